@@ -1,0 +1,216 @@
+//! What a device implements.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Result;
+use crate::ir::Module;
+
+/// What code generation needs to know of a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// `u64`, `i64`, and sizes past 32 bits.
+    pub int64: bool,
+    /// `f64`.
+    pub float64: bool,
+    /// Single bytes can be loaded and stored. Otherwise they go through whole words.
+    pub storage8: bool,
+    /// The same for 16 bits.
+    pub storage16: bool,
+    /// 64-bit atomics in device memory.
+    pub atomic64: bool,
+    /// 64-bit atomics in shared memory.
+    pub shared_atomic64: bool,
+    /// An instruction for atomic addition of `f32` in device memory.
+    pub atomic_add32: bool,
+    /// The same for `f64`.
+    pub atomic_add64: bool,
+    /// The device can be told to respect NaN, infinity and the sign of zero in `f32`.
+    pub float_controls32: bool,
+    /// The same for `f64`.
+    pub float_controls64: bool,
+    /// `f32` division and square roots are correctly rounded without our help.
+    pub exact_division: bool,
+    /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
+    pub subgroup_size: u32,
+    /// The most invocations in a workgroup.
+    pub max_group_size: u32,
+    /// The size for kernels that do not choose.
+    pub group_size: u32,
+    /// The size to use instead of any other where a kernel cannot tell.
+    pub hidden_group_size: Option<u32>,
+    /// The most shared memory of a workgroup, in bytes.
+    pub max_shared_bytes: u32,
+    /// How many invocations of a small kernel run as one, with their loads first.
+    pub coarsening: u32,
+    /// The driver may run a load that a branch guards, so every index is clamped.
+    pub speculates_loads: bool,
+    /// `get_unchecked` is checked, and accesses stay as they were written.
+    pub sanitize: bool,
+}
+
+impl Target {
+    /// What Vulkan 1.2 guarantees.
+    pub const MINIMAL: Self = Self {
+        int64: false,
+        float64: false,
+        storage8: false,
+        storage16: false,
+        atomic64: false,
+        shared_atomic64: false,
+        atomic_add32: false,
+        atomic_add64: false,
+        float_controls32: false,
+        float_controls64: false,
+        exact_division: false,
+        subgroup_size: 1,
+        max_group_size: 128,
+        group_size: 128,
+        hidden_group_size: None,
+        max_shared_bytes: 16384,
+        coarsening: 1,
+        speculates_loads: false,
+        sanitize: false,
+    };
+
+    /// Every optional feature, with the limits of a common GPU.
+    pub const FULL: Self = Self {
+        int64: true,
+        float64: true,
+        storage8: true,
+        storage16: true,
+        atomic64: true,
+        shared_atomic64: true,
+        float_controls32: true,
+        float_controls64: true,
+        exact_division: true,
+        subgroup_size: 32,
+        max_group_size: 1024,
+        group_size: 256,
+        max_shared_bytes: 49152,
+        ..Self::MINIMAL
+    };
+
+    /// The largest size that a 32-bit `usize` serves. Where 64 bits exist, the top half of the
+    /// range is left free, which proves most index arithmetic safe. Elsewhere there is room for a
+    /// launch's padding.
+    pub fn narrow_limit(&self) -> u64 {
+        if self.int64 { i32::MAX as u64 } else { u64::from(u32::MAX) - (1 << 20) }
+    }
+}
+
+/// What runs the kernels of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with its own memory.
+    DiscreteGpu,
+    /// A GPU that shares the host's memory.
+    IntegratedGpu,
+    /// A Vulkan driver that runs on the CPU, such as lavapipe.
+    SoftwareVulkan,
+    /// The built-in CPU device.
+    Cpu,
+    /// The built-in CPU device, checking every memory access.
+    Sanitizer,
+}
+
+/// The fixed facts of a device.
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// For people.
+    pub name: String,
+    /// The driver and its version.
+    pub driver: String,
+    /// What runs the kernels.
+    pub kind: DeviceKind,
+    /// Features and limits.
+    pub target: Target,
+    /// The size of the device's memory, where it has one.
+    pub memory_bytes: Option<u64>,
+    /// A workgroup that has started keeps running while a later one waits for it.
+    pub forward_progress: bool,
+}
+
+/// Device memory. Dropping it is safe while work that uses it is in flight.
+pub type Buffer = Arc<dyn Any + Send + Sync>;
+/// A compiled kernel.
+pub type Pipeline = Arc<dyn Any + Send + Sync>;
+/// A point in a device's work. Later points are greater, and 0 has always passed.
+pub type Ticket = u64;
+
+/// Buffers are aligned to this, and can be accessed up to the next multiple of it past their end.
+/// That gives an empty buffer an address to load from.
+pub const BUFFER_ALIGN: u64 = 16;
+
+/// Where a buffer lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Where kernels are fastest.
+    Device,
+    /// Where [`Backend::peek`] can read it.
+    Host,
+}
+
+/// The arguments of one launch.
+pub struct Dispatch<'a> {
+    /// By [`crate::ir::Space::Buffer`] index: a buffer and a byte offset.
+    pub buffers: &'a [(&'a Buffer, u64)],
+    /// By [`crate::ir::Def::Param`] index.
+    pub params: &'a [u64],
+    /// How many workgroups run. At least 1.
+    pub groups: u64,
+}
+
+/// How much memory a device holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUsage {
+    /// Bytes in live arrays and scratch space.
+    pub used: u64,
+    /// The greatest that `used` has been.
+    pub peak: u64,
+    /// Bytes that the pool keeps for reuse.
+    pub pooled: u64,
+    /// How many allocations the pool could not serve from what it kept.
+    pub allocations: u64,
+}
+
+/// A device. Its operations take effect in the order of the calls.
+pub trait Backend: Any + Send + Sync {
+    /// The fixed facts.
+    fn description(&self) -> &Description;
+    /// Memory with unspecified contents.
+    fn allocate(&self, bytes: u64, placement: Placement) -> Result<Buffer>;
+    /// The state of the pool.
+    fn memory_usage(&self) -> MemoryUsage;
+    /// Gives the pool's unused memory back.
+    fn trim(&self) -> Result<()>;
+    /// Writes `bytes` at `offset`. `fill` supplies consecutive pieces, each a multiple of `unit`.
+    fn write(
+        &self,
+        buffer: &Buffer,
+        offset: u64,
+        bytes: u64,
+        unit: usize,
+        fill: &mut dyn FnMut(&mut [u8]),
+    ) -> Result<()>;
+    /// Waits for earlier work, then hands `bytes` at `offset` to `take` in such pieces.
+    fn read(&self, buffer: &Buffer, offset: u64, bytes: u64, unit: usize, take: &mut dyn FnMut(&[u8])) -> Result<()>;
+    /// Reads words of a [`Placement::Host`] buffer without waiting. No launch in flight may write them.
+    fn peek(&self, buffer: &Buffer, offset: u64, words: &mut [u32]) -> Result<()>;
+    /// Compiles a module that has been through [`crate::passes::lower`].
+    fn compile(&self, module: &Module) -> Result<Pipeline>;
+    /// Queues a launch.
+    ///
+    /// # Safety
+    /// Every access that the module can make with these arguments must lie inside its buffer.
+    unsafe fn launch(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket>;
+    /// The latest point known to have passed.
+    fn completed(&self) -> Ticket;
+    /// Waits for a point, or with `None` for all work so far.
+    fn wait(&self, ticket: Option<Ticket>) -> Result<()>;
+    /// The device's time for the work that `work` queues.
+    fn time(&self, work: &mut dyn FnMut()) -> Result<Duration>;
+}

@@ -1,0 +1,108 @@
+//! Constant folding and algebraic simplification. Float results are never changed.
+
+use super::{BinaryOp, Builder, Def, Id, Ty, UnaryOp, evaluate_binary, evaluate_unary};
+
+impl Builder {
+    /// A simpler value that equals `def`, if there is one.
+    pub(super) fn fold(&mut self, ty: Ty, def: Def) -> Option<Id> {
+        match def {
+            Def::Unary(op, a) => self.fold_unary(ty, op, a),
+            Def::Binary(op, a, b) => self.fold_binary(ty, op, a, b),
+            Def::Select(condition, a, b) => self.fold_select(ty, condition, a, b),
+            _ => None,
+        }
+    }
+
+    fn fold_unary(&mut self, ty: Ty, op: UnaryOp, a: Id) -> Option<Id> {
+        use UnaryOp::*;
+        let from = self.ty(a);
+        if from == ty && matches!(op, Resize | Bitcast | SignExtend | FloatToFloat) {
+            return Some(a);
+        }
+        if let Some(bits) = self.known(a) {
+            return Some(self.constant(ty, evaluate_unary(op, from, ty, bits)));
+        }
+        match (op, self.def(a)) {
+            (Not, Def::Unary(Not, x)) | (Bitcast, Def::Unary(Bitcast, x)) => Some(x),
+            (Resize, Def::Unary(Resize | SignExtend, x)) if ty == Ty::I32 => Some(x),
+            (SignExtend, _) if self.non_negative(a) => Some(self.resize(a, ty)),
+            _ => None,
+        }
+    }
+
+    fn fold_binary(&mut self, result: Ty, op: BinaryOp, a: Id, b: Id) -> Option<Id> {
+        use BinaryOp::*;
+        let ty = self.ty(a);
+        let (x, y) = (self.known(a), self.known(b));
+        if let (Some(x), Some(y)) = (x, y) {
+            return Some(self.constant(result, evaluate_binary(op, ty, x, y)));
+        }
+        if op.commutes() && y.is_none() && (x.is_some() || b < a) {
+            return Some(self.binary(op, b, a));
+        }
+        let (left, right) = (self.bounds(a), self.bounds(b));
+        let unsigned = self.non_negative(a) && self.non_negative(b);
+        Some(match (op, y) {
+            (Add | Offset | Sub | Or | Xor | Shl | UShr | SShr, Some(0)) | (Mul | UDiv | SDiv, Some(1)) => a,
+            (And | Or | UMin | UMax, _) if a == b => a,
+            (Sub | Xor, _) if a == b => self.constant(ty, 0),
+            (And, Some(mask)) if mask.wrapping_add(1) & mask == 0 && left.max <= mask => a,
+            (Xor, Some(1)) | (Eq, Some(0)) if ty == Ty::Bool => self.not(a),
+            (Eq, Some(1)) if ty == Ty::Bool => a,
+            (UDiv, Some(d)) if d.is_power_of_two() => self.shift(UShr, a, d.trailing_zeros()),
+            (URem, Some(d)) if d.is_power_of_two() => self.binary_with(And, a, d - 1),
+            (URem | UMin, _) if self.less(a, b) == Some(true) => a,
+            (UMin, _) if self.less(b, a) == Some(false) => a,
+            (UMin, _) if self.less(a, b) == Some(false) => b,
+            (UMax, _) if self.less(a, b) == Some(false) => a,
+            (UMax, _) if self.less(b, a) == Some(false) => b,
+            (SDiv, _) if unsigned => self.binary(UDiv, a, b),
+            (SLt, _) if unsigned => self.binary(ULt, a, b),
+            (SShr, _) if self.non_negative(a) => self.binary(UShr, a, b),
+            (ULt, _) => return self.less(a, b).map(|less| self.boolean(less)),
+            (Eq, _) if a == b => self.boolean(true),
+            (Eq, _) if left.max < right.min || right.max < left.min => self.boolean(false),
+            _ => return self.fold_nested(op, a, b),
+        })
+    }
+
+    /// The rules that look at how the first operand was made.
+    fn fold_nested(&mut self, op: BinaryOp, a: Id, b: Id) -> Option<Id> {
+        use BinaryOp::*;
+        let constant = self.known(b);
+        match (op, self.def(a)) {
+            (Sub, Def::Binary(Add | Offset, x, y)) if x == b || y == b => Some(if x == b { y } else { x }),
+            (Add, Def::Binary(Add, x, y)) => Some(self.binary_with(Add, x, constant?.wrapping_add(self.known(y)?))),
+            // Tags are selects of constants, and tests of them should become plain logic.
+            (Eq, Def::Select(condition, x, y)) if constant.is_some() && self.known(x).or(self.known(y)).is_some() => {
+                let (x, y) = (self.binary(op, x, b), self.binary(op, y, b));
+                Some(self.select(condition, x, y))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_select(&mut self, ty: Ty, condition: Id, a: Id, b: Id) -> Option<Id> {
+        if let Some(holds) = self.known(condition) {
+            return Some(if holds != 0 { a } else { b });
+        }
+        if a == b {
+            return Some(a);
+        }
+        if ty == Ty::Bool && self.known(a).or(self.known(b)).is_some() {
+            let opposite = self.not(condition);
+            return Some(match (self.known(a), self.known(b)) {
+                (Some(1), _) => self.or(condition, b),
+                (Some(_), _) => self.and(opposite, b),
+                (_, Some(1)) => self.or(opposite, a),
+                _ => self.and(condition, a),
+            });
+        }
+        match self.def(condition) {
+            Def::Unary(UnaryOp::Not, opposite) => Some(self.select(opposite, b, a)),
+            Def::Binary(BinaryOp::ULt, x, y) if (x, y) == (a, b) => Some(self.binary(BinaryOp::UMin, a, b)),
+            Def::Binary(BinaryOp::ULt, x, y) if (x, y) == (b, a) => Some(self.binary(BinaryOp::UMax, a, b)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The compiler behind `kernel-abstractions`. Use that crate: nothing here is a stable API.
+//!
+//! [`stage`] turns a kernel's syntax tree and the types that rustc inferred into [`ir`], [`passes`]
+//! check and optimise it, and [`spirv`] emits it. [`backend`] is what a device implements.
+
+pub mod backend;
+pub mod divisor;
+mod error;
+pub mod ir;
+pub mod message;
+pub mod passes;
+pub mod pool;
+pub mod signature;
+pub mod spirv;
+pub mod stage;
+pub mod tree;
+pub mod types;
+
+pub use error::{Error, ErrorKind, Location, Result};

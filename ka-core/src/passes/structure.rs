@@ -1,0 +1,63 @@
+//! Turns early exits into plain `if` and `else`, which SPIR-V expresses without flags.
+//!
+//! `if c { return a } rest` becomes `if c { a } else { rest }`.
+
+use std::mem::{replace, take};
+
+use crate::ir::{Block, Bounds, Def, Id, Join, Jump, Kind, Label, Module, Statement, Ty};
+
+pub fn straighten(module: &mut Module) {
+    let mut body = take(&mut module.body);
+    body.visit_mut(&mut |block| {
+        for statement in &mut block.statements {
+            let target = match &statement.kind {
+                Kind::Loop(head, ..) => head,
+                Kind::If(.., exit) | Kind::Scope(_, exit) => exit,
+                _ => continue,
+            };
+            let (label, types): (_, Vec<Ty>) = (target.label, target.params.iter().map(|&id| module.ty(id)).collect());
+            statement.kind.blocks_mut().iter_mut().for_each(|inner| sink(module, inner, label, &types));
+        }
+    });
+    module.body = body;
+}
+
+/// Where it can, leaves the last jump of `block` as its only one to `label`.
+fn sink(module: &mut Module, block: &mut Block, label: Label, types: &[Ty]) {
+    let leaves = |statement: &Statement| statement.kind.blocks().iter().any(|inner| inner.jumps_to(label) > 0);
+    let Some(position) = block.statements.iter().position(leaves) else { return };
+    let Kind::If(_, arms, exit) = &block.statements[position].kind else { return };
+    let staying = match arms.each_ref().map(|arm| arm.jumps_to(exit.label)) {
+        [0, 0] => None,
+        [1, 0] if arms[0].jump.label == exit.label => Some(0),
+        [0, 1] if arms[1].jump.label == exit.label => Some(1),
+        _ => return,
+    };
+    let mut rest = block.statements.split_off(position + 1);
+    let params: Vec<Id> = types.iter().map(|&ty| add_result(module, ty)).collect();
+    let last = replace(&mut block.jump, Jump { label, args: params.clone() });
+    let Statement { kind: Kind::If(_, arms, exit), location } = &mut block.statements[position] else { return };
+    let inner = Label(module.labels);
+    module.labels += 1;
+    let old_exit = replace(exit, Join { label: inner, params });
+    if let Some(arm) = staying.map(|index| &mut arms[index]) {
+        // An empty scope hands the arm's values to the names that the rest knows them by.
+        let handover = Block { statements: Vec::new(), jump: replace(&mut arm.jump, last) };
+        arm.statements.push(Statement { kind: Kind::Scope(Box::new(handover), old_exit), location: *location });
+        arm.statements.append(&mut rest);
+    }
+    for arm in arms.iter_mut() {
+        sink(module, arm, label, types);
+        arm.visit_mut(&mut |block| {
+            if block.jump.label == label {
+                block.jump.label = inner;
+            }
+        });
+    }
+}
+
+fn add_result(module: &mut Module, ty: Ty) -> Id {
+    module.values.push((ty, Def::Result));
+    module.bounds.push(Bounds { min: 0, max: ty.mask(), zeros: 0 });
+    Id(module.values.len() as u32 - 1)
+}

@@ -1,0 +1,179 @@
+//! Operations on values.
+
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
+
+use super::Emitter;
+use super::writer::Shape;
+use crate::ir::{BinaryOp, Def, Id, Ty, UnaryOp};
+
+pub(super) const HALVES: Shape = Shape::Vector(Ty::I32, 2);
+
+impl Emitter<'_> {
+    pub(super) fn compute(&mut self, id: Id) -> Word {
+        let (ty, def) = (self.module.ty(id), self.module.def(id));
+        let operands: Vec<Word> = def.operands().map(|id| self.value(id)).collect();
+        match def {
+            Def::Unary(op, _) => self.unary(op, ty, operands[0]),
+            Def::Binary(op, a, _) => self.binary(op, self.module.ty(a), operands[0], operands[1]),
+            Def::Select(..) => self.out.op(Op::Select, ty, &operands),
+            _ => self.fma(ty, &operands),
+        }
+    }
+
+    /// Forbids the driver to fuse or reorder, which would change the result from the host's.
+    fn exact(&mut self, value: Word) -> Word {
+        self.out.decorate(value, Decoration::NoContraction, None);
+        value
+    }
+
+    fn fma(&mut self, ty: Ty, operands: &[Word]) -> Word {
+        let result = self.out.extended(Glsl::Fma, ty, operands);
+        self.exact(result)
+    }
+
+    fn float(&mut self, ty: Ty, value: f32) -> Word {
+        self.out.constant(ty, if ty == Ty::F32 { value.to_bits().into() } else { f64::from(value).to_bits() })
+    }
+
+    pub(super) fn join_halves(&mut self, low: Word, high: Word) -> Word {
+        let halves = self.out.op(Op::CompositeConstruct, HALVES, &[low, high]);
+        self.out.op(Op::Bitcast, Ty::I64, &[halves])
+    }
+
+    pub(super) fn split_halves(&mut self, value: Word) -> [Word; 2] {
+        let halves = self.out.op(Op::Bitcast, HALVES, &[value]);
+        [0, 1].map(|index| self.out.extract(Ty::I32, halves, index))
+    }
+
+    /// The low and high word of `UMulExtended`, or the sum and carry of `IAddCarry`.
+    pub(super) fn pair(&mut self, op: Op, a: Word, b: Word) -> [Word; 2] {
+        let pair = self.out.op(op, Shape::Pair, &[a, b]);
+        [0, 1].map(|index| self.out.extract(Ty::I32, pair, index))
+    }
+
+    /// Float instructions may flush subnormals and change NaNs, so signs are changed as bits.
+    fn change_sign(&mut self, ty: Ty, a: Word, op: Op, mask: u32) -> Word {
+        if ty == Ty::F32 {
+            let bits = self.out.op(Op::Bitcast, Ty::I32, &[a]);
+            let bits = self.out.with_word(op, bits, mask);
+            return self.out.op(Op::Bitcast, ty, &[bits]);
+        }
+        let [low, high] = self.split_halves(a);
+        let high = self.out.with_word(op, high, mask);
+        let halves = self.out.op(Op::CompositeConstruct, HALVES, &[low, high]);
+        self.out.op(Op::Bitcast, ty, &[halves])
+    }
+
+    fn unary(&mut self, op: UnaryOp, ty: Ty, a: Word) -> Word {
+        let opcode = match op {
+            UnaryOp::Not if ty == Ty::Bool => Op::LogicalNot,
+            UnaryOp::Not => Op::Not,
+            UnaryOp::CountOnes => Op::BitCount,
+            UnaryOp::ReverseBits => Op::BitReverse,
+            UnaryOp::Resize => Op::UConvert,
+            UnaryOp::SignExtend => Op::SConvert,
+            UnaryOp::Bitcast => Op::Bitcast,
+            UnaryOp::UnsignedToFloat => Op::ConvertUToF,
+            UnaryOp::SignedToFloat => Op::ConvertSToF,
+            UnaryOp::FloatToUnsigned => Op::ConvertFToU,
+            UnaryOp::FloatToSigned => Op::ConvertFToS,
+            UnaryOp::FloatToFloat => Op::FConvert,
+            UnaryOp::Negate => return self.change_sign(ty, a, Op::BitwiseXor, 1 << 31),
+            UnaryOp::Abs => return self.change_sign(ty, a, Op::BitwiseAnd, u32::MAX >> 1),
+            UnaryOp::Floor => return self.out.extended(Glsl::Floor, ty, &[a]),
+            UnaryOp::Sqrt => return self.sqrt(ty, a),
+            UnaryOp::LeadingZeros => {
+                let (highest, last) = (self.out.extended(Glsl::FindUMsb, ty, &[a]), self.out.word(31));
+                return self.out.op(Op::ISub, ty, &[last, highest]);
+            }
+        };
+        self.out.op(opcode, ty, &[a])
+    }
+
+    fn binary(&mut self, op: BinaryOp, ty: Ty, a: Word, b: Word) -> Word {
+        use BinaryOp::*;
+        let logical = ty == Ty::Bool;
+        let opcode = match op {
+            And if logical => Op::LogicalAnd,
+            Or if logical => Op::LogicalOr,
+            Xor if logical => Op::LogicalNotEqual,
+            Eq if logical => Op::LogicalEqual,
+            Add | Offset => Op::IAdd,
+            Sub => Op::ISub,
+            Mul => Op::IMul,
+            UDiv => Op::UDiv,
+            SDiv => Op::SDiv,
+            URem => Op::UMod,
+            And => Op::BitwiseAnd,
+            Or => Op::BitwiseOr,
+            Xor => Op::BitwiseXor,
+            Shl => Op::ShiftLeftLogical,
+            UShr => Op::ShiftRightLogical,
+            SShr => Op::ShiftRightArithmetic,
+            Eq => Op::IEqual,
+            ULt => Op::ULessThan,
+            SLt => Op::SLessThan,
+            FAdd => Op::FAdd,
+            FSub => Op::FSub,
+            FMul => Op::FMul,
+            FDiv => Op::FDiv,
+            FEq => Op::FOrdEqual,
+            FLt => Op::FOrdLessThan,
+            FLe => Op::FOrdLessThanEqual,
+            UMin => return self.out.extended(Glsl::UMin, ty, &[a, b]),
+            UMax => return self.out.extended(Glsl::UMax, ty, &[a, b]),
+            MulHigh if ty == Ty::I32 => return self.pair(Op::UMulExtended, a, b)[1],
+            MulHigh => return self.multiply_high64(a, b),
+        };
+        let result = self.out.op(opcode, if op.compares() { Ty::Bool } else { ty }, &[a, b]);
+        if !ty.is_float() || op.compares() {
+            return result;
+        }
+        self.exact(result);
+        if op == FDiv { self.refine(ty, result, b, a, 1.0) } else { result }
+    }
+
+    /// From 32-bit pieces, since not every driver takes `UMulExtended` at 64 bits.
+    fn multiply_high64(&mut self, a: Word, b: Word) -> Word {
+        let [[a0, a1], [b0, b1]] =
+            [a, b].map(|x| self.split_halves(x).map(|half| self.out.op(Op::UConvert, Ty::I64, &[half])));
+        let [p00, p01, p10, p11] =
+            [(a0, b0), (a0, b1), (a1, b0), (a1, b1)].map(|(x, y)| self.out.op(Op::IMul, Ty::I64, &[x, y]));
+        let (shift, mask) = (self.out.word(32), self.out.constant(Ty::I64, u32::MAX.into()));
+        let mut wide = |op, x, y| self.out.op(op, Ty::I64, &[x, y]);
+        let carry = wide(Op::ShiftRightLogical, p00, shift);
+        let middle = wide(Op::IAdd, p10, carry);
+        let middle_low = wide(Op::BitwiseAnd, middle, mask);
+        let other = wide(Op::IAdd, p01, middle_low);
+        let [middle, other] = [middle, other].map(|sum| wide(Op::ShiftRightLogical, sum, shift));
+        let carries = wide(Op::IAdd, middle, other);
+        wide(Op::IAdd, p11, carries)
+    }
+
+    fn sqrt(&mut self, ty: Ty, a: Word) -> Word {
+        let root = self.out.extended(Glsl::Sqrt, ty, &[a]);
+        let root = self.refine(ty, root, root, a, 0.5);
+        // SPIR-V leaves the root of a negative number undefined.
+        let (zero, nan) = (self.float(ty, 0.0), self.float(ty, f32::NAN));
+        let negative = self.out.op(Op::FOrdLessThan, Ty::Bool, &[a, zero]);
+        self.out.op(Op::Select, ty, &[negative, nan, root])
+    }
+
+    /// One Newton step for `estimate * factor == product`. GPUs divide to about 2 ULP; this nearly
+    /// always gives the host's correctly rounded result.
+    fn refine(&mut self, ty: Ty, estimate: Word, factor: Word, product: Word, step: f32) -> Word {
+        if self.target.exact_division || ty != Ty::F32 {
+            return estimate;
+        }
+        let [step, zero, infinity] = [step, 0.0, f32::INFINITY].map(|value| self.float(ty, value));
+        let negated = self.out.op(Op::FNegate, ty, &[estimate]);
+        let residue = self.fma(ty, &[negated, factor, product]);
+        let slope = self.out.op(Op::FDiv, ty, &[step, factor]);
+        let better = self.fma(ty, &[residue, slope, estimate]);
+        let magnitude = self.out.extended(Glsl::FAbs, ty, &[better]);
+        let finite = self.out.op(Op::FOrdLessThan, Ty::Bool, &[magnitude, infinity]);
+        let inexact = self.out.op(Op::FOrdNotEqual, Ty::Bool, &[residue, zero]);
+        let usable = self.out.op(Op::LogicalAnd, Ty::Bool, &[finite, inexact]);
+        self.out.op(Op::Select, ty, &[usable, better, estimate])
+    }
+}

@@ -1,0 +1,162 @@
+//! A launch's arguments as the kernel sees them. A slice may be a buffer, a view of one, or a
+//! lazy expression: the kernel is the same, and indexing does what the argument needs.
+
+use std::rc::Rc;
+
+use super::value::{Head, Place, Sequence, Value};
+use super::{Flow, Stager};
+use crate::ir::{Address, BinaryOp, BufferSpace, Builder, Def, Id, Space, Term, Ty};
+use crate::signature::{self, Argument, Extent, Operation, Strides};
+use crate::tree::Callee;
+use crate::types::{Prim, Type};
+
+pub enum Source {
+    Buffer(Address, Type, Id),
+    View(Box<Source>, Vec<Extent>, Strides),
+    Map(Box<Source>, Value),
+    Zip(Box<Source>, Box<Source>),
+    Indices,
+}
+
+pub struct Grid {
+    source: Source,
+    shape: Vec<Id>,
+    strides: Strides,
+}
+
+impl Stager<'_> {
+    pub(super) fn argument(&mut self, argument: &Argument) -> Flow {
+        Ok(match argument {
+            Argument::Value(ty, first, by_ref) => {
+                let limit = self.target.narrow_limit();
+                let is_length = !self.needs.wide && matches!(ty.0.kind, crate::types::Kind::Scalar(Prim::Usize));
+                let mut fetch = |builder: &mut Builder, offset: u32, bytes: u32| {
+                    let mut word = |index| {
+                        builder.value(
+                            Ty::I32,
+                            Def::Param(first + offset / 4 + index, if is_length { limit } else { u64::MAX }),
+                        )
+                    };
+                    let low = word(0);
+                    if bytes == 8 {
+                        let high = word(1);
+                        return builder.join_words(Ty::I64, &[low, high]);
+                    }
+                    let shifted = builder.shift(BinaryOp::UShr, low, offset % 4 * 8);
+                    builder.binary_with(BinaryOp::And, shifted, u64::MAX >> (64 - 8 * bytes))
+                };
+                // The host has already chosen a width that its sizes fit.
+                let checked = self.builder.boolean(true);
+                let value = self.decode(ty.0, 0, checked, &mut fetch)?;
+                if *by_ref { self.declare((0, *first as u16), value, false)?.borrow() } else { value }
+            }
+            Argument::Specialized(ty, bytes) => {
+                let place = self.materialize(ty.0, bytes);
+                self.read(&place)?
+            }
+            Argument::Slice(source, len) => {
+                Place::Slice(Sequence::Argument(Rc::new(self.source(source)?)), self.size(0), self.size_param(*len))
+                    .borrow()
+            }
+            Argument::Grid(source, shape, strides) => {
+                let shape = shape.iter().map(|&extent| self.size_param(extent)).collect();
+                Place::Grid(Rc::new(Grid { source: self.source(source)?, shape, strides: strides.clone() })).borrow()
+            }
+            Argument::Op(operation) => self.operation(operation)?,
+        })
+    }
+
+    fn operation(&mut self, operation: &Operation) -> Flow {
+        let captures = operation.captures.iter().map(|capture| self.argument(capture)).collect::<Flow<Vec<_>>>()?;
+        Ok(Value::Aggregate(Head::Function(Callee::Function(operation.function.0)), [Value::tuple(captures)].into()))
+    }
+
+    fn source(&mut self, source: &signature::Source) -> Flow<Source> {
+        Ok(match source {
+            signature::Source::Buffer(buffer) => {
+                let &signature::BufferArgument { index, element, len, aligned, constant, wrapped } = buffer;
+                let space =
+                    BufferSpace { index, aligned, constant, wrapped, tagged: element.0.tagged, ..Default::default() };
+                let memory = self.builder.memory(Space::Buffer(space), 0);
+                Source::Buffer(Address { memory, terms: Vec::new(), offset: 0 }, element.0, self.size_param(len))
+            }
+            signature::Source::View(inner, extents, strides) => {
+                Source::View(Box::new(self.source(inner)?), extents.clone(), strides.clone())
+            }
+            signature::Source::Map(inner, operation) => {
+                Source::Map(Box::new(self.source(inner)?), self.operation(operation)?)
+            }
+            signature::Source::Zip(a, b) => Source::Zip(Box::new(self.source(a)?), Box::new(self.source(b)?)),
+            signature::Source::Indices => Source::Indices,
+        })
+    }
+
+    pub(super) fn source_element(&mut self, source: &Source, index: Id) -> Flow<Place> {
+        let read =
+            |stager: &mut Self, source| stager.source_element(source, index).and_then(|element| stager.read(&element));
+        Ok(Place::Temp(match source {
+            Source::Buffer(start, ty, len) => {
+                return Ok(Place::Memory(
+                    Address { terms: vec![Term { index, stride: ty.size, len: *len }], ..*start },
+                    ty,
+                ));
+            }
+            Source::View(inner, extents, strides) => {
+                let position = self.split_index(index, extents);
+                let index = self.apply_strides(&position, strides).unwrap_or(index);
+                return self.source_element(inner, index);
+            }
+            Source::Map(inner, function) => {
+                let item = read(self, inner)?;
+                self.invoke(Place::Temp(function.clone()), vec![item])?
+            }
+            Source::Zip(a, b) => Value::tuple([read(self, a)?, read(self, b)?]),
+            Source::Indices => Value::size(index),
+        }))
+    }
+
+    /// Negative strides work because the arithmetic wraps.
+    fn apply_strides(&mut self, position: &[Id], strides: &Strides) -> Option<Id> {
+        let Strides::Strided(offset, strides) = strides else { return None };
+        let ty = self.ty(Prim::Usize);
+        Some(position.iter().zip(strides).fold(self.size_param(*offset), |sum, (&coordinate, stride)| {
+            let stride = self.builder.value(ty, stride.map_or(Def::Const(1), |stride| Def::Param(stride, u64::MAX)));
+            let step = self.builder.binary(BinaryOp::Mul, coordinate, stride);
+            self.builder.binary(BinaryOp::Add, sum, step)
+        }))
+    }
+
+    pub(super) fn grid_shape(&mut self, place: &Place) -> Flow {
+        match place {
+            Place::Grid(grid) => Ok(Value::array(grid.shape.iter().copied().map(Value::size))),
+            Place::Either(options) => self.either(options, &Self::grid_shape),
+            _ => self.bug("an `NdSlice`"),
+        }
+    }
+
+    pub(super) fn grid_element(&mut self, place: &Place, position: &Value, checked: bool) -> Flow<Place> {
+        let grid = match place {
+            Place::Grid(grid) => grid,
+            Place::Either(options) => {
+                let element = self.either(options, &|stager, place| {
+                    stager.grid_element(place, position, checked).map(Place::borrow)
+                })?;
+                return self.deref(&Place::Temp(element));
+            }
+            _ => return self.bug("an `NdSlice`"),
+        };
+        let coordinates = position.parts().iter().map(|coordinate| self.id(coordinate)).collect::<Flow<Vec<_>>>()?;
+        if checked {
+            let inside =
+                coordinates.iter().zip(&grid.shape).fold(self.builder.boolean(true), |all, (&coordinate, &extent)| {
+                    let within = self.builder.binary(BinaryOp::ULt, coordinate, extent);
+                    self.builder.and(all, within)
+                });
+            let shape = self.grid_shape(place)?;
+            self.check(inside, "index out of bounds: the shape is {} but the index is {}", &[shape, position.clone()]);
+        }
+        let index =
+            self.apply_strides(&coordinates, &grid.strides).unwrap_or_else(|| self.flatten(&coordinates, &grid.shape));
+        self.source_element(&grid.source, index)
+    }
+}

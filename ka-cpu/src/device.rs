@@ -1,0 +1,245 @@
+//! The back-end interface. Every operation finishes before its call returns.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
+use ka_core::ir::Module;
+use ka_core::pool::{Pool, block_size};
+use ka_core::signature::{FAULT_CLAIM, SERIAL};
+use ka_core::{Error, Result, error};
+
+use crate::machine::{Machine, local_layout};
+use crate::memory::{Bytes, Span};
+use crate::program::Program;
+use crate::sanitizer::{Sanitizer, Written};
+use crate::{in_pool, lock};
+
+/// A launch with fewer invocations is over before other threads would have woken.
+const MIN_PARALLEL_INVOCATIONS: u64 = 2048;
+/// How many shares of the workgroups each thread takes, which evens out their speeds.
+const SHARES_PER_THREAD: u64 = 16;
+
+pub struct Device {
+    description: Description,
+    pool: Arc<Mutex<Pool<Bytes>>>,
+    /// Held during every operation, which keeps them in order.
+    findings: Mutex<Findings>,
+}
+
+/// What the sanitizer has to say at the next wait.
+#[derive(Default)]
+struct Findings {
+    report: Option<Error>,
+    /// After a fault, memory is left unwritten and indices are spoilt. The fault is the finding.
+    faulted: bool,
+}
+
+struct Buffer {
+    bytes: Option<Bytes>,
+    size: u64,
+    /// Empty unless the sanitizer runs.
+    written: Written,
+    /// The host's own buffers are not counted.
+    pool: Option<Arc<Mutex<Pool<Bytes>>>>,
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Some((pool, bytes)) = self.pool.as_ref().zip(self.bytes.take()) {
+            lock(pool).release(self.size, bytes);
+        }
+    }
+}
+
+fn open(handle: &backend::Buffer) -> Result<(Span<'_>, &Written)> {
+    let buffer =
+        handle.downcast_ref::<Buffer>().and_then(|buffer| Some((buffer.bytes.as_ref()?.span(), &buffer.written)));
+    buffer.ok_or_else(|| error!(Internal, "a buffer belongs to another back end"))
+}
+
+fn out_of_memory(bytes: u64) -> Error {
+    error!(OutOfMemory, "cannot allocate {bytes} bytes: the host is out of memory")
+}
+
+impl Device {
+    pub fn new(description: Description) -> Self {
+        Self { description, pool: Arc::default(), findings: Mutex::default() }
+    }
+
+    /// Lends bytes of a buffer while no launch runs.
+    fn with_bytes<T>(
+        &self,
+        buffer: &backend::Buffer,
+        offset: u64,
+        bytes: u64,
+        f: impl FnOnce(&mut [u8]) -> T,
+    ) -> Result<T> {
+        let _in_order = lock(&self.findings);
+        // SAFETY: every access to this device's buffers happens under that lock.
+        unsafe { open(buffer)?.0.slice(offset, bytes) }
+            .map(f)
+            .ok_or_else(|| error!(Internal, "a transfer goes outside its buffer"))
+    }
+
+    fn run(program: &Program, dispatch: &Dispatch<'_>, buffers: &[Span<'_>]) -> Result<()> {
+        let ((starts, local_bytes), next) = (local_layout(program), AtomicU64::new(0));
+        let work = |threads: u64| {
+            let local = Bytes::new(local_bytes).ok_or_else(|| out_of_memory(local_bytes))?;
+            let (mut machine, share) = (
+                Machine::new(program, dispatch, buffers, &local, &starts),
+                dispatch.groups.div_ceil(threads * SHARES_PER_THREAD),
+            );
+            while let first = next.fetch_add(share, Ordering::Relaxed)
+                && first < dispatch.groups
+            {
+                (first..dispatch.groups.min(first + share)).for_each(|group| machine.run(group));
+            }
+            Ok(())
+        };
+        if dispatch.groups.saturating_mul(program.module.group_size.into()) < MIN_PARALLEL_INVOCATIONS {
+            return work(1);
+        }
+        in_pool(|| rayon::broadcast(|context| work(context.num_threads() as u64))).into_iter().collect()
+    }
+
+    fn sanitize(
+        &self,
+        program: &Program,
+        dispatch: &Dispatch<'_>,
+        buffers: &[Span<'_>],
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let (starts, local_bytes) = local_layout(program);
+        let local = Bytes::new(local_bytes).ok_or_else(|| out_of_memory(local_bytes))?;
+        let written =
+            dispatch.buffers.iter().map(|(buffer, offset)| Ok((open(buffer)?.1, *offset))).collect::<Result<_>>()?;
+        let mut machine = Machine::new(program, dispatch, buffers, &local, &starts);
+        machine.sanitizer = Some(Sanitizer::new(&program.module, written));
+        // From both ends inwards, last first: a wait for an earlier or a later group never ends.
+        let hostile = |turn: u64| if turn.is_multiple_of(2) { dispatch.groups - 1 - turn / 2 } else { turn / 2 };
+        for turn in 0..dispatch.groups {
+            if machine.sanitizer.as_ref().is_some_and(|sanitizer| !sanitizer.stuck) {
+                machine.run(if self.description.forward_progress { turn } else { hostile(turn) });
+            }
+        }
+        let Some(Sanitizer { report, stuck, .. }) = machine.sanitizer else { return Ok(()) };
+        findings.faulted |= program.module.uses_buffer(FAULT_CLAIM)
+            && buffers[FAULT_CLAIM as usize].load(0, 4) == dispatch.params[SERIAL as usize];
+        if findings.report.is_none() && (stuck || !findings.faulted) {
+            findings.report = report;
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Device {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn allocate(&self, bytes: u64, placement: Placement) -> Result<backend::Buffer> {
+        let (size, mut written) = (block_size(bytes).ok_or_else(|| out_of_memory(bytes))?, Vec::new());
+        if self.description.target.sanitize {
+            let len = usize::try_from(size)
+                .ok()
+                .filter(|&len| written.try_reserve_exact(len).is_ok())
+                .ok_or_else(|| out_of_memory(bytes))?;
+            written.resize(len, false);
+        }
+        let (mut pool, pooled) = (lock(&self.pool), placement == Placement::Device);
+        let mut block = pooled.then(|| pool.reuse(size)).flatten();
+        if block.is_none() {
+            let new = [false, true].into_iter().find_map(|all| {
+                pool.evict(all);
+                Bytes::new(size)
+            });
+            block = Some(new.ok_or_else(|| out_of_memory(bytes))?);
+            pooled.then(|| pool.count_new(size));
+        }
+        Ok(Arc::new(Buffer {
+            bytes: block,
+            size,
+            written: Mutex::new(written),
+            pool: pooled.then(|| self.pool.clone()),
+        }))
+    }
+
+    fn memory_usage(&self) -> MemoryUsage {
+        lock(&self.pool).usage()
+    }
+
+    fn trim(&self) -> Result<()> {
+        lock(&self.pool).evict(true);
+        Ok(())
+    }
+
+    fn write(
+        &self,
+        buffer: &backend::Buffer,
+        offset: u64,
+        bytes: u64,
+        _: usize,
+        fill: &mut dyn FnMut(&mut [u8]),
+    ) -> Result<()> {
+        self.with_bytes(buffer, offset, bytes, |data| (bytes > 0).then(|| fill(data)))?;
+        lock(open(buffer)?.1).iter_mut().skip(offset as usize).take(bytes as usize).for_each(|written| *written = true);
+        Ok(())
+    }
+
+    fn read(
+        &self,
+        buffer: &backend::Buffer,
+        offset: u64,
+        bytes: u64,
+        _: usize,
+        take: &mut dyn FnMut(&[u8]),
+    ) -> Result<()> {
+        self.with_bytes(buffer, offset, bytes, |data| (bytes > 0).then(|| take(data)))?;
+        self.wait(None)
+    }
+
+    fn peek(&self, buffer: &backend::Buffer, offset: u64, words: &mut [u32]) -> Result<()> {
+        self.with_bytes(buffer, offset, size_of_val(words) as u64, |data| {
+            bytemuck::cast_slice_mut(words).copy_from_slice(data)
+        })
+    }
+
+    fn compile(&self, module: &Module) -> Result<backend::Pipeline> {
+        Ok(Arc::new(Program::new(module.clone())))
+    }
+
+    unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
+        let program = pipeline
+            .downcast_ref::<Program>()
+            .ok_or_else(|| error!(Internal, "a pipeline belongs to another back end"))?;
+        let buffers = dispatch
+            .buffers
+            .iter()
+            .map(|(buffer, offset)| Ok(open(buffer)?.0.skip(*offset)))
+            .collect::<Result<Vec<_>>>()?;
+        let mut findings = lock(&self.findings);
+        if self.description.target.sanitize {
+            self.sanitize(program, dispatch, &buffers, &mut findings)
+        } else {
+            Self::run(program, dispatch, &buffers)
+        }
+        .map(|()| 0)
+    }
+
+    fn completed(&self) -> Ticket {
+        0
+    }
+
+    fn wait(&self, _: Option<Ticket>) -> Result<()> {
+        std::mem::take(&mut *lock(&self.findings)).report.map_or(Ok(()), Err)
+    }
+
+    fn time(&self, work: &mut dyn FnMut()) -> Result<Duration> {
+        let start = Instant::now();
+        work();
+        let elapsed = start.elapsed();
+        self.wait(None).map(|()| elapsed)
+    }
+}

@@ -1,0 +1,37 @@
+//! The CPU back end of `kernel-abstractions`. Use that crate: nothing here is a stable API.
+//!
+//! It interprets the IR a workgroup at a time. Each statement runs over all the group's lanes in
+//! one loop, so the cost of interpreting is shared among them, and barriers hold by construction.
+//! The sanitizer is the same machine with a record of every access.
+
+mod access;
+mod arithmetic;
+mod device;
+mod machine;
+mod memory;
+mod pose;
+mod program;
+mod register;
+mod sanitizer;
+mod threads;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ka_core::Result;
+use ka_core::backend::Backend;
+pub use threads::in_pool;
+
+/// The CPU device.
+pub fn cpu() -> Arc<dyn Backend> {
+    Arc::new(device::Device::new(pose::cpu()))
+}
+
+/// The sanitizer, posing as the hardware that these comma-separated options describe.
+pub fn sanitizer(options: &str) -> Result<Arc<dyn Backend>> {
+    Ok(Arc::new(device::Device::new(pose::sanitizer(options)?)))
+}
+
+/// The state behind our locks stays consistent if a caller's closure panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,264 @@
+//! Runs a workgroup. Where lanes take different branches, each branch runs with a mask.
+
+use std::mem::take;
+
+use ka_core::backend::Dispatch;
+use ka_core::ir::{Block, Builtin, Def, Id, Join, Kind, Label, Space, Statement, SubgroupOp, Ty};
+use ka_core::signature::FIRST_GROUP;
+
+use crate::memory::{Bytes, Span};
+use crate::program::Program;
+use crate::register::{Line, Mask, Register, by_width};
+use crate::sanitizer::Sanitizer;
+
+/// A memory, and how far apart the lanes' own copies of it are.
+pub type Region<'a> = (Span<'a>, u64);
+
+/// One thread's state for a launch.
+pub struct Machine<'a> {
+    pub program: &'a Program,
+    pub lanes: usize,
+    pub registers: Vec<Register>,
+    pub regions: Vec<Region<'a>>,
+    /// The byte offset of each lane in the current access.
+    pub offsets: Vec<u64>,
+    pub sanitizer: Option<Sanitizer<'a>>,
+    /// By label: the lanes that have jumped to it.
+    arrived: Vec<Mask>,
+    spare: Vec<Vec<u32>>,
+}
+
+/// Where each memory starts in a machine's own bytes, and the size of those.
+pub fn local_layout(program: &Program) -> (Vec<u64>, u64) {
+    let module = &program.module;
+    let mut end = module.shared_bytes();
+    let mut place = |memory: &ka_core::ir::Memory| {
+        let copies = match memory.space {
+            Space::Shared { offset, .. } => return offset.into(),
+            Space::Buffer(_) => 0,
+            Space::Constant(_) => 1,
+            Space::Private => u64::from(module.group_size),
+        };
+        let start = end.next_multiple_of(8);
+        end = start + copies * u64::from(memory.bytes).next_multiple_of(8);
+        start
+    };
+    (module.memories.iter().map(&mut place).collect(), end)
+}
+
+impl<'a> Machine<'a> {
+    /// `local` must have the size that [`local_layout`] gives.
+    pub fn new(
+        program: &'a Program,
+        dispatch: &Dispatch<'_>,
+        buffers: &[Span<'a>],
+        local: &'a Bytes,
+        starts: &[u64],
+    ) -> Self {
+        let (module, lanes) = (&program.module, program.module.group_size as usize);
+        let region = |(memory, &start): (&ka_core::ir::Memory, &u64)| {
+            let own = local.span().skip(start);
+            match &memory.space {
+                Space::Buffer(buffer) => return (buffers[buffer.index as usize], 0),
+                Space::Private => return (own, u64::from(memory.bytes).next_multiple_of(8)),
+                Space::Constant(data) => (0..).zip(data).for_each(|(offset, &byte)| own.store(offset, 1, byte.into())),
+                Space::Shared { .. } => {}
+            }
+            (own, 0)
+        };
+        let mut registers: Vec<Register> = (0..program.registers).map(|_| Register::default()).collect();
+        let size = module.subgroup_size.unwrap_or(1);
+        for &id in &program.globals {
+            let register = &mut registers[program.slot(id)];
+            match module.def(id) {
+                Def::Const(bits) => register.set_line(Line::uniform(bits)),
+                Def::Param(index, _) => {
+                    register.set_line(Line::uniform(dispatch.params[index as usize] & module.ty(id).mask()))
+                }
+                Def::Builtin(Builtin::Local, _) => register.set_line(Line { base: 0, step: 1 }),
+                Def::Builtin(Builtin::Subgroup, _) => {
+                    (0..).zip(register.overwrite::<u32>(lanes)).for_each(|(lane, index)| *index = lane / size)
+                }
+                Def::Builtin(Builtin::Lane, _) => {
+                    (0..).zip(register.overwrite::<u32>(lanes)).for_each(|(lane, index)| *index = lane % size)
+                }
+                _ => register.set_line(Line::uniform(0)),
+            }
+        }
+        let (regions, arrived) = (
+            module.memories.iter().zip(starts).map(region).collect(),
+            (0..module.labels).map(|_| Mask::default()).collect(),
+        );
+        Self {
+            program,
+            lanes,
+            registers,
+            regions,
+            offsets: vec![0; lanes],
+            sanitizer: None,
+            arrived,
+            spare: Vec::new(),
+        }
+    }
+
+    /// Each group is a dispatch of its own, so the index in a dispatch stays 0.
+    pub fn run(&mut self, group: u64) {
+        let program = self.program;
+        for &id in program.globals.iter().filter(|&&id| matches!(program.module.def(id), Def::Param(FIRST_GROUP, _))) {
+            self.registers[program.slot(id)].set_line(Line::uniform(group));
+        }
+        self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.start_group(group));
+        let all = self.mask(self.lanes);
+        self.block(&program.module.body, all);
+        let ended = take(&mut self.arrived[0]);
+        self.recycle(ended);
+    }
+
+    #[inline(always)]
+    pub fn register(&self, id: Id) -> &Register {
+        &self.registers[self.program.slot(id)]
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, id: Id) {
+        self.registers[self.program.slot(id)].fill(self.program.module.ty(id), self.lanes);
+    }
+
+    fn mask(&mut self, count: usize) -> Mask {
+        Mask { count, bits: self.spare.pop().unwrap_or_else(|| vec![0; self.lanes]) }
+    }
+
+    fn recycle(&mut self, mask: Mask) {
+        self.spare.extend((!mask.bits.is_empty()).then_some(mask.bits));
+    }
+
+    fn block(&mut self, block: &'a Block, mut mask: Mask) {
+        for statement in &block.statements {
+            if mask.count == 0 {
+                return self.recycle(mask);
+            }
+            mask = self.statement(statement, mask);
+        }
+        self.jump(block.jump.label, &block.jump.args, mask);
+    }
+
+    fn jump(&mut self, label: Label, args: &[Id], mask: Mask) {
+        if mask.count == 0 {
+            return self.recycle(mask);
+        }
+        let (program, lanes, mut arrived) = (self.program, self.lanes, take(&mut self.arrived[label.0 as usize]));
+        for (&slot, &arg) in program.incoming[label.0 as usize].iter().zip(args) {
+            let (ty, mut param) = (program.module.ty(arg), take(&mut self.registers[slot as usize]));
+            // The first to arrive may write every lane, which keeps a line a line.
+            if arrived.count == 0 {
+                param.copy_from(self.register(arg), ty, lanes);
+            } else if param.line.is_none() || param.line != self.register(arg).line {
+                param.fill(ty, lanes);
+                self.fill(arg);
+                by_width!(ty, L => {
+                    let new = self.register(arg).lanes::<L>(lanes).iter().zip(&mask.bits);
+                    param.overwrite::<L>(lanes).iter_mut().zip(new).for_each(|(old, (&new, &active))| *old = if active != 0 { new } else { *old });
+                });
+            }
+            self.registers[slot as usize] = param;
+        }
+        if arrived.count == 0 {
+            self.arrived[label.0 as usize] = mask;
+            return self.recycle(arrived);
+        }
+        arrived.count += mask.count;
+        arrived.bits.iter_mut().zip(&mask.bits).for_each(|(bit, other)| *bit |= other);
+        self.arrived[label.0 as usize] = arrived;
+        self.recycle(mask);
+    }
+
+    fn statement(&mut self, statement: &'a Statement, mask: Mask) -> Mask {
+        match &statement.kind {
+            Kind::Let(id) => self.compute(*id),
+            Kind::Load(..) | Kind::Store(..) | Kind::Atomic(..) => self.access(statement, &mask),
+            Kind::Subgroup(results, op, args) => self.subgroup(results, *op, args, &mask),
+            Kind::Barrier(scope, _) => self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.barrier(*scope, &mask)),
+            Kind::Check(..) => unreachable!("lowering removes checks"),
+            Kind::If(condition, arms, exit) => {
+                for (arm, mask) in arms.iter().zip(self.split(*condition, mask)) {
+                    self.block(arm, mask);
+                }
+                return take(&mut self.arrived[exit.label.0 as usize]);
+            }
+            Kind::Scope(body, exit) => {
+                self.block(body, mask);
+                return take(&mut self.arrived[exit.label.0 as usize]);
+            }
+            Kind::Loop(head, first, body, exit) => {
+                self.jump(head.label, first, mask);
+                self.repeat(head, body);
+                return take(&mut self.arrived[exit.label.0 as usize]);
+            }
+        }
+        mask
+    }
+
+    fn repeat(&mut self, head: &Join, body: &'a Block) {
+        let mut watch = crate::sanitizer::Watch::default();
+        loop {
+            let mask = take(&mut self.arrived[head.label.0 as usize]);
+            if mask.count == 0 || self.sanitizer.as_mut().is_some_and(|sanitizer| sanitizer.should_stop(&mut watch)) {
+                return self.recycle(mask);
+            }
+            for (&slot, &param) in self.program.incoming[head.label.0 as usize].iter().zip(&head.params) {
+                self.registers.swap(slot as usize, self.program.slot(param));
+            }
+            self.block(body, mask);
+        }
+    }
+
+    /// The lanes for which a condition holds, and the others.
+    fn split(&mut self, condition: Id, mut mask: Mask) -> [Mask; 2] {
+        if let Some(holds) = self.register(condition).uniform() {
+            return if holds != 0 { [mask, Mask::default()] } else { [Mask::default(), mask] };
+        }
+        if mask.count == self.lanes {
+            mask.bits.fill(1);
+        }
+        let (mut taken, mut count) = (self.mask(0), 0);
+        for ((rest, taken), &holds) in
+            mask.bits.iter_mut().zip(&mut taken.bits).zip(self.register(condition).lanes::<u32>(self.lanes))
+        {
+            *taken = *rest & holds;
+            *rest ^= *taken;
+            count = u32::wrapping_add(count, *taken);
+        }
+        (taken.count, mask.count) = (count as usize, mask.count - count as usize);
+        [taken, mask]
+    }
+
+    fn subgroup(&mut self, results: &[Id], op: SubgroupOp, args: &[Id], mask: &Mask) {
+        let (lanes, size) = (self.lanes, self.program.module.subgroup_size.unwrap_or(1) as usize);
+        args.iter().for_each(|&arg| self.fill(arg));
+        for (word, &result) in results.iter().enumerate() {
+            let mut out = take(&mut self.registers[self.program.slot(result)]);
+            let values = self.register(args[0]).lanes::<u32>(lanes);
+            let active = |lane: usize| if mask.count == lanes || mask.bits[lane] != 0 { values[lane] } else { 0 };
+            for (first, out) in (0..).step_by(size).zip(out.overwrite::<u32>(lanes).chunks_mut(size)) {
+                match op {
+                    SubgroupOp::Ballot => out.fill(
+                        (32 * word..size.min(32 * word + 32))
+                            .fold(0, |bits, lane| bits | active(first + lane) << (lane % 32)),
+                    ),
+                    SubgroupOp::Sum => out.fill((first..first + size).map(active).fold(0, u32::wrapping_add)),
+                    SubgroupOp::InclusiveSum => {
+                        let mut sum = 0;
+                        (first..).zip(out).for_each(|(lane, out)| {
+                            sum = active(lane).wrapping_add(sum);
+                            *out = sum;
+                        });
+                    }
+                    SubgroupOp::Shuffle => (first..).zip(out).for_each(|(lane, out)| {
+                        *out = values[first + (self.register(args[1]).get(Ty::I32, lane) as usize & (size - 1))]
+                    }),
+                }
+            }
+            self.registers[self.program.slot(result)] = out;
+        }
+    }
+}

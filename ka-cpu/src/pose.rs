@@ -1,0 +1,66 @@
+//! What the CPU device and the sanitizer say that they can do.
+
+use ka_core::backend::{Description, DeviceKind, Target};
+use ka_core::{Result, error};
+
+/// Options that stand for others.
+const PRESETS: &[(&str, &str)] = &[
+    ("nvidia", "subgroup=32,forward-progress"),
+    ("amd", "subgroup=64"),
+    ("intel", "subgroup=16"),
+    ("apple", "subgroup=32,no-f64"),
+    ("minimal", "min-limits,only-32-bit,basic-subgroups"),
+];
+
+fn describe(name: String, kind: DeviceKind, target: Target, forward_progress: bool) -> Description {
+    Description {
+        name,
+        driver: format!("ka-cpu {}", env!("CARGO_PKG_VERSION")),
+        kind,
+        target,
+        memory_bytes: None,
+        forward_progress,
+    }
+}
+
+pub fn cpu() -> Description {
+    // A few registers of this many lanes fit the first-level cache.
+    let target = Target { hidden_group_size: Some(1024), max_shared_bytes: 64 << 10, ..Target::FULL };
+    describe("CPU".into(), DeviceKind::Cpu, target, false)
+}
+
+pub fn sanitizer(options: &str) -> Result<Description> {
+    let expand = |option| PRESETS.iter().find(|preset| preset.0 == option).map_or(option, |preset| preset.1).split(',');
+    let (mut target, mut forward_progress) = (Target { sanitize: true, ..Target::FULL }, false);
+    for option in options.split(',').map(str::trim).flat_map(expand) {
+        let Target { max_group_size, group_size, max_shared_bytes, .. } = Target::MINIMAL;
+        match option.strip_prefix("subgroup=").map_or((option, None), |size| ("subgroup", size.parse::<u32>().ok())) {
+            ("", _) => {}
+            ("subgroup", Some(size @ 4..=128)) if size.is_power_of_two() => target.subgroup_size = size,
+            ("basic-subgroups", _) => target.subgroup_size = 1,
+            ("min-limits", _) => target = Target { max_group_size, group_size, max_shared_bytes, ..target },
+            ("no-f64", _) => target = Target { float64: false, atomic64: false, shared_atomic64: false, ..target },
+            ("only-32-bit", _) => {
+                target = Target {
+                    int64: false,
+                    float64: false,
+                    storage8: false,
+                    storage16: false,
+                    atomic64: false,
+                    shared_atomic64: false,
+                    ..target
+                }
+            }
+            ("forward-progress", _) => forward_progress = true,
+            _ => {
+                return Err(error!(
+                    NoDevice,
+                    "the sanitizer has no option `{option}`; it has `subgroup=` 4, 8, 16, 32, 64 or 128, `basic-subgroups`, `min-limits`, `no-f64`, \
+                     `only-32-bit`, `forward-progress`, and the poses `nvidia`, `amd`, `intel`, `apple` and `minimal`"
+                ));
+            }
+        }
+    }
+    let name = if options.is_empty() { "CPU sanitizer".into() } else { format!("CPU sanitizer ({options})") };
+    Ok(describe(name, DeviceKind::Sanitizer, target, forward_progress))
+}

@@ -1,0 +1,22 @@
+//! The threads that run workgroups.
+
+use std::sync::OnceLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// The machine recurses as deeply as a kernel's branches nest.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Runs `work` on the device's own rayon pool, or where that cannot start, on the global one.
+pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
+    let build =
+        || ThreadPoolBuilder::new().thread_name(|index| format!("ka-cpu {index}")).stack_size(STACK_BYTES).build().ok();
+    let Some(pool) = POOL.get_or_init(build) else { return work() };
+    if rayon::current_thread_index().is_none() {
+        return pool.install(work);
+    }
+    // A rayon worker runs other jobs while it waits, and one of those could need a lock that it holds.
+    std::thread::scope(|scope| scope.spawn(|| pool.install(work)).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

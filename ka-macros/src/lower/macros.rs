@@ -1,0 +1,172 @@
+//! The macros of the standard library that device code can use.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, LitStr, Macro, Pat, Token, parse_quote_spanned};
+
+use super::expr::bare;
+use super::{Lowered, Lowering};
+use crate::names::hidden;
+
+/// A format string and its arguments.
+struct Format {
+    text: String,
+    span: Span,
+    args: Vec<(Option<Ident>, Expr)>,
+}
+
+impl Format {
+    /// `prefix` goes before the user's message, and alone if there is none.
+    fn new(prefix: &str, args: &[Expr], span: Span) -> syn::Result<Self> {
+        let [first, rest @ ..] = args else { return Ok(Self { text: prefix.into(), span, args: Vec::new() }) };
+        let literal: LitStr = syn::parse2(bare(first).to_token_stream())
+            .map_err(|_| syn::Error::new_spanned(first, "device code needs a string literal here"))?;
+        let argument = |arg: &Expr| match arg {
+            Expr::Assign(syn::ExprAssign { left, right, .. }) if let Expr::Path(name) = &**left => {
+                (name.path.get_ident().cloned(), (**right).clone())
+            }
+            other => (None, other.clone()),
+        };
+        let separator = if prefix.is_empty() { "" } else { ": " };
+        let mut format = Self {
+            text: format!("{prefix}{separator}{}", literal.value()),
+            span: literal.span(),
+            args: rest.iter().map(argument).collect(),
+        };
+        for placeholder in literal.value().replace("{{", "").split('{').skip(1) {
+            let name = placeholder.split([':', '}']).next().unwrap_or_default().trim();
+            if let Ok(mut name) = syn::parse::Parser::parse_str(Ident::parse_any, name)
+                && !format.args.iter().any(|(given, _)| given.as_ref() == Some(&name))
+            {
+                name.set_span(literal.span());
+                format.args.push((Some(name.clone()), syn::parse_quote!(#name)));
+            }
+        }
+        Ok(format)
+    }
+}
+
+/// The input of `matches!`.
+struct Matches(Expr, Pat, Option<Expr>);
+
+impl Parse for Matches {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let (value, _, pattern) =
+            (input.parse()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self(value, pattern, guard))
+    }
+}
+
+/// Source text as part of a format string.
+fn quoted(expr: &Expr) -> String {
+    let text = expr.span().source_text().filter(|text| {
+        syn::parse_str::<Expr>(text)
+            .is_ok_and(|parsed| parsed.to_token_stream().to_string() == expr.to_token_stream().to_string())
+    });
+    text.unwrap_or_else(|| expr.to_token_stream().to_string()).replace('{', "{{").replace('}', "}}")
+}
+
+impl Lowering<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
+        self.scope.macro_depth += 1;
+        let lowered = self.expand(call).unwrap_or_else(|error| self.refuse(quote_spanned!(error.span()=> _), error));
+        self.scope.macro_depth -= 1;
+        lowered
+    }
+
+    fn expand(&mut self, call: &Macro) -> syn::Result<Lowered> {
+        let (name, span) =
+            (call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default(), call.path.span());
+        let tokens = &call.tokens;
+        let args = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
+        Ok(match name.as_str() {
+            "cfg" => Lowered { tree: quote!(__E::Bool(#call)), shadow: call.to_token_stream() },
+            "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => self.constant(call, ""),
+            "matches" => {
+                let Matches(value, pattern, guard) = call.parse_body()?;
+                let guard = guard.map(|guard| quote!(if #guard));
+                self.expr(&parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false }))
+            }
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let plain = Ident::new(&name["debug_".len()..], span);
+                self.expr(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #plain!(#tokens) }))
+            }
+            "panic" if tokens.is_empty() => self.panic(Format::new("explicit panic", &[], span)?, span),
+            "panic" => self.panic(Format::new("", &args()?, span)?, span),
+            "unreachable" => self.panic(Format::new("internal error: entered unreachable code", &args()?, span)?, span),
+            "unimplemented" => self.panic(Format::new("not implemented", &args()?, span)?, span),
+            "todo" => self.panic(Format::new("not yet implemented", &args()?, span)?, span),
+            "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, &args()?, span)?,
+            "print" | "println" | "eprint" | "eprintln" => {
+                let mut format = Format::new("", &args()?, span)?;
+                format.text.extend(name.ends_with("ln").then_some('\n'));
+                let (Lowered { tree, shadow }, stderr, at) = (self.format(format), name.starts_with('e'), self.at(span));
+                Lowered { tree: quote!(__E::Print(#tree, #stderr, #at)), shadow: quote!(({ #shadow })) }
+            }
+            "dbg" => {
+                let (here, value) = (span.unwrap(), hidden("value", 0));
+                let place = format!("[{}:{}:{}]", here.file(), here.line(), here.column());
+                let show = |arg: &Expr| {
+                    let text = format!("{place} {} = {{:#?}}", quoted(arg));
+                    quote_spanned!(span=> match #arg { #value => { ::std::eprintln!(#text, #value); #value } })
+                };
+                let shown: Vec<TokenStream> = args()?.iter().map(show).collect();
+                self.expr(&if shown.is_empty() { parse_quote_spanned!(span=> ::std::eprintln!(#place)) } else { parse_quote_spanned!(span=> (#(#shown),*)) })
+            }
+            "vec" => self.refuse(&call.path, "a device has no heap, so it has no `Vec`; use a fixed-size array, or pass an `Array`"),
+            "format" => self.refuse(&call.path, "a device has no heap, so it has no `String`; print with `println!`"),
+            _ => self.refuse(&call.path, format!("`{name}!` cannot be expanded inside device code; call a `#[device]` function, which a macro may define")),
+        })
+    }
+
+    fn assertion(&mut self, name: &str, args: &[Expr], span: Span) -> syn::Result<Lowered> {
+        let (left, right) = (hidden("left", 0), hidden("right", 0));
+        let expr: Expr = match (name, args) {
+            ("assert", [condition]) => {
+                let text = format!("assertion failed: {}", quoted(condition));
+                parse_quote_spanned!(span=> if (#condition) {} else { ::core::panic!(#text) })
+            }
+            ("assert", [condition, message @ ..]) => {
+                parse_quote_spanned!(span=> if (#condition) {} else { ::core::panic!(#(#message),*) })
+            }
+            (_, [a, b, message @ ..]) => {
+                let op = if name == "assert_eq" { quote_spanned!(span=> ==) } else { quote_spanned!(span=> !=) };
+                let Format { text, span: text_span, args } =
+                    Format::new(&format!("assertion `left {op} right` failed"), message, span)?;
+                let text = LitStr::new(&format!("{text}\n  left: {{{left}:?}}\n right: {{{right}:?}}"), text_span);
+                let args = args
+                    .iter()
+                    .map(|(name, value)| name.as_ref().map_or(quote!(#value), |name| quote!(#name = #value)));
+                parse_quote_spanned!(span=> match (&(#a), &(#b)) {
+                    (#left, #right) => if *#left #op *#right {} else { ::core::panic!(#text, #(#args,)* #left = #left, #right = #right) }
+                })
+            }
+            _ => return Err(syn::Error::new(span, "this assertion needs more arguments")),
+        };
+        Ok(self.expr(&expr))
+    }
+
+    fn panic(&mut self, format: Format, span: Span) -> Lowered {
+        let (Lowered { tree, shadow }, at) = (self.format(format), self.at(span));
+        Lowered { tree: quote!(__E::Panic(#tree, #at)), shadow: quote!(({ #shadow __ka::diverge() })) }
+    }
+
+    /// The shadow is a statement.
+    fn format(&mut self, format: Format) -> Lowered {
+        let (trees, shadows) = self.all(format.args.iter().map(|arg| &arg.1));
+        let (text, shown) = (LitStr::new(&format.text, format.span), hidden("shown", 0));
+        let args = format.args.iter().enumerate().map(|(index, (name, _))| {
+            name.as_ref().map_or(quote!(#shown[#index]), |name| quote!(#name = #shown[#index]))
+        });
+        Lowered {
+            tree: quote!(__T::Format { render: |#shown| ::std::format!(#text, #(#args),*), args: &[#(#trees),*] }),
+            shadow: quote!(let _ = (#(&#shadows,)*);),
+        }
+    }
+}

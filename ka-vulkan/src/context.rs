@@ -1,0 +1,151 @@
+//! The logical device and all that lives as long as it does.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use ash::{ext, vk};
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use ka_core::backend::Description;
+use ka_core::pool::Pool;
+use ka_core::spirv::PUSH_WORDS;
+use ka_core::{Result, error};
+
+use crate::adapter::{Adapter, Limits};
+use crate::memory::Block;
+use crate::queue::Queue;
+use crate::{failure, lock, validation};
+
+/// Small buffers are cut from blocks of these sizes, on the device and on the host.
+const BLOCK_BYTES: (u64, u64) = (64 << 20, 32 << 20);
+
+/// Buffers keep this alive, so everything can be dropped in any order.
+pub struct Context {
+    pub raw: ash::Device,
+    pub description: Description,
+    pub limits: Limits,
+    pub labels: Option<ext::debug_utils::Device>,
+    pub validates: bool,
+    pub layout: vk::PipelineLayout,
+    pub timeline: vk::Semaphore,
+    pub queue: Mutex<Queue>,
+    /// The ticket of the batch that is being recorded, or will be next.
+    pub recording: AtomicU64,
+    /// The latest ticket that is known to have passed.
+    pub completed: AtomicU64,
+    pub allocator: Mutex<Option<Allocator>>,
+    pub pool: Mutex<Pool<Block>>,
+    pub pipelines: Mutex<Vec<vk::Pipeline>>,
+    /// Holds the arguments that push constants have no room for.
+    pub spill: OnceLock<Block>,
+    lost: AtomicBool,
+}
+
+impl Context {
+    pub fn open(adapter: &Adapter) -> Result<Self> {
+        let (instance, target) = (&adapter.instance.raw, &adapter.description.target);
+        let mut features = adapter.features();
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let extensions: Vec<_> = adapter.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .enabled_features(&features.core);
+        info = info.push_next(&mut features.v11).push_next(&mut features.v12);
+        if target.subgroup_size > 1 {
+            info = info.push_next(&mut features.subgroups);
+        }
+        if target.atomic_add32 || target.atomic_add64 {
+            info = info.push_next(&mut features.float_atomics);
+        }
+        // SAFETY: `info` asks only for what the adapter reported, and outlives the call.
+        let raw = unsafe { instance.create_device(adapter.physical, &info, None) }
+            .map_err(|result| failure("open the device", result))?;
+        // From here on, dropping the context undoes whatever has been made.
+        let mut context = Self {
+            description: adapter.description.clone(),
+            limits: adapter.limits,
+            labels: adapter.instance.has_labels.then(|| ext::debug_utils::Device::new(instance, &raw)),
+            validates: validation::enabled(),
+            layout: vk::PipelineLayout::null(),
+            timeline: vk::Semaphore::null(),
+            queue: Mutex::new(Queue::new(&raw, adapter.queue_family)),
+            recording: AtomicU64::new(1),
+            completed: AtomicU64::new(0),
+            allocator: Mutex::new(None),
+            pool: Mutex::default(),
+            pipelines: Mutex::default(),
+            spill: OnceLock::new(),
+            lost: AtomicBool::new(false),
+            raw,
+        };
+        let pushed =
+            [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(4 * PUSH_WORDS as u32)];
+        let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        // SAFETY: the device is open, and both descriptions outlive the calls.
+        unsafe {
+            context.layout = context.check(
+                "open the device",
+                context.raw.create_pipeline_layout(
+                    &vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed),
+                    None,
+                ),
+            )?;
+            context.timeline = context.check(
+                "open the device",
+                context.raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut timeline), None),
+            )?;
+        }
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: context.raw.clone(),
+            physical_device: adapter.physical,
+            debug_settings: Default::default(),
+            buffer_device_address: true,
+            allocation_sizes: AllocationSizes::new(BLOCK_BYTES.0, BLOCK_BYTES.1),
+        });
+        *lock(&context.allocator) =
+            Some(allocator.map_err(|cause| error!(Internal, "cannot set up the device's memory: {cause}"))?);
+        Ok(context)
+    }
+
+    /// Converts a driver's result, and remembers a lost device: its later calls may seem to succeed.
+    pub fn check<T>(&self, action: &str, result: ash::prelude::VkResult<T>) -> Result<T> {
+        result.map_err(|result| {
+            self.lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Ordering::Relaxed);
+            failure(action, result)
+        })
+    }
+
+    /// The same where a failure loses work that was already accepted, which nothing can repair.
+    pub fn check_fatal<T>(&self, action: &str, result: ash::prelude::VkResult<T>) -> Result<T> {
+        self.lost.fetch_or(result.is_err(), Ordering::Relaxed);
+        self.check(action, result)
+    }
+
+    pub fn ensure_alive(&self) -> Result<()> {
+        if self.lost.load(Ordering::Relaxed) {
+            return Err(failure("use the device", vk::Result::ERROR_DEVICE_LOST));
+        }
+        if self.validates { validation::check_layer() } else { Ok(()) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: nothing else holds the context, and so the queue. A lost device counts as idle.
+        let _ = unsafe { self.raw.device_wait_idle() };
+        let blocks = lock(&self.pool).evict(true);
+        blocks.into_iter().chain(self.spill.take()).for_each(|block| self.destroy(block));
+        *lock(&self.allocator) = None;
+        // SAFETY: the device is idle, each handle is ours or null, and none is used again.
+        unsafe {
+            lock(&self.queue).destroy(&self.raw);
+            lock(&self.pipelines).iter().for_each(|&pipeline| self.raw.destroy_pipeline(pipeline, None));
+            self.raw.destroy_pipeline_layout(self.layout, None);
+            self.raw.destroy_semaphore(self.timeline, None);
+            self.raw.destroy_device(None);
+        }
+    }
+}

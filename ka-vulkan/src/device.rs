@@ -1,0 +1,174 @@
+//! The back-end interface.
+
+use std::sync::atomic::Ordering::Acquire;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use ash::vk;
+use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
+use ka_core::ir::Module;
+use ka_core::{Result, ensure, error};
+
+use crate::adapter::Adapter;
+use crate::context::Context;
+use crate::lock;
+use crate::memory::Buffer;
+use crate::transfer::Staging;
+
+pub struct Device {
+    context: Arc<Context>,
+    uploads: Mutex<Staging>,
+    downloads: Mutex<Staging>,
+}
+
+impl Device {
+    pub fn open(adapter: &Adapter) -> Result<Self> {
+        Ok(Self { context: Arc::new(Context::open(adapter)?), uploads: Mutex::default(), downloads: Mutex::default() })
+    }
+}
+
+pub fn buffer(handle: &backend::Buffer) -> Result<&Buffer> {
+    handle.downcast_ref().ok_or_else(|| error!(Internal, "a buffer belongs to another back end"))
+}
+
+impl Backend for Device {
+    fn description(&self) -> &Description {
+        &self.context.description
+    }
+
+    fn allocate(&self, bytes: u64, placement: Placement) -> Result<backend::Buffer> {
+        Ok(Arc::new(self.context.allocate(bytes, placement)?))
+    }
+
+    fn memory_usage(&self) -> MemoryUsage {
+        lock(&self.context.pool).usage()
+    }
+
+    fn trim(&self) -> Result<()> {
+        self.context.evict(true);
+        self.context.ensure_alive()
+    }
+
+    fn write(
+        &self,
+        to: &backend::Buffer,
+        offset: u64,
+        bytes: u64,
+        unit: usize,
+        fill: &mut dyn FnMut(&mut [u8]),
+    ) -> Result<()> {
+        lock(&self.uploads).upload(&self.context, (buffer(to)?, offset), bytes, unit, fill)
+    }
+
+    fn read(
+        &self,
+        from: &backend::Buffer,
+        offset: u64,
+        bytes: u64,
+        unit: usize,
+        take: &mut dyn FnMut(&[u8]),
+    ) -> Result<()> {
+        if bytes == 0 {
+            return self.wait(None);
+        }
+        lock(&self.downloads).download(&self.context, (buffer(from)?, offset), bytes, unit, take)
+    }
+
+    fn peek(&self, from: &backend::Buffer, offset: u64, words: &mut [u32]) -> Result<()> {
+        let start = buffer(from)?.mapped(offset, size_of_val(words))?;
+        // SAFETY: the range is mapped and coherent, and no launch in flight writes it.
+        unsafe { start.copy_to_nonoverlapping(words.as_mut_ptr().cast(), size_of_val(words)) };
+        Ok(())
+    }
+
+    fn compile(&self, module: &Module) -> Result<backend::Pipeline> {
+        Ok(Arc::new(self.context.compile(module)?))
+    }
+
+    unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
+        let pipeline =
+            pipeline.downcast_ref().ok_or_else(|| error!(Internal, "a pipeline belongs to another back end"))?;
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.context.launch(pipeline, dispatch) }
+    }
+
+    fn completed(&self) -> Ticket {
+        self.context.completed.load(Acquire)
+    }
+
+    fn wait(&self, ticket: Option<Ticket>) -> Result<()> {
+        self.context.wait(ticket.unwrap_or(Ticket::MAX))
+    }
+
+    fn time(&self, work: &mut dyn FnMut()) -> Result<Duration> {
+        let timer = Timer::start(&self.context)?;
+        work();
+        timer.stop()
+    }
+}
+
+/// Two timestamps. Dropping it cleans up even if the timed closure panics.
+struct Timer<'a> {
+    context: &'a Context,
+    queries: vk::QueryPool,
+}
+
+impl<'a> Timer<'a> {
+    fn start(context: &'a Context) -> Result<Self> {
+        ensure!(
+            context.limits.timestamp_bits > 0,
+            Unsupported,
+            "{} has no timestamps, so it cannot time its work",
+            context.description.name
+        );
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
+        // SAFETY: the device is open.
+        let timer = Self {
+            context,
+            queries: context.check("start a timer", unsafe { context.raw.create_query_pool(&info, None) })?,
+        };
+        lock(&context.queue).timers += 1;
+        timer.stamp(0)?;
+        Ok(timer)
+    }
+
+    fn stamp(&self, query: u32) -> Result<Ticket> {
+        // SAFETY: the buffer is recording, and both queries are reset before either is written.
+        self.context.record(|recorder| unsafe {
+            if query == 0 {
+                self.context.raw.cmd_reset_query_pool(recorder.commands, self.queries, 0, 2);
+            }
+            self.context.raw.cmd_write_timestamp(
+                recorder.commands,
+                vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                self.queries,
+                query,
+            );
+        })
+    }
+
+    fn stop(self) -> Result<Duration> {
+        let (context, mut ticks) = (self.context, [0u64; 2]);
+        context.wait(self.stamp(1)?)?;
+        // SAFETY: both queries have been written, and `ticks` holds two 64-bit results.
+        context.check("read a timer", unsafe {
+            context.raw.get_query_pool_results(
+                self.queries,
+                0,
+                &mut ticks,
+                vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT,
+            )
+        })?;
+        let elapsed = ticks[1].wrapping_sub(ticks[0]) & (u64::MAX >> (64 - context.limits.timestamp_bits));
+        Ok(Duration::from_nanos((elapsed as f64 * context.limits.nanoseconds_per_tick) as u64))
+    }
+}
+
+impl Drop for Timer<'_> {
+    fn drop(&mut self) {
+        lock(&self.context.queue).timers -= 1;
+        let _ = self.context.wait(Ticket::MAX);
+        // SAFETY: the commands that use the pool have finished, or the device is lost.
+        unsafe { self.context.raw.destroy_query_pool(self.queries, None) };
+    }
+}

@@ -1,0 +1,137 @@
+//! Compiles kernels and records their launches.
+
+use std::ffi::CString;
+
+use ash::vk;
+use ka_core::backend::{Dispatch, Placement, Ticket};
+use ka_core::ir::Module;
+use ka_core::signature::FIRST_GROUP;
+use ka_core::spirv::{self, Input, Inputs, PUSH_WORDS};
+use ka_core::{Result, ensure};
+
+use crate::context::Context;
+use crate::device::buffer;
+use crate::queue::Stage;
+use crate::{lock, validation};
+
+/// The most that one `vkCmdUpdateBuffer` writes.
+const SPILL_BYTES: usize = 65536;
+
+/// The context owns the handle, since work may still use it when this is dropped.
+pub struct Pipeline {
+    raw: vk::Pipeline,
+    name: CString,
+    inputs: Inputs,
+    coarsening: u64,
+}
+
+impl Context {
+    pub fn compile(&self, module: &Module) -> Result<Pipeline> {
+        self.ensure_alive()?;
+        let spirv::Binary { words, inputs } = spirv::emit(module, &self.description.target);
+        if self.validates {
+            validation::check_module(module.name, &words)?;
+        }
+        let spilled = 4 * inputs.spilled.len();
+        ensure!(
+            spilled <= SPILL_BYTES,
+            Unsupported,
+            "kernel `{}` has over {spilled} bytes of arguments, and the limit is {SPILL_BYTES}; pass large values in arrays",
+            module.name
+        );
+        if spilled > 0
+            && self.spill.get().is_none()
+            && let Err(unneeded) = self.spill.set(self.create(SPILL_BYTES as u64, Placement::Device)?)
+        {
+            self.destroy(unneeded);
+        }
+        let (name, action) =
+            (CString::new(module.name).unwrap_or_default(), format!("compile kernel `{}`", module.name));
+        // With this flag and SPIR-V 1.5, every subgroup has the size that the code assumes.
+        let flags = if module.subgroup_size.is_some() {
+            vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
+        } else {
+            Default::default()
+        };
+        // SAFETY: the module is valid SPIR-V for the enabled features, and outlives its one use.
+        let created = unsafe {
+            let shader = self.check(
+                &action,
+                self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None),
+            )?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(shader)
+                .name(&name)
+                .flags(flags);
+            let created = self.raw.create_compute_pipelines(
+                vk::PipelineCache::null(),
+                &[vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)],
+                None,
+            );
+            self.raw.destroy_shader_module(shader, None);
+            created
+        };
+        let raw = self.check(&action, created.map_err(|(_, result)| result))?[0];
+        lock(&self.pipelines).push(raw);
+        Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })
+    }
+
+    /// # Safety
+    /// As for [`ka_core::backend::Backend::launch`].
+    pub unsafe fn launch(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
+        let half = |value: u64, high: bool| if high { value >> 32 } else { value } as u32;
+        let word = |input: &Input| match *input {
+            Input::Param(index, high) => Ok(half(dispatch.params[index as usize], high)),
+            Input::Address(index, high) => {
+                let (handle, offset) = dispatch.buffers[index as usize];
+                buffer(handle).map(|buffer| half(buffer.block.address + offset, high))
+            }
+        };
+        let mut pushed = [0; PUSH_WORDS];
+        pushed
+            .iter_mut()
+            .zip(&pipeline.inputs.pushed)
+            .try_for_each(|(slot, input)| word(input).map(|word| *slot = word))?;
+        let spilled = pipeline.inputs.spilled.iter().map(word).collect::<Result<Vec<u32>>>()?;
+        let spill = self.spill.get().filter(|_| !spilled.is_empty());
+        if let Some(spill) = spill {
+            pushed[PUSH_WORDS - 2..].copy_from_slice(&[false, true].map(|high| half(spill.address, high)));
+        }
+        let used = if spill.is_some() { PUSH_WORDS } else { pipeline.inputs.pushed.len().max(1) };
+        let (groups, step) = (dispatch.groups.div_ceil(pipeline.coarsening), self.limits.groups_per_dispatch);
+        // SAFETY: the buffer is recording under the queue's lock, the handles are this device's, no
+        // dispatch exceeds its limit, and the caller vouches for the kernel's accesses.
+        self.record(|recorder| unsafe {
+            let commands = recorder.commands;
+            if let Some(spill) = spill {
+                recorder.enter(Stage::Transfer);
+                self.raw.cmd_update_buffer(commands, spill.raw, 0, bytemuck::cast_slice(&spilled));
+            }
+            recorder.enter(Stage::Compute);
+            self.labels.iter().for_each(|labels| {
+                labels.cmd_begin_debug_utils_label(
+                    commands,
+                    &vk::DebugUtilsLabelEXT::default().label_name(&pipeline.name),
+                )
+            });
+            self.raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw);
+            for first in (0..groups).step_by(step as usize) {
+                for (slot, input) in pushed.iter_mut().zip(&pipeline.inputs.pushed) {
+                    if let Input::Param(FIRST_GROUP, high) = *input {
+                        *slot = half(first * pipeline.coarsening, high);
+                    }
+                }
+                self.raw.cmd_push_constants(
+                    commands,
+                    self.layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    bytemuck::cast_slice(&pushed[..used]),
+                );
+                self.raw.cmd_dispatch(commands, (groups - first).min(step.into()) as u32, 1, 1);
+            }
+            self.labels.iter().for_each(|labels| labels.cmd_end_debug_utils_label(commands));
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! Where a view's elements are: a short stack of index maps.
+//!
+//! The top map takes a position to a row-major index in the map below it, and the bottom one to an
+//! element of the buffer. A map is added only for a reshape that strides cannot express.
+
+use std::ops::{Bound, Range};
+
+use ka_core::{ensure, error};
+
+use crate::Result;
+
+/// An affine map from positions to indices.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Level {
+    pub shape: Vec<usize>,
+    pub strides: Vec<isize>,
+    pub offset: usize,
+}
+
+/// Never empty. An empty view is always one dense map at offset 0.
+#[derive(Clone, Debug)]
+pub struct Layout(Vec<Level>);
+
+/// The number of elements of a shape. All its extents together must fit, even if one is 0.
+pub fn checked_len(shape: &[usize]) -> Result<usize> {
+    let product = shape.iter().try_fold(1usize, |product, &extent| product.checked_mul(extent.max(1)));
+    ensure!(
+        product.is_some_and(|product| product as u64 <= 1 << 59 && isize::try_from(product).is_ok()),
+        InvalidArgument,
+        "the size of the shape {shape:?} overflows"
+    );
+    Ok(shape.iter().product())
+}
+
+impl Level {
+    fn dense(shape: &[usize], offset: usize) -> Self {
+        Self {
+            shape: shape.into(),
+            strides: (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect(),
+            offset,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
+        self.shape.iter().copied().zip(self.strides.iter().copied()).filter(|&(extent, _)| extent != 1)
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.axes()
+            .try_rfold(1, |expected, (extent, stride)| (stride == expected).then(|| expected * extent as isize))
+            .is_some()
+    }
+
+    /// The same map with as few axes as possible, and at least one.
+    pub fn merged(&self) -> Self {
+        let mut axes: Vec<(usize, isize)> = Vec::new();
+        for (extent, stride) in self.axes() {
+            match axes.last_mut() {
+                Some(outer) if Some(outer.1) == stride.checked_mul(extent as isize) => {
+                    *outer = (outer.0 * extent, stride)
+                }
+                _ => axes.push((extent, stride)),
+            }
+        }
+        let (shape, strides) = if axes.is_empty() { (vec![1], vec![1]) } else { axes.into_iter().unzip() };
+        Self { shape, strides, offset: self.offset }
+    }
+
+    /// The lowest index that it reaches, how many follow up to the highest, and the map from there.
+    pub fn rebased(&self) -> (usize, usize, Self) {
+        let reach = |backwards: bool| {
+            self.axes()
+                .filter(|axis| (axis.1 < 0) == backwards)
+                .map(|(extent, stride)| (extent - 1) * stride.unsigned_abs())
+                .sum::<usize>()
+        };
+        (self.offset - reach(true), reach(true) + reach(false) + 1, Self { offset: reach(true), ..self.clone() })
+    }
+
+    /// The same elements in another shape, if each new axis lies within one merged old one.
+    fn restrided(&self, shape: &[usize]) -> Option<Self> {
+        let merged = self.merged();
+        let (mut old, mut strides) = (merged.axes().rev(), vec![0; shape.len()]);
+        let (mut left, mut stride) = (1, 1);
+        for (&extent, slot) in shape.iter().zip(&mut strides).rev() {
+            if left == 1 && extent != 1 {
+                (left, stride) = old.next()?;
+            }
+            *slot = stride;
+            left = (left % extent == 0).then_some(left / extent)?;
+            stride = stride.wrapping_mul(extent as isize);
+        }
+        Some(Self { shape: shape.into(), strides, offset: self.offset })
+    }
+
+    fn narrow(&mut self, axis: usize, range: Range<usize>) {
+        self.offset = self.offset.wrapping_add_signed((range.start as isize).wrapping_mul(self.strides[axis]));
+        self.shape[axis] = range.len();
+    }
+}
+
+impl Layout {
+    /// The shape must have passed [`checked_len`].
+    pub fn dense(shape: &[usize]) -> Self {
+        Self(vec![Level::dense(shape, 0)])
+    }
+
+    pub fn levels(&self) -> &[Level] {
+        &self.0
+    }
+
+    pub fn top(&self) -> &Level {
+        &self.0[self.0.len() - 1]
+    }
+
+    /// The first element's index, if the rest follow it in memory.
+    pub fn dense_start(&self) -> Option<usize> {
+        (self.0.len() == 1 && self.top().is_contiguous()).then(|| self.top().offset)
+    }
+
+    fn with_top(&self, change: impl FnOnce(&mut Level)) -> Self {
+        let mut levels = self.0.clone();
+        let top = &mut levels[self.0.len() - 1];
+        change(top);
+        if top.len() == 0 { Self::dense(&top.shape) } else { Self(levels) }
+    }
+
+    fn extent(&self, axis: usize) -> Result<usize> {
+        let shape = &self.top().shape;
+        shape
+            .get(axis)
+            .copied()
+            .ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
+    }
+
+    pub fn slice(&self, ranges: &[(Bound<usize>, Bound<usize>)]) -> Result<Self> {
+        let shape = &self.top().shape;
+        let resolve = |(axis, (&(start, end), &extent)): (usize, (&(Bound<usize>, Bound<usize>), &usize))| {
+            let start = if let Bound::Included(start) = start { start } else { 0 };
+            let (end, dots) = match end {
+                Bound::Included(last) => (last, "..="),
+                Bound::Excluded(end) => (end, ".."),
+                Bound::Unbounded => (extent, ".."),
+            };
+            let past = end.saturating_add(usize::from(dots == "..="));
+            ensure!(
+                start <= past && past <= extent,
+                InvalidArgument,
+                "the range {start}{dots}{end} does not fit axis {axis} of the shape {shape:?}"
+            );
+            Ok(start..past)
+        };
+        let ranges = ranges.iter().zip(shape).enumerate().map(resolve).collect::<Result<Vec<_>>>()?;
+        Ok(self.with_top(|top| ranges.into_iter().enumerate().for_each(|(axis, range)| top.narrow(axis, range))))
+    }
+
+    pub fn split(&self, axis: usize, middle: usize) -> Result<[Self; 2]> {
+        let extent = self.extent(axis)?;
+        ensure!(
+            middle <= extent,
+            InvalidArgument,
+            "cannot split axis {axis} of the shape {:?} at {middle}",
+            self.top().shape
+        );
+        Ok([0..middle, middle..extent].map(|range| self.with_top(|top| top.narrow(axis, range))))
+    }
+
+    pub fn step(&self, axis: usize, step: usize) -> Result<Self> {
+        let extent = self.extent(axis)?;
+        ensure!(step > 0, InvalidArgument, "the step along axis {axis} must be at least 1, and it is 0");
+        Ok(self.with_top(|top| {
+            top.shape[axis] = extent.div_ceil(step);
+            top.strides[axis] *= if step < extent { step as isize } else { 1 };
+        }))
+    }
+
+    pub fn flip(&self, axis: usize) -> Result<Self> {
+        let extent = self.extent(axis)?;
+        Ok(self.with_top(|top| {
+            top.narrow(axis, extent.saturating_sub(1)..extent);
+            (top.shape[axis], top.strides[axis]) = (extent, top.strides[axis].wrapping_neg());
+        }))
+    }
+
+    pub fn transpose(&self) -> Self {
+        self.with_top(|top| {
+            top.shape.reverse();
+            top.strides.reverse();
+        })
+    }
+
+    pub fn permute(&self, axes: &[usize]) -> Result<Self> {
+        ensure!(
+            (0..axes.len()).all(|axis| axes.contains(&axis)),
+            InvalidArgument,
+            "{axes:?} is not an order of the axes 0..{}",
+            axes.len()
+        );
+        Ok(self.with_top(|top| {
+            (top.shape, top.strides) = axes.iter().map(|&axis| (top.shape[axis], top.strides[axis])).unzip()
+        }))
+    }
+
+    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        checked_len(shape)?;
+        let own = &self.top().shape;
+        let fits = own.len() <= shape.len()
+            && own.iter().rev().zip(shape.iter().rev()).all(|(&from, &to)| from == to || from == 1);
+        ensure!(
+            fits,
+            InvalidArgument,
+            "cannot broadcast the shape {own:?} to {shape:?}: from the last axis back, each extent must be the same or 1"
+        );
+        Ok(self.with_top(|top| {
+            let kept = own.iter().zip(&top.strides).map(|(&extent, &stride)| if extent == 1 { 0 } else { stride });
+            (top.shape, top.strides) =
+                (shape.into(), std::iter::repeat_n(0, shape.len() - own.len()).chain(kept).collect());
+        }))
+    }
+
+    pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        let (len, own) = (checked_len(shape)?, self.top());
+        ensure!(
+            len == own.len(),
+            InvalidArgument,
+            "cannot reshape {:?}, which has {} elements, to {shape:?}, which has {len}",
+            own.shape,
+            own.len()
+        );
+        Ok(match (len > 0).then(|| own.restrided(shape)) {
+            None => Self::dense(shape),
+            Some(Some(level)) => self.with_top(|top| *top = level),
+            Some(None) => Self([&self.0[..], &[Level::dense(shape, 0)]].concat()),
+        })
+    }
+}

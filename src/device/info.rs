@@ -1,0 +1,113 @@
+//! A device's limits and features.
+
+use std::fmt;
+
+use ka_core::backend::{Description, DeviceKind};
+
+/// What a device can do. `Display` shows all of it.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    selector: Option<String>,
+    description: Description,
+    refusal: Option<String>,
+}
+
+impl DeviceInfo {
+    pub(super) fn new(selector: Option<String>, description: Description, refusal: Option<String>) -> Self {
+        Self { selector, description, refusal }
+    }
+
+    /// For an entry of [`all`](Self::all), what [`Device::select`](crate::Device::select) opens it by.
+    pub fn selector(&self) -> Option<&str> {
+        self.selector.as_deref()
+    }
+
+    /// The name of the GPU or CPU device.
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    /// The driver and its version.
+    pub fn driver(&self) -> &str {
+        &self.description.driver
+    }
+
+    /// What runs its kernels.
+    pub fn kind(&self) -> DeviceKind {
+        self.description.kind
+    }
+
+    /// Why it cannot be used, if it cannot.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    /// The size of its memory in bytes, unless it simply uses the host's.
+    pub fn memory_bytes(&self) -> Option<u64> {
+        self.description.memory_bytes
+    }
+
+    /// The most invocations in a workgroup.
+    pub fn max_group_size(&self) -> usize {
+        self.description.target.max_group_size as usize
+    }
+
+    /// The most shared memory of a workgroup, in bytes.
+    pub fn max_shared_bytes(&self) -> usize {
+        self.description.target.max_shared_bytes as usize
+    }
+
+    /// The invocations of a subgroup; 1 if it has no subgroup operations.
+    pub fn subgroup_size(&self) -> usize {
+        self.description.target.subgroup_size as usize
+    }
+
+    /// Whether kernels can use `u64` and `i64`, and arrays can have over 2³² elements.
+    pub fn has_int64(&self) -> bool {
+        self.description.target.int64
+    }
+
+    /// Whether kernels can use `f64`.
+    pub fn has_float64(&self) -> bool {
+        self.description.target.float64 && self.has_int64()
+    }
+
+    /// Whether kernels can use 64-bit atomics, in device and shared memory.
+    pub fn has_atomic64(&self) -> bool {
+        self.description.target.atomic64 && self.description.target.shared_atomic64
+    }
+
+    /// Whether a workgroup may wait for one that started before it.
+    pub fn has_forward_progress(&self) -> bool {
+        self.description.forward_progress
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.selector.iter().try_for_each(|selector| write!(f, "{selector}: "))?;
+        write!(f, "{} ({:?}, {})", self.name(), self.kind(), self.driver())?;
+        if let Some(refusal) = &self.refusal {
+            return write!(f, "\n  unusable: {refusal}");
+        }
+        self.memory_bytes().iter().try_for_each(|bytes| write!(f, "\n  memory: {} MiB", bytes >> 20))?;
+        write!(
+            f,
+            "\n  workgroups: up to {} invocations and {} shared bytes, in subgroups of {}",
+            self.max_group_size(),
+            self.max_shared_bytes(),
+            self.subgroup_size()
+        )?;
+        let features = [
+            ("u64", self.has_int64()),
+            ("f64", self.has_float64()),
+            ("64-bit atomics", self.has_atomic64()),
+            ("forward progress", self.has_forward_progress()),
+        ];
+        write!(
+            f,
+            "\n  features: {}",
+            features.map(|(name, has)| format!("{name} {}", if has { "yes" } else { "no" })).join(", ")
+        )
+    }
+}

@@ -1,0 +1,160 @@
+//! A device, and the state that all its arrays and launches share.
+
+mod compile;
+mod faults;
+mod info;
+mod printing;
+mod select;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub(crate) use compile::{Kernel, lower};
+pub use info::DeviceInfo;
+use ka_core::backend::{Backend, Buffer, Description, Dispatch, MemoryUsage};
+use ka_core::signature::{FAULT_CLAIM, FAULT_RECORD, PRINT_LOG, SERIAL};
+
+use crate::Result;
+use crate::algorithms::Tuning;
+
+/// A GPU, or the CPU. Work on it runs in the order of the calls, from any thread.
+///
+/// Clones are the same device. Opening the same GPU twice gives two devices, which share no arrays.
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    kernels: compile::Cache,
+    faults: Mutex<faults::Faults>,
+    tuning: Tuning,
+    backend: Arc<dyn Backend>,
+}
+
+/// The state behind our locks stays consistent if a caller's closure panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What a launch passes. The reserved buffers and parameters are filled in here.
+pub(crate) struct Call<'a> {
+    pub buffers: Vec<(&'a Buffer, u64)>,
+    pub params: Vec<u64>,
+    pub groups: u64,
+    /// The identities of the arrays that it writes.
+    pub outputs: Vec<u64>,
+}
+
+impl Device {
+    fn open(backend: Arc<dyn Backend>) -> Result<Self> {
+        let (faults, tuning) = (faults::Faults::new(&*backend)?, Tuning::new(backend.description())?);
+        Ok(Self(Arc::new(Inner { kernels: compile::Cache::default(), faults: Mutex::new(faults), tuning, backend })))
+    }
+
+    /// The name of the GPU or CPU device.
+    pub fn name(&self) -> &str {
+        &self.description().name
+    }
+
+    /// Its limits and features.
+    pub fn info(&self) -> DeviceInfo {
+        DeviceInfo::new(None, self.description().clone(), None)
+    }
+
+    /// Waits for all work so far.
+    ///
+    /// # Errors
+    /// The first fault of a kernel since the last one was returned. The device stays usable.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend().wait(None)?;
+        self.take_fault(None)
+    }
+
+    /// Runs `work`, waits, and returns how long the device took for what `work` queued.
+    ///
+    /// Anything in `work` that waits, such as a download, counts too. So does compiling a kernel
+    /// after another has started: time a second call.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let (mut work, mut outcome) = (Some(work), Ok(()));
+        let elapsed = self.backend().time(&mut || outcome = work.take().map_or(Ok(()), |work| work()))?;
+        outcome.and_then(|()| self.take_fault(None)).map(|()| elapsed)
+    }
+
+    /// How much memory its arrays and its pool hold.
+    pub fn memory_usage(&self) -> MemoryUsage {
+        self.backend().memory_usage()
+    }
+
+    /// Gives back the memory that the pool keeps for reuse.
+    pub fn trim_memory(&self) -> Result<()> {
+        self.backend().trim()
+    }
+
+    /// How many kernels have been compiled for it, counting each variant.
+    pub fn compiled_kernels(&self) -> usize {
+        self.0.kernels.len()
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(crate) fn description(&self) -> &Description {
+        self.0.backend.description()
+    }
+
+    pub(crate) fn tuning(&self) -> &Tuning {
+        &self.0.tuning
+    }
+
+    /// Returns the fault that this thread should see now, after a download of `array` or a wait for everything.
+    pub(crate) fn take_fault(&self, array: Option<u64>) -> Result<()> {
+        lock(&self.0.faults).take(self.backend(), array)
+    }
+
+    /// # Safety
+    /// The call's buffers and parameters must be those of the signature that `kernel` was compiled for.
+    pub(crate) unsafe fn run(&self, kernel: &Arc<Kernel>, call: Call<'_>) -> Result<()> {
+        let Call { buffers, mut params, groups, outputs } = call;
+        let log = kernel.prints.then(|| printing::new_log(self.backend())).transpose()?;
+        let mut faults = lock(&self.0.faults);
+        let serial = faults.reserve(self.backend(), kernel)?;
+        params[SERIAL as usize] = serial.into();
+        let mut reserved = [(&faults.claim, 0); 3];
+        reserved[FAULT_CLAIM as usize] = (&faults.claim, 0);
+        reserved[FAULT_RECORD as usize] = faults.record(serial);
+        if let Some(log) = &log {
+            reserved[PRINT_LOG as usize] = (log, 0);
+        }
+        let buffers: Vec<_> =
+            reserved.into_iter().chain(buffers).chain(kernel.tables.iter().map(|table| (table, 0))).collect();
+        // SAFETY: the kernel's accesses are checked against the lengths that the caller vouches
+        // for, and the reserved buffers have the sizes that the compiler assumes.
+        let ticket = unsafe {
+            self.backend().launch(&kernel.pipeline, &Dispatch { buffers: &buffers, params: &params, groups })
+        }?;
+        faults.launched(kernel, serial, ticket, outputs);
+        drop(faults);
+        log.map_or(Ok(()), |log| printing::print(self.backend(), &log, kernel))
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,228 @@
+//! The methods of `f32` and `f64`. The transcendental ones are in `math`.
+
+use std::cmp::Ordering;
+use std::f64::consts::PI;
+
+use ka_macros::library;
+
+use super::intrinsics::{self as op, bitcast};
+use super::math::{self, of};
+use super::number::{Float, FloatReceiver, Int, Number};
+
+/// The bits without the sign. Tests on these hold where a driver assumes that NaN does not exist.
+#[library(twins)]
+fn magnitude<T: Float>(value: T) -> T::Bits {
+    value.to_bits() & T::Bits::MAX >> 1
+}
+
+#[library(FloatTwins, FloatReceiver)]
+impl<T: Float> T {
+    fn to_bits(self) -> T::Bits {
+        bitcast(self)
+    }
+    fn from_bits(bits: T::Bits) -> T {
+        bitcast(bits)
+    }
+    fn is_nan(self) -> bool {
+        magnitude(self) > magnitude::<T>(of(f64::INFINITY))
+    }
+    fn is_infinite(self) -> bool {
+        magnitude(self) == magnitude::<T>(of(f64::INFINITY))
+    }
+    fn is_finite(self) -> bool {
+        magnitude(self) < magnitude::<T>(of(f64::INFINITY))
+    }
+    fn is_normal(self) -> bool {
+        self.is_finite() && magnitude(self) >= magnitude(T::MIN_POSITIVE)
+    }
+    fn is_subnormal(self) -> bool {
+        magnitude(self) != T::Bits::ZERO && magnitude(self) < magnitude(T::MIN_POSITIVE)
+    }
+    fn is_sign_negative(self) -> bool {
+        self.to_bits() > T::Bits::MAX >> 1
+    }
+    fn is_sign_positive(self) -> bool {
+        !self.is_sign_negative()
+    }
+    fn total_cmp(&self, other: &T) -> Ordering {
+        let key = |value: T| if value.is_sign_negative() { !value.to_bits() } else { (-value).to_bits() };
+        key(*self).cmp(&key(*other))
+    }
+    fn next_up(self) -> T {
+        let (bits, one) = (self.to_bits(), T::Bits::ONE);
+        if self.is_nan() || self == of(f64::INFINITY) {
+            return self;
+        }
+        T::from_bits(if magnitude(self) == T::Bits::ZERO {
+            one
+        } else if self.is_sign_negative() {
+            bits - one
+        } else {
+            bits + one
+        })
+    }
+    fn next_down(self) -> T {
+        -(-self).next_up()
+    }
+
+    fn abs(self) -> T {
+        op::abs(self)
+    }
+    fn copysign(self, sign: T) -> T {
+        T::from_bits(magnitude(self) | (sign.to_bits() ^ magnitude(sign)))
+    }
+    fn signum(self) -> T {
+        if self.is_nan() { self } else { T::ONE.copysign(self) }
+    }
+    fn min(self, other: T) -> T {
+        if other < self || self.is_nan() { other } else { self }
+    }
+    fn max(self, other: T) -> T {
+        if other > self || self.is_nan() { other } else { self }
+    }
+    fn clamp(self, min: T, max: T) -> T {
+        assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
+    }
+    fn midpoint(self, other: T) -> T {
+        let (sum, half) = (self + other, of::<T>(0.5));
+        if sum.is_finite() { sum * half } else { self * half + other * half }
+    }
+
+    fn floor(self) -> T {
+        op::floor(self).copysign(self)
+    }
+    fn ceil(self) -> T {
+        -(-self).floor()
+    }
+    fn trunc(self) -> T {
+        op::floor(self.abs()).copysign(self)
+    }
+    fn fract(self) -> T {
+        self - self.trunc()
+    }
+    fn round(self) -> T {
+        let whole = op::floor(self.abs());
+        (if self.abs() - whole >= of(0.5) { whole + T::ONE } else { whole }).copysign(self)
+    }
+    fn round_ties_even(self) -> T {
+        let (nearest, half) = (self.round(), of::<T>(0.5));
+        if (nearest - self).abs() == half { (nearest * half).trunc() * of(2.0) } else { nearest }
+    }
+    fn div_euclid(self, other: T) -> T {
+        let quotient = (self / other).trunc();
+        if self % other < T::ZERO { quotient - T::ONE.copysign(other) } else { quotient }
+    }
+    fn rem_euclid(self, other: T) -> T {
+        let rest = self % other;
+        if rest < T::ZERO { rest + other.abs() } else { rest }
+    }
+
+    fn recip(self) -> T {
+        T::ONE / self
+    }
+    fn sqrt(self) -> T {
+        op::sqrt(self)
+    }
+    fn mul_add(self, factor: T, addend: T) -> T {
+        op::fma(self, factor, addend)
+    }
+    fn to_degrees(self) -> T {
+        self * of(180.0 / PI)
+    }
+    fn to_radians(self) -> T {
+        self * (of::<T>(PI) / of(180.0))
+    }
+    fn powi(self, exponent: i32) -> T {
+        let (mut base, mut result, mut rest) = (self, T::ONE, exponent.unsigned_abs());
+        for _ in 0..32 - rest.leading_zeros() {
+            if rest & 1 == 1 {
+                result = result * base;
+            }
+            (base, rest) = (base * base, rest >> 1);
+        }
+        if exponent < 0 { result.recip() } else { result }
+    }
+    fn powf(self, exponent: T) -> T {
+        math::powf(self, exponent)
+    }
+    fn log(self, base: T) -> T {
+        self.ln() / base.ln()
+    }
+    fn hypot(self, other: T) -> T {
+        math::hypot(self, other)
+    }
+    fn sin_cos(self) -> (T, T) {
+        math::sin_cos(self)
+    }
+    fn sin(self) -> T {
+        self.sin_cos().0
+    }
+    fn cos(self) -> T {
+        self.sin_cos().1
+    }
+    fn tan(self) -> T {
+        let (sin, cos) = self.sin_cos();
+        sin / cos
+    }
+    fn atan2(self, other: T) -> T {
+        math::atan2(self, other)
+    }
+    fn asin(self) -> T {
+        self.atan2(((T::ONE - self) * (T::ONE + self)).sqrt())
+    }
+    fn acos(self) -> T {
+        ((T::ONE - self) * (T::ONE + self)).sqrt().atan2(self)
+    }
+    fn cbrt(self) -> T {
+        math::cbrt(self)
+    }
+    fn exp(self) -> T {
+        math::exp(self)
+    }
+    fn exp2(self) -> T {
+        math::exp2(self)
+    }
+    fn exp_m1(self) -> T {
+        math::exp_m1(self)
+    }
+    fn ln(self) -> T {
+        math::ln(self)
+    }
+    fn log2(self) -> T {
+        math::log2(self)
+    }
+    fn log10(self) -> T {
+        math::log10(self)
+    }
+    fn ln_1p(self) -> T {
+        math::ln_1p(self)
+    }
+    fn atan(self) -> T {
+        math::atan(self)
+    }
+    fn sinh(self) -> T {
+        math::sinh(self)
+    }
+    fn cosh(self) -> T {
+        math::cosh(self)
+    }
+    fn tanh(self) -> T {
+        math::tanh(self)
+    }
+    fn asinh(self) -> T {
+        math::asinh(self)
+    }
+    fn acosh(self) -> T {
+        math::acosh(self)
+    }
+    fn atanh(self) -> T {
+        math::atanh(self)
+    }
+}

@@ -1,0 +1,411 @@
+//! The methods of the integers.
+
+use ka_macros::library;
+
+use super::intrinsics::{self as op, cast, pretend};
+use super::number::{Int, IntReceiver, Number, Signed, SignedReceiver, Unsigned, UnsignedReceiver};
+
+#[library(twins)]
+fn checked<T>((value, overflowed): (T, bool)) -> Option<T> {
+    if overflowed { None } else { Some(value) }
+}
+
+/// The low and high 32 bits. Two shifts keep a narrow `usize` narrow.
+#[library(twins)]
+fn words<T: Int>(value: T) -> (u32, u32) {
+    let bits: T::Unsigned = cast(value);
+    (cast(bits), if T::BITS > 32 { cast(bits >> 16 >> 16) } else { 0 })
+}
+
+#[library(twins)]
+fn quotient_overflows<T: Int>(a: T, b: T) -> bool {
+    T::SIGNED && b == !T::ZERO && a == T::MIN
+}
+
+#[library(twins)]
+fn limit<T: Int>(below: bool) -> T {
+    if below { T::MIN } else { T::MAX }
+}
+
+#[library(IntTwins, IntReceiver)]
+impl<T: Int> T {
+    fn overflowing_add(self, other: T) -> (T, bool) {
+        op::overflowing_add(self, other)
+    }
+    fn overflowing_sub(self, other: T) -> (T, bool) {
+        op::overflowing_sub(self, other)
+    }
+    fn overflowing_mul(self, other: T) -> (T, bool) {
+        op::overflowing_mul(self, other)
+    }
+    fn overflowing_neg(self) -> (T, bool) {
+        op::overflowing_sub(T::ZERO, self)
+    }
+    fn overflowing_shl(self, amount: u32) -> (T, bool) {
+        (op::wrapping_shl(self, amount), amount >= T::BITS)
+    }
+    fn overflowing_shr(self, amount: u32) -> (T, bool) {
+        (op::wrapping_shr(self, amount), amount >= T::BITS)
+    }
+    fn overflowing_div(self, other: T) -> (T, bool) {
+        if quotient_overflows(self, other) { (self, true) } else { (self / other, false) }
+    }
+    fn overflowing_rem(self, other: T) -> (T, bool) {
+        if quotient_overflows(self, other) { (T::ZERO, true) } else { (self % other, false) }
+    }
+    fn overflowing_pow(self, mut exponent: u32) -> (T, bool) {
+        let (mut base, mut result, mut overflowed) = (self, T::ONE, false);
+        for _ in 0..32 - exponent.leading_zeros() {
+            if exponent & 1 == 1 {
+                let step = result.overflowing_mul(base);
+                (result, overflowed) = (step.0, overflowed | step.1);
+            }
+            exponent >>= 1;
+            if exponent > 0 {
+                let step = base.overflowing_mul(base);
+                (base, overflowed) = (step.0, overflowed | step.1);
+            }
+        }
+        (result, overflowed)
+    }
+
+    fn wrapping_add(self, other: T) -> T {
+        self.overflowing_add(other).0
+    }
+    fn wrapping_sub(self, other: T) -> T {
+        self.overflowing_sub(other).0
+    }
+    fn wrapping_mul(self, other: T) -> T {
+        self.overflowing_mul(other).0
+    }
+    fn wrapping_div(self, other: T) -> T {
+        self.overflowing_div(other).0
+    }
+    fn wrapping_rem(self, other: T) -> T {
+        self.overflowing_rem(other).0
+    }
+    fn wrapping_shl(self, amount: u32) -> T {
+        self.overflowing_shl(amount).0
+    }
+    fn wrapping_shr(self, amount: u32) -> T {
+        self.overflowing_shr(amount).0
+    }
+    fn wrapping_pow(self, amount: u32) -> T {
+        self.overflowing_pow(amount).0
+    }
+    fn wrapping_neg(self) -> T {
+        self.overflowing_neg().0
+    }
+    fn wrapping_div_euclid(self, other: T) -> T {
+        if quotient_overflows(self, other) { self } else { self.div_euclid(other) }
+    }
+    fn wrapping_rem_euclid(self, other: T) -> T {
+        if quotient_overflows(self, other) { T::ZERO } else { self.rem_euclid(other) }
+    }
+
+    fn checked_add(self, other: T) -> Option<T> {
+        checked(self.overflowing_add(other))
+    }
+    fn checked_sub(self, other: T) -> Option<T> {
+        checked(if T::SIGNED { self.overflowing_sub(other) } else { (op::exact_sub(self, other), self < other) })
+    }
+    fn checked_mul(self, other: T) -> Option<T> {
+        checked(self.overflowing_mul(other))
+    }
+    fn checked_neg(self) -> Option<T> {
+        checked(self.overflowing_neg())
+    }
+    fn checked_shl(self, amount: u32) -> Option<T> {
+        checked(self.overflowing_shl(amount))
+    }
+    fn checked_shr(self, amount: u32) -> Option<T> {
+        checked(self.overflowing_shr(amount))
+    }
+    fn checked_pow(self, amount: u32) -> Option<T> {
+        checked(self.overflowing_pow(amount))
+    }
+    fn checked_div(self, other: T) -> Option<T> {
+        if other == T::ZERO || quotient_overflows(self, other) { None } else { Some(self / other) }
+    }
+    fn checked_rem(self, other: T) -> Option<T> {
+        if other == T::ZERO || quotient_overflows(self, other) { None } else { Some(self % other) }
+    }
+    fn checked_div_euclid(self, other: T) -> Option<T> {
+        if other == T::ZERO || quotient_overflows(self, other) { None } else { Some(self.div_euclid(other)) }
+    }
+    fn checked_rem_euclid(self, other: T) -> Option<T> {
+        if other == T::ZERO || quotient_overflows(self, other) { None } else { Some(self.rem_euclid(other)) }
+    }
+
+    fn saturating_add(self, other: T) -> T {
+        self.checked_add(other).unwrap_or_else(|| limit(other < T::ZERO))
+    }
+    fn saturating_sub(self, other: T) -> T {
+        self.checked_sub(other).unwrap_or(limit(!T::SIGNED || other > T::ZERO))
+    }
+    fn saturating_mul(self, other: T) -> T {
+        self.checked_mul(other).unwrap_or(limit((self < T::ZERO) != (other < T::ZERO)))
+    }
+    fn saturating_div(self, other: T) -> T {
+        if quotient_overflows(self, other) { T::MAX } else { self / other }
+    }
+    fn saturating_pow(self, exponent: u32) -> T {
+        self.checked_pow(exponent).unwrap_or(limit(self < T::ZERO && exponent & 1 == 1))
+    }
+
+    fn unchecked_add(self, other: T) -> T {
+        op::exact_add(self, other)
+    }
+    fn unchecked_sub(self, other: T) -> T {
+        op::exact_sub(self, other)
+    }
+    fn unchecked_mul(self, other: T) -> T {
+        op::exact_mul(self, other)
+    }
+    fn unbounded_shl(self, amount: u32) -> T {
+        self.checked_shl(amount).unwrap_or(T::ZERO)
+    }
+    fn unbounded_shr(self, amount: u32) -> T {
+        self.checked_shr(amount).unwrap_or(self >> (T::BITS - 1) >> 1)
+    }
+
+    fn pow(self, mut exponent: u32) -> T {
+        let (mut base, mut result) = (self, T::ONE);
+        for _ in 0..32 - exponent.leading_zeros() {
+            if exponent & 1 == 1 {
+                result = result * base;
+            }
+            exponent >>= 1;
+            if exponent > 0 {
+                base = base * base;
+            }
+        }
+        result
+    }
+    fn abs_diff(self, other: T) -> T::Unsigned {
+        cast(self.max(other).wrapping_sub(self.min(other)))
+    }
+    fn div_euclid(self, other: T) -> T {
+        let quotient = self / other;
+        if self % other >= T::ZERO {
+            quotient
+        } else if other > T::ZERO {
+            quotient - T::ONE
+        } else {
+            quotient + T::ONE
+        }
+    }
+    fn rem_euclid(self, other: T) -> T {
+        let rest = self % other;
+        if rest >= T::ZERO {
+            rest
+        } else if other > T::ZERO {
+            rest + other
+        } else {
+            rest - other
+        }
+    }
+    fn midpoint(self, other: T) -> T {
+        let floor = ((self ^ other) >> 1) + (self & other);
+        if floor < T::ZERO { floor + ((self ^ other) & T::ONE) } else { floor }
+    }
+    fn isqrt(self) -> T {
+        assert!(self >= T::ZERO, "argument of integer square root cannot be negative");
+        let (mut rest, mut root, mut bit) = (self, T::ZERO, T::ONE << (T::BITS - 2));
+        while bit != T::ZERO {
+            let trial = root | bit;
+            root = root >> 1;
+            if rest >= trial {
+                (rest, root) = (rest - trial, root | bit);
+            }
+            bit = bit >> 2;
+        }
+        root
+    }
+    fn checked_ilog(mut self, base: T) -> Option<u32> {
+        if self <= T::ZERO || base <= T::ONE {
+            return None;
+        }
+        let mut log = 0;
+        while self >= base {
+            (self, log) = (self / base, log + 1);
+        }
+        Some(log)
+    }
+    fn checked_ilog2(self) -> Option<u32> {
+        (self > T::ZERO).then(|| T::BITS - 1 - self.leading_zeros())
+    }
+    fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(cast(10))
+    }
+    fn ilog(self, base: T) -> u32 {
+        self.checked_ilog(base).expect("an integer logarithm needs a positive argument and a base of at least 2")
+    }
+    fn ilog2(self) -> u32 {
+        self.checked_ilog2().expect("argument of integer logarithm must be positive")
+    }
+    fn ilog10(self) -> u32 {
+        self.checked_ilog10().expect("argument of integer logarithm must be positive")
+    }
+
+    fn count_ones(self) -> u32 {
+        let (low, high) = words(self);
+        op::count_ones(low) + op::count_ones(high)
+    }
+    fn leading_zeros(self) -> u32 {
+        let (low, high) = words(self);
+        if high != 0 { op::leading_zeros(high) } else { op::leading_zeros(low).wrapping_add(T::BITS).wrapping_sub(32) }
+    }
+    fn trailing_zeros(self) -> u32 {
+        let (low, high) = words(self);
+        let in_word = |word| op::leading_zeros(op::reverse_bits(word));
+        if low != 0 { in_word(low) } else { (32 + in_word(high)).min(T::BITS) }
+    }
+    fn count_zeros(self) -> u32 {
+        T::BITS - self.count_ones()
+    }
+    fn leading_ones(self) -> u32 {
+        (!self).leading_zeros()
+    }
+    fn trailing_ones(self) -> u32 {
+        (!self).trailing_zeros()
+    }
+    fn rotate_left(self, amount: u32) -> T {
+        let bits: T::Unsigned = cast(self);
+        cast(bits.wrapping_shl(amount) | bits.wrapping_shr(amount.wrapping_neg()))
+    }
+    fn rotate_right(self, amount: u32) -> T {
+        self.rotate_left(amount.wrapping_neg())
+    }
+    fn reverse_bits(self) -> T {
+        let (low, high) = words(self);
+        let (low, high) = (op::reverse_bits(low), op::reverse_bits(high));
+        if T::BITS > 32 { cast(u64::from(low) << 32 | u64::from(high)) } else { cast(low >> (32 - T::BITS)) }
+    }
+    fn swap_bytes(self) -> T {
+        T::from_le_bytes(self.to_be_bytes())
+    }
+
+    fn to_le_bytes(self) -> T::Bytes {
+        let byte = |index: usize| -> u8 { cast(self >> (8 * index as u32)) };
+        match T::BITS {
+            8 => pretend([byte(0)]),
+            16 => pretend([0, 1].map(byte)),
+            32 => pretend([0, 1, 2, 3].map(byte)),
+            _ => pretend([0, 1, 2, 3, 4, 5, 6, 7].map(byte)),
+        }
+    }
+    fn to_be_bytes(self) -> T::Bytes {
+        let mut bytes = self.to_le_bytes();
+        pretend::<_, &mut [u8]>(&mut bytes).reverse();
+        bytes
+    }
+    fn from_le_bytes(bytes: T::Bytes) -> T {
+        pretend::<_, &[u8]>(&bytes)
+            .iter()
+            .rev()
+            .fold(T::ZERO, |value, &byte| value.unbounded_shl(8) | cast::<u8, T>(byte))
+    }
+    fn from_be_bytes(bytes: T::Bytes) -> T {
+        T::from_le_bytes(bytes).swap_bytes()
+    }
+    fn to_ne_bytes(self) -> T::Bytes {
+        self.to_le_bytes()
+    }
+    fn from_ne_bytes(bytes: T::Bytes) -> T {
+        T::from_le_bytes(bytes)
+    }
+    fn to_le(self) -> T {
+        self
+    }
+    fn from_le(value: T) -> T {
+        value
+    }
+    fn to_be(self) -> T {
+        self.swap_bytes()
+    }
+    fn from_be(value: T) -> T {
+        value.swap_bytes()
+    }
+}
+
+#[library(SignedTwins, SignedReceiver)]
+impl<T: Signed> T {
+    fn abs(self) -> T {
+        if self < T::ZERO { -self } else { self }
+    }
+    fn overflowing_abs(self) -> (T, bool) {
+        if self < T::ZERO { self.overflowing_neg() } else { (self, false) }
+    }
+    fn wrapping_abs(self) -> T {
+        self.overflowing_abs().0
+    }
+    fn checked_abs(self) -> Option<T> {
+        checked(self.overflowing_abs())
+    }
+    fn saturating_abs(self) -> T {
+        self.checked_abs().unwrap_or(T::MAX)
+    }
+    fn unsigned_abs(self) -> T::Unsigned {
+        cast(self.wrapping_abs())
+    }
+    fn saturating_neg(self) -> T {
+        self.checked_neg().unwrap_or(T::MAX)
+    }
+    fn signum(self) -> T {
+        self.clamp(-T::ONE, T::ONE)
+    }
+    fn is_positive(self) -> bool {
+        self > T::ZERO
+    }
+    fn is_negative(self) -> bool {
+        self < T::ZERO
+    }
+    fn cast_unsigned(self) -> T::Unsigned {
+        cast(self)
+    }
+    fn wrapping_add_unsigned(self, other: T::Unsigned) -> T {
+        self.wrapping_add(cast(other))
+    }
+    fn wrapping_sub_unsigned(self, other: T::Unsigned) -> T {
+        self.wrapping_sub(cast(other))
+    }
+}
+
+#[library(UnsignedTwins, UnsignedReceiver)]
+impl<T: Unsigned> T {
+    fn div_ceil(self, other: T) -> T {
+        self / other + cast::<bool, T>(self % other != T::ZERO)
+    }
+    fn is_multiple_of(self, other: T) -> bool {
+        if other == T::ZERO { self == T::ZERO } else { self % other == T::ZERO }
+    }
+    fn next_multiple_of(self, other: T) -> T {
+        if self % other == T::ZERO { self } else { self + (other - self % other) }
+    }
+    fn is_power_of_two(self) -> bool {
+        self.count_ones() == 1
+    }
+    fn checked_next_power_of_two(self) -> Option<T> {
+        T::ONE.checked_shl(T::BITS - self.saturating_sub(T::ONE).leading_zeros())
+    }
+    fn next_power_of_two(self) -> T {
+        self.checked_next_power_of_two().unwrap_or_else(|| T::MAX + T::ONE)
+    }
+    fn cast_signed(self) -> T::Signed {
+        cast(self)
+    }
+    fn overflowing_add_signed(self, other: T::Signed) -> (T, bool) {
+        let (sum, carried) = self.overflowing_add(cast(other));
+        (sum, carried != (other < T::Signed::ZERO))
+    }
+    fn wrapping_add_signed(self, other: T::Signed) -> T {
+        self.overflowing_add_signed(other).0
+    }
+    fn checked_add_signed(self, other: T::Signed) -> Option<T> {
+        checked(self.overflowing_add_signed(other))
+    }
+    fn saturating_add_signed(self, other: T::Signed) -> T {
+        self.checked_add_signed(other).unwrap_or(limit(other < T::Signed::ZERO))
+    }
+}

@@ -1,0 +1,150 @@
+//! The operations that the compiler implements, with their signatures.
+
+use std::cmp::Ordering;
+use std::sync::atomic::Ordering as MemoryOrdering;
+
+use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, SubgroupOp, UnaryOp};
+use ka_core::stage::{Adapter, Geometry, Intrinsic as I};
+use ka_core::tree::{Callee, Constant, Operator, Site};
+
+use super::SharedType;
+use crate::support::{Twin, builtin, by_identity, described_site, diverge, tag, type_site};
+
+/// Declares each as a function, for originals to type, and its twin. The sites follow `with`.
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* fn $name:ident [$($generics:tt)*] ($($arg:ty),*) -> $output:ty = $intrinsic:expr $(, with $site:expr)?;)*) => {$(
+        $(#[$doc])*
+        #[allow(dead_code, clippy::extra_unused_type_parameters, clippy::unused_unit, clippy::mut_from_ref)]
+        pub fn $name<$($generics)*>($(_: $arg),*) -> $output {
+            diverge()
+        }
+
+        #[allow(non_camel_case_types)]
+        pub enum $name {}
+
+        impl $name {
+            pub fn __ka_twin<$($generics)*>($(_: $arg),*) -> impl Twin<Output = $output> {
+                builtin(|| Callee::Intrinsic($intrinsic, || vec![$($site)?]))
+            }
+        }
+    )*};
+}
+
+fn of<T>() -> Site {
+    type_site(tag::<T>())
+}
+
+fn stored<T: SharedType>() -> Site {
+    described_site(tag::<T>(), None, Some(T::__shared_type()))
+}
+
+fn default_of<T: Default>() -> Site {
+    Site::Constant(by_identity(&T::default()).unwrap_or(Constant::Opaque(std::any::type_name::<T>())))
+}
+
+/// `Geometry` as a const argument.
+pub mod ask {
+    pub const GLOBAL: usize = 0;
+    pub const LOCAL: usize = 1;
+    pub const GROUP: usize = 2;
+    pub const GLOBAL_SIZE: usize = 3;
+    pub const GROUP_SIZE: usize = 4;
+    pub const GROUP_COUNT: usize = 5;
+}
+
+const QUESTIONS: [Geometry; 6] = [
+    Geometry::Global,
+    Geometry::Local,
+    Geometry::Group,
+    Geometry::GlobalSize,
+    Geometry::GroupSize,
+    Geometry::GroupCount,
+];
+
+intrinsics! {
+    fn linear[const WHAT: usize]() -> usize = I::Geometry(QUESTIONS[WHAT]);
+    fn per_axis[const WHAT: usize, const N: usize]() -> [usize; N] = I::Geometry(QUESTIONS[WHAT]), with Site::Number(N);
+    fn subgroup_size[]() -> usize = I::Geometry(Geometry::SubgroupSize);
+    fn subgroup_index[]() -> usize = I::Geometry(Geometry::Subgroup);
+    fn lane_index[]() -> usize = I::Geometry(Geometry::Lane);
+
+    fn workgroup_barrier[]() -> () = I::Barrier(BarrierScope::Workgroup);
+    fn subgroup_barrier[]() -> () = I::Barrier(BarrierScope::Subgroup);
+    /// Refuses the kernel unless the whole subgroup gets here together.
+    fn converged[]() -> () = I::Barrier(BarrierScope::Converged);
+    fn fence[]() -> () = I::Barrier(BarrierScope::Fence);
+    /// `R` is a reference to this many `T`.
+    fn shared[T: SharedType, R, const ZEROED: bool](usize) -> R = I::Shared { zeroed: ZEROED }, with stored::<T>();
+
+    fn ballot[](bool) -> [u32; 4] = I::Subgroup(SubgroupOp::Ballot);
+    fn shuffle[T](T, usize) -> T = I::Subgroup(SubgroupOp::Shuffle);
+    fn subgroup_sum[](u32) -> u32 = I::Subgroup(SubgroupOp::Sum);
+    fn subgroup_inclusive_sum[](u32) -> u32 = I::Subgroup(SubgroupOp::InclusiveSum);
+
+    fn atomic_load[A, T](&A, MemoryOrdering) -> T = I::Atomic(AtomicOp::Load);
+    fn atomic_store[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Store);
+    fn atomic_swap[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Swap);
+    /// Takes the new value, then the expected one.
+    fn atomic_exchange_if[A, T](&A, MemoryOrdering, T, T) -> T = I::Atomic(AtomicOp::CompareExchange);
+    fn atomic_add[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Add);
+    fn atomic_and[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::And);
+    fn atomic_or[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Or);
+    fn atomic_xor[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Xor);
+    fn atomic_min[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::UMin);
+    fn atomic_max[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::UMax);
+    fn atomic_float_add[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::FAdd);
+    fn has_atomic_float_add[A](&A) -> bool = I::HasAtomicFloatAdd;
+
+    /// `as`, for generic code.
+    fn cast[T, U](T) -> U = I::Cast, with of::<U>();
+    fn bitcast[T, U](T) -> U = I::Unary(UnaryOp::Bitcast), with of::<U>();
+    fn count_ones[](u32) -> u32 = I::Unary(UnaryOp::CountOnes);
+    fn leading_zeros[](u32) -> u32 = I::Unary(UnaryOp::LeadingZeros);
+    fn reverse_bits[](u32) -> u32 = I::Unary(UnaryOp::ReverseBits);
+    fn multiply_high[](u32, u32) -> u32 = I::Binary(BinaryOp::MulHigh);
+    /// The sum, which the caller promises does not overflow.
+    fn exact_add[T](T, T) -> T = I::Binary(BinaryOp::Offset);
+    /// The difference and product in the kernel's own width, likewise.
+    fn exact_sub[T](T, T) -> T = I::Binary(BinaryOp::Sub);
+    fn exact_mul[T](T, T) -> T = I::Binary(BinaryOp::Mul);
+    fn overflowing_add[T](T, T) -> (T, bool) = I::Overflowing(Operator::Add);
+    fn overflowing_sub[T](T, T) -> (T, bool) = I::Overflowing(Operator::Sub);
+    fn overflowing_mul[T](T, T) -> (T, bool) = I::Overflowing(Operator::Mul);
+    fn wrapping_shl[T](T, u32) -> T = I::WrappingShift { left: true };
+    fn wrapping_shr[T](T, u32) -> T = I::WrappingShift { left: false };
+    /// `+` for any type, wrapping for integers.
+    fn wrapping_sum[T](T, T) -> T = I::WrappingOperator(Operator::Add);
+    fn abs[T](T) -> T = I::Unary(UnaryOp::Abs);
+    fn floor[T](T) -> T = I::Unary(UnaryOp::Floor);
+    fn sqrt[T](T) -> T = I::Unary(UnaryOp::Sqrt);
+    fn fma[T](T, T, T) -> T = I::Fma;
+
+    fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Operator::Cmp);
+    fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Operator::PartialCmp);
+    fn clone[T](&T) -> T = I::Clone;
+    fn convert[T, U](T) -> U = I::Convert, with of::<U>();
+    fn default[T: Default]() -> T = I::Constant, with default_of::<T>();
+    /// Gives a value another static type. Staging goes by the value, which stays as it is.
+    fn pretend[T, U](T) -> U = I::Identity;
+
+    fn len[T](&[T]) -> usize = I::Len;
+    fn shape[T, const N: usize](&T) -> [usize; N] = I::Shape;
+    fn in_bounds[S: ?Sized, X](&S, X) -> bool = I::InBounds;
+    /// `R` is a reference to the element or range.
+    fn index_unchecked[S: ?Sized, X, R](&S, X) -> R = I::IndexUnchecked;
+    fn array_from_fn[T, F: FnMut(usize) -> T, const N: usize](F) -> [T; N] = I::ArrayFromFn, with Site::Number(N);
+
+    fn into_iter[T: IntoIterator](T) -> T::IntoIter = I::IntoIterator;
+    /// The next item, from the back if the flag is set.
+    fn next[T: Iterator](&mut T, bool) -> Option<T::Item> = I::Next;
+    fn discard[T](&mut T, usize) -> () = I::Discard;
+    fn remaining[T](&T) -> usize = I::Remaining;
+    // `R` is the type that `core` would return.
+    fn mapped[T, F, R](T, F) -> R = I::Adapt(Adapter::Map);
+    fn zipped[A, B, R](A, B) -> R = I::Adapt(Adapter::Zip);
+    fn reversed[T, R](T) -> R = I::Adapt(Adapter::Rev);
+    fn enumerated[T, R](T, usize) -> R = I::Adapt(Adapter::Enumerate);
+    fn taken[T, R](T, usize) -> R = I::Adapt(Adapter::Take);
+    fn stepped[T, R](T, usize, bool) -> R = I::Adapt(Adapter::StepBy);
+    fn generator[F: FnMut(bool) -> Option<R::Item>, R: Iterator](F) -> R = I::Adapt(Adapter::Generator);
+}

@@ -1,0 +1,225 @@
+//! The methods of iterators.
+
+use std::cmp::Ordering;
+use std::iter::{self, Product, Sum};
+
+use ka_macros::library;
+
+use super::intrinsics::{self as op, generator, next, pretend};
+use super::number::Number;
+
+/// The first item from one end for which `f` gives something.
+#[library(twins)]
+fn first_some<I: Iterator, B>(items: &mut I, back: bool, mut f: impl FnMut(I::Item) -> Option<B>) -> Option<B> {
+    loop {
+        if let Some(found) = f(next(items, back)?) {
+            return Some(found);
+        }
+    }
+}
+
+/// The items of the items, as any iterator type. It only runs forwards.
+#[library(twins)]
+fn flattened<I: Iterator<Item: IntoIterator>, R: Iterator>(mut outer: I) -> R {
+    let mut inner: Option<<I::Item as IntoIterator>::IntoIter> = None;
+    generator(move |back| {
+        assert!(!back, "a device cannot run `flatten` or `flat_map` backwards");
+        loop {
+            if let Some(item) = inner.as_mut().and_then(|inner| inner.next()) {
+                return Some(pretend(item));
+            }
+            inner = Some(outer.next()?.into_iter());
+        }
+    })
+}
+
+#[library(IntoIteratorTwins)]
+impl<I: IntoIterator> I {
+    fn into_iter(self) -> I::IntoIter {
+        op::into_iter(self)
+    }
+}
+
+#[library(IteratorTwins)]
+impl<I: Iterator> I {
+    fn next(&mut self) -> Option<I::Item> {
+        next(self, false)
+    }
+    fn next_back(&mut self) -> Option<I::Item> {
+        next(self, true)
+    }
+    fn len(&self) -> usize {
+        op::remaining(self)
+    }
+    fn by_ref(&mut self) -> &mut I {
+        self
+    }
+    fn nth(&mut self, index: usize) -> Option<I::Item> {
+        op::discard(self, index);
+        next(self, false)
+    }
+
+    fn rev(self) -> iter::Rev<I> {
+        op::reversed(self)
+    }
+    fn enumerate(self) -> iter::Enumerate<I> {
+        op::enumerated(self, 0)
+    }
+    fn zip<U: IntoIterator>(self, other: U) -> iter::Zip<I, U::IntoIter> {
+        op::zipped(self, op::into_iter(other))
+    }
+    fn map<B, F: FnMut(I::Item) -> B>(self, f: F) -> iter::Map<I, F> {
+        op::mapped(self, f)
+    }
+    fn take(self, count: usize) -> iter::Take<I> {
+        op::taken(self, count)
+    }
+    fn skip(mut self, count: usize) -> iter::Skip<I> {
+        op::discard(&mut self, count);
+        pretend(self)
+    }
+    fn step_by(self, step: usize) -> iter::StepBy<I> {
+        assert!(step != 0);
+        op::stepped(self, step, false)
+    }
+    fn copied<'a, T: Copy + 'a>(self) -> iter::Copied<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+        op::mapped(self, |item: &T| *item)
+    }
+    fn cloned<'a, T: Clone + 'a>(self) -> iter::Cloned<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+        op::mapped(self, |item: &T| op::clone(item))
+    }
+    fn inspect<F: FnMut(&I::Item)>(self, mut f: F) -> iter::Inspect<I, F> {
+        op::mapped(self, move |item: I::Item| {
+            f(&item);
+            item
+        })
+    }
+    fn filter_map<B, F: FnMut(I::Item) -> Option<B>>(mut self, mut f: F) -> iter::FilterMap<I, F> {
+        generator(move |back| first_some(&mut self, back, &mut f))
+    }
+    fn filter<P: FnMut(&I::Item) -> bool>(self, mut test: P) -> iter::Filter<I, P> {
+        pretend(self.filter_map(move |item| test(&item).then_some(item)))
+    }
+    fn map_while<B, P: FnMut(I::Item) -> Option<B>>(mut self, mut f: P) -> iter::MapWhile<I, P> {
+        generator(move |_| f(self.next()?))
+    }
+    fn take_while<P: FnMut(&I::Item) -> bool>(mut self, mut test: P) -> iter::TakeWhile<I, P> {
+        let mut going = true;
+        generator(move |_| {
+            let item = going.then(|| self.next())??;
+            going = test(&item);
+            going.then_some(item)
+        })
+    }
+    fn skip_while<P: FnMut(&I::Item) -> bool>(self, mut test: P) -> iter::SkipWhile<I, P> {
+        let mut skipping = true;
+        pretend(self.filter(move |item| {
+            skipping = skipping && test(item);
+            !skipping
+        }))
+    }
+    fn scan<S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(self, mut state: S, mut f: F) -> iter::Scan<I, S, F> {
+        pretend(self.map_while(move |item| f(&mut state, item)))
+    }
+    fn chain<U: IntoIterator<Item = I::Item>>(mut self, other: U) -> iter::Chain<I, U::IntoIter> {
+        let (mut second, mut first_done) = (op::into_iter(other), false);
+        generator(move |back| {
+            if back {
+                return next(&mut second, true).or_else(|| next(&mut self, true));
+            }
+            let item = if first_done { None } else { self.next() };
+            first_done = item.is_none();
+            item.or_else(|| second.next())
+        })
+    }
+    fn flatten(self) -> iter::Flatten<I>
+    where
+        I::Item: IntoIterator,
+    {
+        flattened(self)
+    }
+    fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U>(self, f: F) -> iter::FlatMap<I, U, F> {
+        flattened(self.map(f))
+    }
+
+    fn fold<B, F: FnMut(B, I::Item) -> B>(self, mut folded: B, mut f: F) -> B {
+        for item in self {
+            folded = f(folded, item);
+        }
+        folded
+    }
+    fn for_each<F: FnMut(I::Item)>(self, mut f: F) {
+        self.fold((), |(), item| f(item));
+    }
+    fn reduce<F: FnMut(I::Item, I::Item) -> I::Item>(mut self, f: F) -> Option<I::Item> {
+        self.next().map(|first| self.fold(first, f))
+    }
+    fn sum<S: Sum<I::Item> + Number>(self) -> S {
+        self.fold(S::NEUTRAL, |sum, item| sum + pretend::<_, S>(item))
+    }
+    fn product<P: Product<I::Item> + Number>(self) -> P {
+        self.fold(P::ONE, |product, item| product * pretend::<_, P>(item))
+    }
+    fn count(self) -> usize {
+        self.fold(0, |count, _| count + 1)
+    }
+    fn last(self) -> Option<I::Item> {
+        self.fold(None, |_, item| Some(item))
+    }
+    fn find_map<B, F: FnMut(I::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
+        for item in self {
+            if let Some(found) = f(item) {
+                return Some(found);
+            }
+        }
+        None
+    }
+    fn find<P: FnMut(&I::Item) -> bool>(&mut self, mut test: P) -> Option<I::Item> {
+        self.find_map(|item| test(&item).then_some(item))
+    }
+    fn rfind<P: FnMut(&I::Item) -> bool>(&mut self, mut test: P) -> Option<I::Item> {
+        first_some(self, true, |item| test(&item).then_some(item))
+    }
+    fn any<F: FnMut(I::Item) -> bool>(&mut self, mut test: F) -> bool {
+        self.find_map(|item| test(item).then_some(())).is_some()
+    }
+    fn all<F: FnMut(I::Item) -> bool>(&mut self, mut test: F) -> bool {
+        !self.any(|item| !test(item))
+    }
+    fn position<P: FnMut(I::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
+        self.enumerate().find_map(|(index, item)| test(item).then_some(index))
+    }
+    fn rposition<P: FnMut(I::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
+        first_some(&mut self.enumerate(), true, |(index, item)| test(item).then_some(index))
+    }
+    fn min_by<F: FnMut(&I::Item, &I::Item) -> Ordering>(self, mut order: F) -> Option<I::Item> {
+        self.reduce(|a, b| if order(&a, &b).is_gt() { b } else { a })
+    }
+    fn max_by<F: FnMut(&I::Item, &I::Item) -> Ordering>(self, mut order: F) -> Option<I::Item> {
+        self.reduce(|a, b| if order(&a, &b).is_gt() { a } else { b })
+    }
+    fn min(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.min_by(|a, b| op::cmp(a, b))
+    }
+    fn max(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.max_by(|a, b| op::cmp(a, b))
+    }
+    fn min_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, mut key: F) -> Option<I::Item> {
+        Some(self.map(|item| (key(&item), item)).min_by(|a, b| op::cmp(&a.0, &b.0))?.1)
+    }
+    fn max_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, mut key: F) -> Option<I::Item> {
+        Some(self.map(|item| (key(&item), item)).max_by(|a, b| op::cmp(&a.0, &b.0))?.1)
+    }
+}

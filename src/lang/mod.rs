@@ -1,0 +1,56 @@
+//! What a kernel can call beyond ordinary Rust: its indices, shared memory, barriers, atomics and
+//! subgroup operations. The prelude has the common ones.
+//!
+//! These functions only work on a device. Called on the host, they panic.
+
+pub(crate) mod atomic;
+mod collectives;
+mod core_traits;
+mod float;
+mod half;
+mod indices;
+mod integer;
+pub(crate) mod intrinsics;
+mod iterator;
+mod math;
+mod nd_slice;
+pub(crate) mod number;
+mod option;
+mod slice;
+mod subgroup;
+mod workgroup_memory;
+
+#[doc(hidden)]
+pub mod core_functions;
+
+pub use atomic::{AtomicF32, AtomicF64, fence};
+pub(crate) use collectives::{Prefix, scan_group};
+pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
+pub use indices::*;
+pub use nd_slice::NdSlice;
+pub use subgroup::*;
+pub use workgroup_memory::{SharedType, barrier, shared, shared_slice, shared_uninit, shared_uninit_slice};
+
+use ka_core::tree::Operator;
+use ka_core::types::Overload;
+
+/// The twins of `core`'s methods.
+pub(crate) mod twins {
+    pub use super::atomic::twins::*;
+    pub use super::core_traits::*;
+    pub use super::float::*;
+    pub use super::half::HalfTwins;
+    pub use super::integer::*;
+    pub use super::iterator::*;
+    pub use super::option::*;
+    pub use super::slice::*;
+}
+
+/// The operators of primitives that are written in the kernel language.
+pub(crate) fn operators() -> [Overload; 2] {
+    fn remainder<T: number::Float>() -> Overload {
+        let callee = crate::support::callee_of(math::remainder::__ka_twin(T::ONE, T::ONE));
+        Overload { operator: Operator::Rem as u8, operands: [typeid::of::<T>(); 2], callee }
+    }
+    [remainder::<f32>(), remainder::<f64>()]
+}

@@ -1,0 +1,119 @@
+//! What `foreachindex!` and `foraxes!` launch.
+#![allow(missing_docs, reason = "macro support")]
+
+use ka_core::error;
+
+use crate::array::Input;
+use crate::lang::{global_index, global_position};
+use crate::support::captures::{Rank, Seen};
+use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Readable, Result, View, ViewMut, kernel};
+
+#[kernel]
+fn foreachindex(body: impl Fn(usize)) {
+    body(global_index());
+}
+
+#[kernel]
+fn foreachposition<const N: usize>(body: impl Fn([usize; N])) {
+    body(global_position());
+}
+
+/// A range, with its array's device. It borrows nothing, so the body can write that array.
+pub struct Indices<const N: usize>(Result<[usize; N]>, Option<Device>);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no indices to loop over",
+    note = "pass a length, a shape, or a reference to an array or view"
+)]
+pub trait HasIndices<const N: usize> {
+    fn indices(&self) -> Indices<N>;
+}
+
+impl HasIndices<1> for usize {
+    fn indices(&self) -> Indices<1> {
+        [*self].indices()
+    }
+}
+
+impl<const N: usize> HasIndices<N> for [usize; N] {
+    fn indices(&self) -> Indices<N> {
+        Indices(Ok(*self), None)
+    }
+}
+
+impl<H: HasIndices<N>, const N: usize> HasIndices<N> for &H {
+    fn indices(&self) -> Indices<N> {
+        H::indices(self)
+    }
+}
+
+impl<H: HasIndices<N>, const N: usize> HasIndices<N> for &mut H {
+    fn indices(&self) -> Indices<N> {
+        H::indices(self)
+    }
+}
+
+macro_rules! arrays {
+    ($($ty:ty),*) => {$(
+        impl<T: DeviceType, const N: usize> HasIndices<N> for $ty {
+            fn indices(&self) -> Indices<N> {
+                let input: Input = self.__input();
+                Indices(Ok(self.shape()), Some(input.device().clone()))
+            }
+        }
+    )*};
+}
+
+arrays!(Array<T, N>, View<'_, T, N>, ViewMut<'_, T, N>, Lazy<'_, T, N>);
+
+/// The type of an index at each rank.
+pub trait Indexed: Seen {
+    type Index;
+    fn launch(body: Op<'_, (Self::Index,), ()>) -> Launch;
+}
+
+impl Indexed for Rank<1> {
+    type Index = usize;
+
+    fn launch(body: Op<'_, (usize,), ()>) -> Launch {
+        foreachindex(body)
+    }
+}
+
+macro_rules! ranks {
+    ($($rank:literal)*) => {$(
+        impl Indexed for Rank<$rank> {
+            type Index = [usize; $rank];
+
+            fn launch(body: Op<'_, (Self::Index,), ()>) -> Launch {
+                foreachposition(body)
+            }
+        }
+    )*};
+}
+
+ranks!(2 3 4 5 6 7 8);
+
+impl<const N: usize> Indices<N> {
+    pub fn over(range: impl HasIndices<N>) -> Self {
+        range.indices()
+    }
+
+    pub fn along_axis(range: impl HasIndices<N>, axis: usize) -> Indices<1> {
+        let Self(shape, device) = range.indices();
+        let extent = |shape: [usize; N]| {
+            shape
+                .get(axis)
+                .map(|&extent| [extent])
+                .ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
+        };
+        Indices(shape.and_then(extent), device)
+    }
+
+    pub fn for_each(self, body: Op<'_, (<Rank<N> as Indexed>::Index,), ()>) -> Result<()>
+    where
+        Rank<N>: Indexed,
+    {
+        Launch { device: self.1, ..Rank::<N>::launch(body) }.launch(self.0?)
+    }
+}

@@ -1,0 +1,85 @@
+//! Evaluates a path on the host. Each kind of constant has a trait of its own, implemented behind
+//! fewer references than the kind before it, so method lookup takes the first kind that fits.
+
+use std::any::type_name;
+
+use ka_core::tree::{Constant, Site};
+use ka_core::types::{self, Layout, intern};
+
+use super::data::{encode, encode_all};
+use super::shadow::conjure;
+use super::sites::describe;
+use super::{Data, Described, Tag, nominal};
+
+/// A path's type, the closure that lends its value, and whether the code around it is generic.
+pub struct Path<T, G, Code>(pub Tag<T>, pub Tag<G>, pub Code);
+pub struct Generic;
+pub struct Concrete;
+
+pub trait Getter<T>: Fn(&mut dyn FnMut(&T)) + Copy {}
+
+impl<T, G: Fn(&mut dyn FnMut(&T)) + Copy> Getter<T> for G {}
+
+fn evaluate<T, G: Getter<T>>(describe: impl Fn(&T) -> Constant) -> Site {
+    let mut site = Site::Unknown;
+    conjure::<G>()(&mut |value| site = Site::Constant(describe(value)));
+    site
+}
+
+/// A value whose type is only known to be a device type if the program has used it as one.
+pub(crate) fn by_identity<T>(value: &T) -> Option<Constant> {
+    let registered = types::registered(typeid::of::<T>())?;
+    let mut bytes = vec![0; registered.ty.size as usize];
+    // SAFETY: the encoder was registered for this very type, which has no lifetimes.
+    unsafe { (registered.encode)(std::ptr::from_ref(value).cast(), &mut bytes) };
+    Some(Constant::Data(registered.ty, bytes, 0))
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a constant of type `{Type}` cannot be used on a device",
+    label = "not a device type",
+    note = "put `#[device]` on the type, or pass the data in an `Array`"
+)]
+pub trait Accepts<Type> {}
+
+impl<T> Accepts<T> for Generic {}
+
+pub mod levels {
+    use super::*;
+
+    macro_rules! levels {
+        ($($name:ident $(<$($arg:ident),*>)? [$($bounds:tt)*] $ty:ty, [$($references:tt)*] => |$value:pat_param| $constant:expr;)*) => {$(
+            pub trait $name<$($($arg),*)?> {
+                fn __ka_constant(&self) -> Site;
+            }
+
+            impl<$($bounds)*, G: Getter<$ty>, Code, $($($arg),*)?> $name<$($($arg),*)?> for $($references)* Path<$ty, G, Code> {
+                fn __ka_constant(&self) -> Site {
+                    evaluate::<$ty, G>(|$value| $constant)
+                }
+            }
+        )*};
+    }
+
+    levels! {
+        OfData [T: Data] T, [& & & & & &] => |value| Constant::Data(T::__ty(), encode(value), 0);
+        OfReference ['a, T: Data] &'a T, [& & & & &] => |value| Constant::Data(T::__ty(), encode(*value), 1);
+        OfSlice ['a, T: Data] &'a [T], [& & & &] => |items| Constant::Data(intern(Layout::array(T::__ty(), items.len())), encode_all(items), 1);
+        OfText ['a] &'a str, [& & &] => |text| Constant::Text((*text).into());
+        OfVariant [T: Described] T, [& &] => |value| by_identity(value).unwrap_or(Constant::Variant(nominal::<T>(), value.variant()));
+        OfConstructor1<A> [T: Fn(A) -> R, R: Described] T, [&] => |_| Constant::Constructor(describe::<R>(Some(nominal::<R>()), None));
+        OfConstructor2<A, B> [T: Fn(A, B) -> R, R: Described] T, [&] => |_| Constant::Constructor(describe::<R>(Some(nominal::<R>()), None));
+    }
+
+    pub trait OfAnything<T, Code> {
+        fn __ka_constant(&self) -> Site
+        where
+            Code: Accepts<T>;
+    }
+
+    impl<T, G: Getter<T>, Code> OfAnything<T, Code> for Path<T, G, Code> {
+        fn __ka_constant(&self) -> Site {
+            evaluate::<T, G>(|value| by_identity(value).unwrap_or(Constant::Opaque(type_name::<T>())))
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! How values are laid out and encoded for a device.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::mem::offset_of;
+use std::sync::atomic;
+
+use ka_core::types::{self, Adt, Field, HostLayout, Layout, Nominal, Prim, Type, read_bits};
+
+/// A type that arrays can hold and kernels can take: integers to 64 bits, floats, `bool`, `char`,
+/// `Ordering`, and tuples, arrays, `Option`s and `Result`s of these.
+///
+/// For a struct or enum of your own, put [`#[device]`](macro@crate::device) above its
+/// `#[derive(Clone, Copy)]`. It cannot be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a device type",
+    label = "a device cannot hold this",
+    note = "use numbers, `bool`, `char`, tuples, arrays and `Option`, or put `#[device]` above `#[derive(Clone, Copy)]` on your own struct or enum"
+)]
+pub trait DeviceType: Data + Copy + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data + Copy + Send + Sync + 'static> DeviceType for T {}
+
+/// The names start with underscores because every `T: DeviceType` has them in scope.
+///
+/// # Safety
+/// A layout may be `pod` only if it is the host's, with no padding and no invalid bit pattern.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a device type",
+    label = "a device cannot hold this",
+    note = "use numbers, `bool`, `char`, tuples, arrays and `Option`, or put `#[device]` on your own struct or enum"
+)]
+pub unsafe trait Data: Sized + 'static {
+    fn __layout() -> Layout;
+    /// Writes to the start of `bytes`, which are zero.
+    fn __encode(&self, ty: Type, bytes: &mut [u8]);
+    /// Gives a valid value for any bytes.
+    fn __decode(ty: Type, bytes: &[u8]) -> Self;
+
+    fn __ty() -> Type {
+        // SAFETY: the registry's users pass a pointer to a valid value of the registered type.
+        types::register(TypeId::of::<Self>(), Self::__layout, |value, bytes| {
+            unsafe { &*value.cast::<Self>() }.__encode(Self::__ty(), bytes)
+        })
+    }
+
+    #[inline]
+    fn __encode_field(&self, field: Field, bytes: &mut [u8]) {
+        self.__encode(field.ty, &mut bytes[field.offset as usize..]);
+    }
+
+    #[inline]
+    fn __decode_field(field: Field, bytes: &[u8]) -> Self {
+        Self::__decode(field.ty, &bytes[field.offset as usize..])
+    }
+}
+
+/// A struct or enum that device code can build and take apart.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a device type",
+    label = "a device cannot build this",
+    note = "put `#[device]` on its definition"
+)]
+pub trait Described {
+    const ADT: &'static Adt;
+    fn variant(&self) -> usize;
+}
+
+/// A type that the user described, as opposed to one of `core`.
+pub trait UserType {}
+
+pub fn nominal<T: Described>() -> Nominal {
+    Nominal { adt: T::ADT, id: Some(typeid::of::<T>()) }
+}
+
+pub fn record<T>(nominal: Option<Nominal>, fields: &[Type], offsets: &[usize]) -> Layout {
+    Layout::record(nominal, fields, Some(HostLayout { size: size_of::<T>(), offsets }))
+}
+
+pub(crate) fn encode<T: Data>(value: &T) -> Vec<u8> {
+    encode_all(std::slice::from_ref(value))
+}
+
+pub(crate) fn encode_all<T: Data>(values: &[T]) -> Vec<u8> {
+    let ty = T::__ty();
+    let mut bytes = vec![0; values.len() * ty.size as usize];
+    encode_into(ty, values, &mut bytes);
+    bytes
+}
+
+/// `ty` is the type of `T`, and `bytes` has exactly the size of the values.
+pub(crate) fn encode_into<T: Data>(ty: Type, values: &[T], bytes: &mut [u8]) {
+    if ty.pod {
+        // SAFETY: a `pod` type has no padding, so all of its bytes are initialised.
+        bytes.copy_from_slice(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) });
+    } else {
+        bytes.fill(0);
+        values
+            .iter()
+            .zip(bytes.chunks_exact_mut(ty.size.max(1) as usize))
+            .for_each(|(value, bytes)| value.__encode(ty, bytes));
+    }
+}
+
+/// Appends the values in `bytes`. `ty` is the type of `T`.
+pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) {
+    let size = ty.size.max(1) as usize;
+    if ty.pod {
+        let count = bytes.len() / size;
+        values.reserve(count);
+        // SAFETY: there is room for `count` more values, and any bytes are a valid `pod` value.
+        unsafe {
+            bytes.as_ptr().copy_to_nonoverlapping(values.as_mut_ptr_range().end.cast(), count * size_of::<T>());
+            values.set_len(values.len() + count);
+        }
+    } else {
+        values.extend(bytes.chunks_exact(size).map(|bytes| T::__decode(ty, bytes)));
+    }
+}
+
+macro_rules! scalars {
+    ($($ty:ident $prim:ident: |$value:ident| $bits:expr, |$raw:ident| $decoded:expr;)*) => {
+        $(
+            // SAFETY: `Layout::scalar` knows which primitives are `pod`.
+            unsafe impl Data for $ty {
+                fn __layout() -> Layout {
+                    Layout::scalar(Prim::$prim)
+                }
+
+                #[inline]
+                fn __encode(&self, _: Type, bytes: &mut [u8]) {
+                    let ($value, size) = (*self, Prim::$prim.bytes() as usize);
+                    bytes[..size].copy_from_slice(&u64::to_le_bytes($bits)[..size]);
+                }
+
+                #[inline]
+                fn __decode(_: Type, bytes: &[u8]) -> Self {
+                    let $raw = read_bits(&bytes[..Prim::$prim.bytes() as usize]);
+                    $decoded
+                }
+            }
+        )*
+
+        /// Lets generic code with no bound find the primitives by identity.
+        pub(crate) fn register_primitives() {
+            $($ty::__ty();)*
+        }
+    };
+}
+
+scalars! {
+    bool Bool: |value| value.into(), |raw| raw != 0;
+    char Char: |value| value.into(), |raw| char::from_u32(raw as u32).unwrap_or_default();
+    f32 F32: |value| value.to_bits().into(), |raw| f32::from_bits(raw as u32);
+    f64 F64: |value| value.to_bits(), |raw| f64::from_bits(raw);
+    u8 U8: |value| value.into(), |raw| raw as u8;
+    u16 U16: |value| value.into(), |raw| raw as u16;
+    u32 U32: |value| value.into(), |raw| raw as u32;
+    u64 U64: |value| value, |raw| raw;
+    usize Usize: |value| value as u64, |raw| raw as usize;
+    i8 I8: |value| value as u64, |raw| raw as i8;
+    i16 I16: |value| value as u64, |raw| raw as i16;
+    i32 I32: |value| value as u64, |raw| raw as i32;
+    i64 I64: |value| value as u64, |raw| raw as i64;
+    isize Isize: |value| value as u64, |raw| raw as isize;
+}
+
+// SAFETY: an array has no padding of its own, so it is `pod` exactly if its element is.
+unsafe impl<T: Data, const N: usize> Data for [T; N] {
+    fn __layout() -> Layout {
+        Layout::array(T::__ty(), N)
+    }
+
+    fn __encode(&self, ty: Type, bytes: &mut [u8]) {
+        self.iter().enumerate().for_each(|(index, item)| item.__encode_field(ty.element(index), bytes));
+    }
+
+    fn __decode(ty: Type, bytes: &[u8]) -> Self {
+        std::array::from_fn(|index| T::__decode_field(ty.element(index), bytes))
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $index:tt)*))*) => {$(
+        // SAFETY: `record` compares the layout with the host's.
+        #[allow(unused_variables, clippy::unused_unit)]
+        unsafe impl<$($part: Data),*> Data for ($($part,)*) {
+            fn __layout() -> Layout {
+                record::<Self>(None, &[$($part::__ty()),*], &[$(offset_of!(Self, $index)),*])
+            }
+
+            fn __encode(&self, ty: Type, bytes: &mut [u8]) {
+                $(self.$index.__encode_field(ty.fields(0)[$index], bytes);)*
+            }
+
+            fn __decode(ty: Type, bytes: &[u8]) -> Self {
+                ($($part::__decode_field(ty.fields(0)[$index], bytes),)*)
+            }
+        }
+    )*};
+}
+
+tuples! {
+    () (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
+}
+
+// SAFETY: it has no bytes.
+unsafe impl<T: ?Sized + 'static> Data for PhantomData<T> {
+    fn __layout() -> Layout {
+        <()>::__layout()
+    }
+
+    fn __encode(&self, _: Type, _: &mut [u8]) {}
+
+    fn __decode(_: Type, _: &[u8]) -> Self {
+        Self
+    }
+}
+
+macro_rules! enums {
+    ($(<$($param:ident),*> $ty:ty = $adt:ident { $($index:literal $variant:ident $(($name:ident: $payload:ty))?),* })*) => {$(
+        #[allow(unreachable_patterns)]
+        impl<$($param),*> Described for $ty {
+            const ADT: &'static Adt = &types::$adt;
+
+            fn variant(&self) -> usize {
+                match self { $(Self::$variant { .. } => $index,)* _ => types::$adt.variants.len() - 1 }
+            }
+        }
+
+        // SAFETY: an enum's layout is never `pod`.
+        #[allow(unreachable_patterns)]
+        unsafe impl<$($param: Data),*> Data for $ty {
+            fn __layout() -> Layout {
+                Layout::tagged(nominal::<Self>(), &[$(&[$(<$payload>::__ty())?]),*])
+            }
+
+            fn __encode(&self, ty: Type, bytes: &mut [u8]) {
+                ty.write_tag(self.variant(), bytes);
+                match self { $(Self::$variant $(($name))? => { $($name.__encode_field(ty.fields($index)[0], bytes))? })* _ => {} }
+            }
+
+            fn __decode(ty: Type, bytes: &[u8]) -> Self {
+                match ty.read_tag(bytes) {
+                    $($index => Self::$variant $((<$payload>::__decode_field(ty.fields($index)[0], bytes)))?,)*
+                    _ => unreachable!("`read_tag` gives a variant"),
+                }
+            }
+        }
+    )*};
+}
+
+enums! {
+    <T> Option<T> = OPTION { 0 None, 1 Some(value: T) }
+    <T, E> Result<T, E> = RESULT { 0 Ok(value: T), 1 Err(error: E) }
+    <> std::cmp::Ordering = ORDERING { 0 Less, 1 Equal, 2 Greater }
+    <> atomic::Ordering = MEMORY_ORDERING { 0 Relaxed, 1 Release, 2 Acquire, 3 AcqRel, 4 SeqCst }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_bytes_decode_to_a_value_that_survives_a_round_trip() {
+        type Mixed = (Option<bool>, char, [Result<u16, (u8, std::cmp::Ordering)>; 2], Option<Option<i64>>);
+        let (ty, mut rng) = (Mixed::__ty(), fastrand::Rng::with_seed(4));
+        for _ in 0..5000 {
+            let bytes: Vec<u8> = (0..ty.size).map(|_| rng.u8(..) >> rng.u32(0..8)).collect();
+            let value = Mixed::__decode(ty, &bytes);
+            assert_eq!(Mixed::__decode(ty, &encode(&value)), value);
+        }
+    }
+
+    #[test]
+    fn only_the_hosts_own_layout_moves_by_memcpy() {
+        assert!(<(u32, f32)>::__ty().pod && <[(u8, u16, u8); 3]>::__ty().pod);
+        assert!(!<(u8, u32)>::__ty().pod && !bool::__ty().pod && !<Option<u32>>::__ty().pod);
+    }
+}

@@ -1,0 +1,34 @@
+//! What the macros' output uses. None of it is a stable API.
+#![allow(missing_docs, clippy::missing_safety_doc, clippy::new_without_default)]
+
+pub(crate) mod captures;
+mod constants;
+pub(crate) mod data;
+mod overloads;
+mod shadow;
+mod sites;
+mod stand_ins;
+
+pub use ka_core::{tree, types};
+pub use ka_macros::check_shadowing;
+
+pub use crate::__overloads as overloads;
+pub use crate::lang::atomic::Atomic;
+pub use crate::lang::core_functions;
+pub use crate::launch::for_each::Indices;
+pub use crate::launch::launcher::Launcher;
+pub use captures::{Captures, op};
+pub(crate) use constants::by_identity;
+pub use constants::{Concrete, Generic, Path};
+pub use data::{Data, Described, UserType, nominal, record};
+pub use overloads::*;
+pub use shadow::*;
+pub use sites::*;
+pub use stand_ins::*;
+
+/// The traits that every shadow has in scope.
+pub mod twins {
+    pub use super::constants::levels::*;
+    pub use super::sites::{Matchable, Probes};
+    pub use crate::lang::twins::*;
+}

@@ -1,0 +1,168 @@
+//! Reads the types that rustc has put in tags.
+//!
+//! A *probe* is an inherent method with a bound, and a method of [`Probes`] with the same name and
+//! none. Method lookup takes the first where the bound holds, and otherwise the second.
+
+use std::any::type_name;
+
+use ka_core::tree::{Callee, Function, Instance, Site, TypeSite};
+use ka_core::types::{Kind, Nominal, Type};
+
+use super::shadow::conjure;
+use super::{Data, Described, Tag, Twin, UserType, nominal};
+
+pub fn instance<const N: usize>(function: &'static Function, sites: [Site; N]) -> Instance {
+    Instance { function, sites: sites.into() }
+}
+
+pub(crate) fn describe<T: ?Sized>(nominal: Option<Nominal>, layout: Option<Type>) -> TypeSite {
+    TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, needs_drop: std::mem::needs_drop::<T>() }
+}
+
+pub fn type_site<T: ?Sized>(_: Tag<T>) -> Site {
+    Site::Type(describe::<T>(None, None))
+}
+
+pub fn described_site<T>(_: Tag<T>, nominal: Option<Nominal>, layout: Option<Type>) -> Site {
+    Site::Type(describe::<T>(nominal, layout))
+}
+
+pub fn length_site<const N: usize>(_: Tag<[(); N]>) -> Site {
+    Site::Number(N)
+}
+
+pub fn callee_site<M: Twin>(_: Tag<M>) -> Site {
+    Site::Callee(M::callee())
+}
+
+/// With `of_core`, `F` has the name of a function of `core`, whose twin only that function may get.
+pub fn function_site<F, M: Twin>(_: Tag<F>, _: Tag<M>, of_core: bool) -> Site {
+    let is_impostor = of_core && !["core::", "std::"].iter().any(|path| type_name::<F>().starts_with(path));
+    match M::callee() {
+        Callee::Function(instance) if is_impostor && instance().function.overflow_checks.is_none() => Site::Unknown,
+        callee => Site::Callee(callee),
+    }
+}
+
+/// A name that no inherent item has.
+pub struct Absent;
+pub struct Inherent;
+
+#[diagnostic::on_unimplemented(
+    message = "`{Type}` has an inherent method `{Method}` without `#[device]`, which hides the trait's method of that name",
+    label = "the host would call the inherent method, and a device the trait's",
+    note = "put `#[device]` on the inherent `impl`, or rename its method"
+)]
+pub trait SameOnDevice<Type, Method> {}
+
+impl<T, M> SameOnDevice<T, M> for (Absent, Absent) {}
+impl<T, M> SameOnDevice<T, M> for (Inherent, Inherent) {}
+
+#[diagnostic::on_unimplemented(
+    message = "a device has no heap, so it cannot use `{Heap}`",
+    label = "this needs the heap",
+    note = "use a fixed-size array or a slice, and pass data in an `Array`"
+)]
+pub trait NeedsNoHeap<Heap: ?Sized> {}
+
+pub trait Heap {}
+
+impl<T> Heap for Vec<T> {}
+impl<T: ?Sized> Heap for Box<T> {}
+impl Heap for String {}
+
+pub trait Probes: Sized {
+    fn __ka_nominal(self) -> Option<Nominal> {
+        None
+    }
+
+    fn __ka_layout(self) -> Option<Type> {
+        None
+    }
+
+    fn __ka_variant<G>(self, _: Tag<G>) -> Site {
+        Site::Unknown
+    }
+
+    fn __ka_overload(self) -> Site {
+        Site::Unknown
+    }
+
+    fn __ka_found(self) -> Inherent {
+        Inherent
+    }
+
+    fn __ka_differs(self) -> Inherent {
+        Inherent
+    }
+
+    fn __ka_agree<Method, Found>(self, _: Found) {}
+
+    fn __ka_needs_no_heap(self) {}
+}
+
+impl<T: ?Sized> Probes for Tag<T> {}
+
+impl<T: Described> Tag<T> {
+    pub fn __ka_nominal(self) -> Option<Nominal> {
+        Some(nominal::<T>())
+    }
+}
+
+impl<T: Data> Tag<T> {
+    pub fn __ka_layout(self) -> Option<Type> {
+        Some(T::__ty())
+    }
+
+    /// Tries the test on a sample of each variant.
+    pub fn __ka_variant<G: Fn(&T) -> bool + Copy>(self, _: Tag<G>) -> Site {
+        let ty = T::__ty();
+        let Kind::Enum { variants, .. } = &ty.kind else { return Site::Unknown };
+        let mut bytes = vec![0; ty.size as usize];
+        let matches = |variant: &usize| {
+            ty.write_tag(*variant, &mut bytes);
+            conjure::<G>()(&T::__decode(ty, &bytes))
+        };
+        (0..variants.len()).find(matches).map_or(Site::Unknown, Site::Number)
+    }
+}
+
+impl Tag<Absent> {
+    pub fn __ka_found(self) -> Absent {
+        Absent
+    }
+}
+
+impl<F> Tag<(F, F)> {
+    pub fn __ka_differs(self) -> Absent {
+        Absent
+    }
+}
+
+impl<T: UserType> Tag<T> {
+    pub fn __ka_agree<Method, Found: SameOnDevice<T, Method>>(self, _: Found) {}
+}
+
+impl<T: Heap> Tag<T> {
+    pub fn __ka_needs_no_heap(self)
+    where
+        (): NeedsNoHeap<T>,
+    {
+    }
+}
+
+/// The types that a constant or variant in a pattern can have, behind any references.
+pub trait Matchable: Sized {
+    fn __ka_type(&self, _: Tag<Self>) {}
+}
+
+macro_rules! matchable {
+    ($($ty:ty),*) => {$(impl Matchable for $ty {})*};
+}
+
+matchable!(bool, char, f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+impl<T: Described> Matchable for T {}
+impl<T, const N: usize> Matchable for [T; N] {}
+impl<A, B> Matchable for (A, B) {}
+impl<A, B, C> Matchable for (A, B, C) {}
+impl<A, B, C, D> Matchable for (A, B, C, D) {}

@@ -1,0 +1,40 @@
+//! What a call resolves to when it has no twin. Each fails with a message in plain words.
+
+use super::{Twin, stub};
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot run on a device",
+    label = "not a `#[device]` function",
+    note = "put `#[device]` on its definition; a function that you do not own needs a `#[device]` function of your own that does the same"
+)]
+pub trait DeviceFunction {}
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot run on a device",
+    label = "not a `#[device]` function",
+    note = "put `#[device]` on the `impl` or trait that defines it",
+    note = "of the standard library, a device has the parts that the language reference lists, and none that need the heap (`Vec`, `String`, `Box`)"
+)]
+pub trait Missing {}
+
+macro_rules! stand_ins {
+    ($($name:ident($($arg:ident)*))*) => {$(
+        pub enum $name {}
+
+        impl $name {
+            #[allow(clippy::too_many_arguments)]
+            pub fn __ka_twin<$($arg,)* R>($(_: $arg),*) -> impl Twin<Output = R>
+            where
+                for<'a> &'a (): DeviceFunction,
+            {
+                stub()
+            }
+        }
+    )*};
+}
+
+stand_ins! {
+    Plain0() Plain1(A) Plain2(A B) Plain3(A B C) Plain4(A B C D) Plain5(A B C D E) Plain6(A B C D E F)
+    Plain7(A B C D E F G) Plain8(A B C D E F G H) Plain9(A B C D E F G H I) Plain10(A B C D E F G H I J)
+    Plain11(A B C D E F G H I J K) Plain12(A B C D E F G H I J K L)
+}
