@@ -5,7 +5,7 @@
 #include <cub/cub.cuh>
 #include <vector>
 
-constexpr int RUNS = 15;
+constexpr int RUNS = 15, WARM_UP_RUNS = 100;
 
 static void check(cudaError_t status) {
     if (status != cudaSuccess) {
@@ -39,7 +39,8 @@ template <class Work> static void row(const char *name, Work work) {
     cudaEvent_t start, stop;
     check(cudaEventCreate(&start));
     check(cudaEventCreate(&stop));
-    std::vector<float> times(RUNS + 1);
+    for (int run = 0; run < WARM_UP_RUNS; run++) work();
+    std::vector<float> times(RUNS);
     for (float &time : times) {
         check(cudaEventRecord(start));
         work();
@@ -48,8 +49,8 @@ template <class Work> static void row(const char *name, Work work) {
         check(cudaEventElapsedTime(&time, start, stop));
     }
     check(cudaGetLastError());
-    std::sort(times.begin() + 1, times.end());
-    std::printf("%-16s %9.4f\n", name, times[1 + RUNS / 2]);
+    std::sort(times.begin(), times.end());
+    std::printf("%-16s %9.4f\n", name, times[RUNS / 2]);
 }
 
 int main(int argc, char **argv) {

@@ -14,6 +14,7 @@ use ka::{DeviceKind, Result, SortAlgorithm};
 use rayon::prelude::*;
 
 const RUNS: usize = 15;
+const WARM_UP: Duration = Duration::from_millis(300);
 const TILE: usize = 64;
 
 /// The keys of `benches/cub.cu`.
@@ -47,7 +48,13 @@ fn transpose(#[constant] a: &NdSlice<f32, 2>, b: &mut NdSlice<f32, 2>) {
 }
 
 fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
-    let mut times = (0..=RUNS).map(|_| run()).skip(1).collect::<Result<Vec<_>>>()?;
+    // The first run compiles, and the next ones bring an idle GPU back to its full clock.
+    run()?;
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        run()?;
+    }
+    let mut times = (0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
     times.sort();
     Ok(times[RUNS / 2].as_secs_f64() * 1e3)
 }
@@ -91,7 +98,9 @@ impl Bench {
     fn saxpy(&self) -> Times {
         let ((x, host), mut y) = (self.floats(self.len)?, Array::zeros(&self.device, self.len)?);
         let ours = self.time(|| saxpy(2.0, &x, &mut y).launch(self.len))?;
-        assert!(y.to_vec()?.par_iter().zip(&host).all(|(y, x)| *y == 2.0 * x * (RUNS + 1) as f32));
+        y.fill(1.0)?;
+        saxpy(2.0, &x, &mut y).launch(self.len)?;
+        assert!(y.to_vec()?.par_iter().zip(&host).all(|(y, x)| *y == 1.0 + 2.0 * x));
         Ok((ours, self.rayon(|| host.clone(), |y| y.par_iter_mut().zip(&host).for_each(|(y, x)| *y += 2.0 * x))?))
     }
 

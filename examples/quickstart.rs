@@ -8,7 +8,7 @@ fn saxpy(a: f32, #[constant] x: &[f32], y: &mut [f32]) {
     y[i] += a * x[i];
 }
 
-fn main() -> ka::Result<()> {
+pub(crate) fn main() -> ka::Result<()> {
     let device = Device::new()?;
     println!("device: {}", device.name());
 

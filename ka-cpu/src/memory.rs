@@ -125,13 +125,37 @@ impl<'a> Span<'a> {
     #[inline]
     pub fn copy(self, offset: u64, register: &mut [u8], store: bool) -> bool {
         #[cfg(target_arch = "x86_64")]
-        if let Some(memory) = self.pointer(offset, register.len() as u64) {
+        if let Some(memory) = self.pointer(offset, register.len() as u64)
+            && !register.is_empty()
+            && register.len().is_multiple_of(64)
+        {
             let (from, to) = if store { (register.as_mut_ptr(), memory) } else { (memory, register.as_mut_ptr()) };
-            // SAFETY: both ranges are valid and apart. The instruction acts as relaxed atomic
-            // accesses to each byte, which `memcpy` may not be taken to.
+            // SAFETY: both ranges are valid and apart, and a prefetch cannot fault. The loop acts as
+            // relaxed atomic accesses to each byte, which `memcpy` may not be taken to.
             unsafe {
-                std::arch::asm!("rep movsb", inout("rsi") from => _, inout("rdi") to => _, inout("rcx") register.len() => _, options(nostack, preserves_flags))
-            };
+                std::arch::asm!(
+                    "2:",
+                    "prefetcht1 [{from} + {at} + 8192]",
+                    "movups {a}, [{from} + {at}]",
+                    "movups {b}, [{from} + {at} + 16]",
+                    "movups [{to} + {at}], {a}",
+                    "movups [{to} + {at} + 16], {b}",
+                    "movups {a}, [{from} + {at} + 32]",
+                    "movups {b}, [{from} + {at} + 48]",
+                    "movups [{to} + {at} + 32], {a}",
+                    "movups [{to} + {at} + 48], {b}",
+                    "add {at}, 64",
+                    "cmp {at}, {len}",
+                    "jb 2b",
+                    from = in(reg) from,
+                    to = in(reg) to,
+                    len = in(reg) register.len(),
+                    at = inout(reg) 0usize => _,
+                    a = out(xmm_reg) _,
+                    b = out(xmm_reg) _,
+                    options(nostack),
+                );
+            }
             return true;
         }
         let _ = (offset, register, store);

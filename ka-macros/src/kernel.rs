@@ -8,7 +8,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, ReturnType, Type};
 
 use crate::lower::{Lowering, Param};
-use crate::names::{bare, hidden, last_segment};
+use crate::names::{bare, closure_bound, hidden, last_segment};
 use crate::twin::{Context, StripUnroll, allow_all};
 
 /// What a parameter becomes.
@@ -130,19 +130,6 @@ fn array_parts(ty: &Type) -> Option<(&Type, Option<&GenericArgument>)> {
     Some((element, Some(generics.args.get(1)?)))
 }
 
-/// The inputs and output of `impl Fn(..) -> ..`.
-fn operator_parts(ty: &Type) -> Option<&syn::ParenthesizedGenericArguments> {
-    let Type::ImplTrait(bounds) = bare(ty) else { return None };
-    bounds.bounds.iter().find_map(|bound| match bound {
-        syn::TypeParamBound::Trait(bound)
-            if let PathArguments::Parenthesized(signature) = &bound.path.segments.last()?.arguments =>
-        {
-            Some(signature)
-        }
-        _ => None,
-    })
-}
-
 fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) -> Parameter {
     let mut take = |name: &str| {
         typed.attrs.iter().position(|attr| attr.path().is_ident(name)).map(|position| typed.attrs.remove(position))
@@ -186,7 +173,7 @@ fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) ->
             &constant,
             "`#[constant]` is for read-only arrays, and a value is already constant; remove it, or use `#[specialize]` to compile the value in",
         );
-        if let Some(syn::ParenthesizedGenericArguments { inputs, output, .. }) = operator_parts(ty) {
+        if let Some(syn::ParenthesizedGenericArguments { inputs, output, .. }) = closure_bound(ty) {
             let (inputs, result) = (
                 inputs.iter().collect::<Vec<_>>(),
                 if let ReturnType::Type(_, ty) = output { ty.to_token_stream() } else { quote!(()) },

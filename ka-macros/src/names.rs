@@ -52,7 +52,7 @@ pub const CORE_FUNCTIONS: &[&str] = &["swap", "replace", "take", "min", "max", "
 
 /// The traits of `core` whose methods have twins, in a trait named with `Twins` appended.
 pub const CORE_TRAITS: &[&str] =
-    &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "Into", "TryFrom", "Iterator"];
+    &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "TryFrom", "Iterator"];
 
 /// The trait that holds the twin of `primitive::function`.
 pub fn number_trait(primitive: &str, function: &str) -> Option<&'static str> {
@@ -113,6 +113,15 @@ pub fn mentions(tokens: &impl quote::ToTokens, test: &impl Fn(&Ident) -> bool) -
         proc_macro2::TokenTree::Ident(ident) => test(&ident),
         proc_macro2::TokenTree::Group(group) => mentions(&group.stream(), test),
         _ => false,
+    })
+}
+
+/// The inputs and output of `impl Fn(..) -> ..`.
+pub fn closure_bound(ty: &Type) -> Option<&syn::ParenthesizedGenericArguments> {
+    let Type::ImplTrait(bounds) = bare(ty) else { return None };
+    bounds.bounds.iter().find_map(|bound| match bound {
+        syn::TypeParamBound::Trait(bound) if let syn::PathArguments::Parenthesized(signature) = &bound.path.segments.last()?.arguments => Some(signature),
+        _ => None,
     })
 }
 

@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, FnArg, ReturnType, Signature, Type};
 
 use crate::lower::{Lowering, Param};
-use crate::names::{has_impl_trait, hidden};
+use crate::names::{closure_bound, has_impl_trait, hidden};
 
 /// Keeps lints away from generated code. The original still gets them all.
 pub fn allow_all() -> TokenStream {
@@ -85,8 +85,23 @@ pub fn stub() -> TokenStream {
     quote!(::ka::__private::stub())
 }
 
+/// The shadow cannot declare an `impl Fn` result, so the closure takes its types from it here.
+fn annotate_returned_closure(block: &Block, output: &ReturnType) -> Block {
+    let mut block = block.clone();
+    if let ReturnType::Type(_, ty) = output
+        && let Some(bound) = closure_bound(ty)
+        && let Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)) = block.stmts.last_mut()
+    {
+        for (input, ty) in closure.inputs.iter_mut().zip(&bound.inputs).filter(|(input, _)| !matches!(input, syn::Pat::Type(_))) {
+            *input = syn::Pat::Type(syn::parse_quote!(#input: #ty));
+        }
+    }
+    block
+}
+
 /// The body of a twin. `types` is a tag of the tuple of its parameters' types.
 pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: Context<'_>) -> TokenStream {
+    let block = &annotate_returned_closure(block, &original.output);
     let params: Vec<Param<'_>> = original.inputs.iter().map(Param::from).collect();
     let output = match &original.output {
         ReturnType::Default => quote!(-> ()),

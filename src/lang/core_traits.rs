@@ -120,6 +120,14 @@ impl<T> Receiver<T> {
     }
 }
 
+/// For `Default::default()` and `From::from(x)`. rustc picks no `impl` for a type that it has yet
+/// to infer, but it does for a wrapper of one.
+#[library(InferredTwins)]
+impl<T> Receiver<T> {
+    fn default() -> T where T: Default { op::default() }
+    fn from<U>(value: U) -> T where T: From<U> { op::convert(value) }
+}
+
 #[library(BoolTwins)]
 impl bool {
     fn then<T>(self, value: impl FnOnce() -> T) -> Option<T> {

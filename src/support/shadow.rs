@@ -137,7 +137,7 @@ pub trait HasTwin<G, M, Args> {}
 
 macro_rules! arities {
     ($($($arg:ident)*;)*) => {$(
-        impl<F: Fn($($arg),*) -> R, G: Fn($($arg),*) -> M, M, R, $($arg),*> HasTwin<G, M, (R, $($arg,)*)> for F {}
+        impl<F: Fn($($arg),*) -> R, G: Fn($($arg),*) -> M, M: Twin<Output = R>, R, $($arg),*> HasTwin<G, M, (R, $($arg,)*)> for F {}
     )*};
 }
 

@@ -28,6 +28,9 @@ const MESSAGE: usize = 4;
 /// A waiting loop asks this rarely whether the invocation that it waits for has faulted.
 const SPINS_PER_POLL: u64 = 1024;
 
+/// Each store that waits holds a register.
+const MAX_WAITING_STORES: usize = 16;
+
 struct Faults<'a> {
     uniformity: &'a Uniformity,
     target: &'a Target,
@@ -36,8 +39,8 @@ struct Faults<'a> {
     claim: MemoryId,
     /// Holds the epoch of the group's earliest fault, where a loop needs to know of it.
     group_flag: Option<MemoryId>,
-    /// Stores that will share one test of the flag.
-    stores: Vec<Statement>,
+    /// Stores that wait, each with its flag: for those that share its test, and for loads to start.
+    stores: Vec<(Id, Statement)>,
 }
 
 pub fn lower(module: &Module, uniformity: &Uniformity, target: &Target) -> Module {
@@ -145,6 +148,19 @@ impl Faults<'_> {
         Address { memory, terms: kept, offset }
     }
 
+    /// Whether a statement can go before the waiting stores. A driver will not move a load past a
+    /// store, but distinct memories never overlap, and loads in flight are what fills the bus.
+    fn may_overtake(&self, module: &Module, kind: &Kind) -> bool {
+        let is_written = |memory| self.stores.iter().any(|store| store.1.kind.address().is_some_and(|a| a.memory == memory));
+        match kind {
+            Kind::Let(_) | Kind::Store(..) | Kind::Check(..) => true,
+            Kind::Load(_, address, _) => {
+                matches!(module.space(address.memory), Space::Buffer(_)) && !is_written(address.memory) && self.stores.len() < MAX_WAITING_STORES
+            }
+            _ => false,
+        }
+    }
+
     fn may_wait(&self, kind: &Kind) -> bool {
         self.has_checks && self.level(kind) >= Level::Group && kind.any(&|kind| matches!(kind, Kind::Atomic(..)))
     }
@@ -204,7 +220,7 @@ impl Faults<'_> {
 
 impl Pass for Faults<'_> {
     fn statement(&mut self, copy: &mut Rebuilder<'_>, statement: &Statement) -> Option<Jump> {
-        if !matches!(statement.kind, Kind::Let(_) | Kind::Store(..)) {
+        if !self.may_overtake(copy.old, &statement.kind) {
             self.block_end(copy);
         }
         match (&statement.kind, self.group_flag) {
@@ -224,7 +240,7 @@ impl Pass for Faults<'_> {
                 // Private values may steer a barrier, so they stay the same in a faulted invocation.
                 let private = *copy.old.space(address.memory) == Space::Private;
                 let kind = Kind::Store(copy.all(values), self.address(copy, address, !private), *bytes);
-                if private { copy.builder.push(kind) } else { self.stores.push(Statement { kind, ..*statement }) }
+                if private { copy.builder.push(kind) } else { self.stores.push((copy.state[OK], Statement { kind, ..*statement })) }
             }
             (Kind::Atomic(result, op, args, address, order), _) => {
                 let writes = statement.kind.writes();
@@ -273,10 +289,9 @@ impl Pass for Faults<'_> {
     }
 
     fn block_end(&mut self, copy: &mut Rebuilder<'_>) {
-        if !self.stores.is_empty() {
-            let stores = std::mem::take(&mut self.stores);
-            copy.builder.when(copy.state[OK], |builder| {
-                builder.splice(stores);
+        for stores in std::mem::take(&mut self.stores).chunk_by(|a, b| a.0 == b.0) {
+            copy.builder.when(stores[0].0, |builder| {
+                builder.splice(stores.iter().map(|store| store.1.clone()));
                 Vec::new()
             });
         }

@@ -108,7 +108,7 @@ pub fn mirror(block: &ItemImpl, context: Context<'_>) -> syn::Result<Option<Toke
     let body = twin::body(&method.sig, &method.block, &quote!(::ka::__private::tag::<(#(#types,)*)>()), context);
     let (generics, self_ty, where_clause) = (&block.generics, &block.self_ty, &block.generics.where_clause);
     let (operator, allow) = (format_ident!("{operator}"), twin::allow_all());
-    let check = (generics.params.is_empty() && !context.library && matches!(**self_ty, syn::Type::Path(_)))
+    let check = (generics.params.is_empty() && !context.library && super::shadowing::is_nameable(self_ty))
         .then(|| shadowed(&name, self_ty));
     Ok(Some(quote! {
         #allow

@@ -39,7 +39,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let is_parameter = |name: &Ident| generics.type_params().any(|param| param.ident == *name);
     Ok(match last_segment(&self_ty) {
         Some(segment) if is_parameter(&segment.ident) => TokenStream::new(),
-        Some(_) if generics.params.is_empty() && !quote!(#self_ty).to_string().contains(['\'', '&']) => {
+        Some(_) if generics.params.is_empty() && is_nameable(&self_ty) => {
             concrete(&self_ty, &methods.into_iter().map(|method| method.0).collect::<Vec<_>>(), self_ty.span())
         }
         Some(_) => {
@@ -47,6 +47,11 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         }
         None => TokenStream::new(),
     })
+}
+
+/// Whether a type can stand in an alias as it is written.
+pub fn is_nameable(ty: &Type) -> bool {
+    last_segment(ty).is_some() && !quote!(#ty).to_string().contains(['\'', '&'])
 }
 
 /// In a module where no trait is in scope, a name resolves to an inherent method or to our

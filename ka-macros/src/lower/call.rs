@@ -63,6 +63,9 @@ impl Lowering<'_> {
         }
         let owner =
             path.path.segments.iter().rev().nth(1).filter(|owner| CORE_TRAITS.iter().any(|name| owner.ident == name));
+        if owner.is_some_and(|owner| path.qself.is_none() && (owner.ident == "Default" || owner.ident == "From")) {
+            return quote!(<__ka::Receiver<_> as __ka::twins::InferredTwins<_>>::#name);
+        }
         if let Some(owner) = owner {
             let (ty, twins) = (
                 path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream()),

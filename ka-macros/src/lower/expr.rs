@@ -229,10 +229,11 @@ impl Lowering<'_> {
             };
         }
         let (name, tag, at) = (if let UnOp::Neg(_) = op { "Neg" } else { "Not" }, self.tag(), self.at(span));
+        // The tuple keeps rustc from expecting the result's type of the operand.
         let (site, name) = (self.operator_site(name, &tag, &tag), format_ident!("{name}"));
         Lowered {
             tree: quote!(__E::Unary(__T::Operator::#name, &#tree, #site, #at)),
-            shadow: quote_spanned!(span=> (#op __ka::see(#tag, #shadow))),
+            shadow: quote_spanned!(span=> (#op (__ka::see(#tag, #shadow),).0)),
         }
     }
 

@@ -1,0 +1,76 @@
+//! The examples check their own results, so running them is a test.
+#![allow(dead_code, clippy::duplicate_mod, reason = "each example is also a program of its own")]
+
+#[path = "../../examples/black_scholes.rs"]
+mod black_scholes;
+#[path = "../../examples/copy.rs"]
+mod copy;
+#[path = "../../examples/heat.rs"]
+mod heat;
+#[path = "../../examples/histogram.rs"]
+mod histogram;
+#[path = "../../examples/matmul.rs"]
+mod matmul;
+#[path = "../../examples/missing_barrier.rs"]
+mod missing_barrier;
+#[path = "../../examples/n_body.rs"]
+mod n_body;
+#[path = "../../examples/quickstart.rs"]
+mod quickstart;
+#[path = "../../examples/ray_tracer/main.rs"]
+mod ray_tracer;
+#[path = "../../examples/sort_npy.rs"]
+mod sort_npy;
+#[path = "../../examples/transpose.rs"]
+mod transpose;
+
+use std::error::Error;
+use std::fs;
+
+use crate::common::{devices, in_child, scratch_folder};
+
+#[test]
+fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
+    let folder = scratch_folder("examples");
+    missing_barrier::main()?;
+    for device in devices() {
+        black_scholes::run(&device, 1000)?;
+        copy::run(&device)?;
+        heat::run(&device, 40, 30, &folder.join("heat.png"))?;
+        histogram::run(&device, 10_001)?;
+        matmul::run(&device, [50, 37, 19])?;
+        n_body::run(&device, 300)?;
+        ray_tracer::run(&device, [90, 120], &folder.join("rays.png"))?;
+        transpose::run(&device, [70, 33])?;
+    }
+    assert!(fs::read(folder.join("heat.png"))?.starts_with(b"\x89PNG"));
+    Ok(fs::remove_dir_all(folder)?)
+}
+
+#[test]
+fn the_quickstart_falls_back_to_the_cpu_and_vulkan_does_not() -> ka::Result<()> {
+    let Some(child) = in_child(&[("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none"), ("KA_DEVICE", "")]) else {
+        crate::common::assert_error(ka::Device::select("vulkan"), ka::ErrorKind::NoDevice, &["Vulkan"]);
+        return quickstart::main();
+    };
+    assert!(String::from_utf8_lossy(&child.stdout).contains("device: CPU"));
+    Ok(())
+}
+
+#[test]
+fn sort_npy_sorts_a_file_or_names_what_is_wrong() -> Result<(), Box<dyn Error>> {
+    let (folder, device) = (scratch_folder("npy"), &devices()[0]);
+    let (input, output) = (folder.join("in.npy"), folder.join("out.npy"));
+    npyz::to_file_1d(&input, [7i32, -2, i32::MAX, 4])?;
+    let whole = fs::read(&input)?;
+    let as_text = whole.iter().map(|&byte| if byte == b'i' { b'S' } else { byte }).collect::<Vec<_>>();
+    for (bytes, cause) in [(&whole[..whole.len() - 3], "truncated"), (&whole[..20], "truncated"), (b"1,2,3,4,5,6,7,8,9", "not a .npy"), (&as_text, "unsupported")] {
+        fs::write(&input, bytes)?;
+        let message = sort_npy::run(device, &input, &output).unwrap_err().to_string();
+        assert!(message.contains(cause) && !output.exists(), "{message}");
+    }
+    fs::write(&input, whole)?;
+    assert_eq!(sort_npy::run(device, &input, &output)?, "count: 4\nsum: 2147483656\nminimum: -2\nmedian: 5.5\nmaximum: 2147483647");
+    assert_eq!(npyz::NpyFile::new(fs::File::open(&output)?)?.into_vec::<i32>()?, [-2, 4, 7, i32::MAX]);
+    Ok(fs::remove_dir_all(folder)?)
+}

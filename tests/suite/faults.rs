@@ -1,0 +1,174 @@
+//! A kernel's panics reach the host with their line and values, and do no other harm.
+
+use ka::ErrorKind::{Fault, InvalidKernel};
+use ka::Result;
+use ka::prelude::*;
+
+use crate::common::{assert_error, devices, in_child, marked};
+
+fn line(mark: &str) -> String {
+    marked(file!(), include_str!("faults.rs"), mark)
+}
+
+#[kernel]
+fn write_ones(values: &mut [u32]) {
+    values[global_index()] = 1; // unguarded
+}
+
+#[test]
+fn a_bad_index_is_reported_and_writes_nothing() -> Result<()> {
+    for device in devices() {
+        let mut values = Array::full(&device, 12, 7)?;
+        write_ones(&mut values.slice_mut(1..4)?).launch(10)?;
+        assert_error(device.synchronize(), Fault, &["write_ones", &line("unguarded"), "the len is 3 but the index is"]);
+        assert_eq!(values.to_vec()?, [7, 1, 1, 1, 7, 7, 7, 7, 7, 7, 7, 7]);
+        write_ones(&mut values.slice_mut(5..5)?).launch(1)?;
+        assert_error(values.to_vec(), Fault, &["the len is 0 but the index is 0"]);
+        device.synchronize()?;
+    }
+    Ok(())
+}
+
+#[kernel]
+#[rustfmt::skip]
+fn fail(how: u32, values: &mut [i32]) {
+    let x = values[0];
+    match how {
+        0 => panic!("bad {x} and {:?} {:>5.1}", Some((x, true)), x as f32), // panic
+        1 => assert_eq!(x, 4, "no luck"),
+        2 => values[1] = 1 / (x - 3), // divide
+        3 => values[1] = x.checked_div(x - 3).unwrap(), // unwrap
+        4 => values[1] = values[2..x as usize + 6][0],
+        _ => unreachable!(),
+    }
+    values[0] = 99;
+}
+
+#[test]
+fn panics_carry_their_message() -> Result<()> {
+    let expected = [
+        ["bad 3 and Some((3, true))   3.0", &line("panic")],
+        ["failed: no luck", "left: 3\n right: 4"],
+        ["divide by zero", &line("divide")],
+        ["on a `None` value", &line("unwrap")],
+        ["range 2..9", "length 2"],
+        ["unreachable code", "kernel `fail`"],
+    ];
+    for device in devices() {
+        let mut values = Array::from_slice(&device, &[3, 0])?;
+        for (how, parts) in (0..).zip(&expected) {
+            fail(how, &mut values).launch(1)?;
+            fail(5, &mut values).launch(1)?;
+            assert_error(values.to_vec(), Fault, parts);
+            assert_eq!(values.to_vec()?, [3, 0]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_narrow_usize_faults_rather_than_wraps() -> Result<()> {
+    for device in devices() {
+        let squares = Array::from_slice(&device, &[70_000u32])?.map(op!(|x| (x as usize * x as usize / 8) as u32)).to_vec();
+        assert_error(squares, Fault, &["32 bits", "u64"]);
+    }
+    Ok(())
+}
+
+/// The loop would never end without the write of the invocation that faults.
+#[kernel(workgroup = 64)]
+fn count_down(steps: &[u32], out: &mut [u32]) {
+    let left = shared::<u32, 1>();
+    if local_index() == 0 {
+        left[0] = 6;
+    }
+    barrier();
+    while left[0] > 0 {
+        barrier();
+        if local_index() == 9 {
+            left[0] -= steps[group_index()]; // one lane
+        }
+        barrier();
+    }
+    out[global_index()] = 1;
+}
+
+#[kernel]
+fn creep(#[constant] steps: &[u32], out: &mut [u32]) {
+    let mut position = 0;
+    while position < 100 {
+        position += steps[global_index() + 1];
+    }
+    out[0] = position;
+}
+
+#[test]
+fn a_fault_skips_no_barrier_and_ends_every_loop() -> Result<()> {
+    for device in devices() {
+        let mut out = Array::zeros(&device, 128)?;
+        count_down(&Array::full(&device, 1, 2)?, &mut out).launch(128)?;
+        assert_error(device.synchronize(), Fault, &[&line("one lane")]);
+        assert_eq!(out.slice(..64)?.to_vec()?, [1; 64]);
+        creep(&Array::zeros(&device, 1)?, &mut out).launch(1)?;
+        assert_error(device.synchronize(), Fault, &["index out of bounds"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_reaches_its_own_thread_whoever_waits_first() -> Result<()> {
+    for device in devices() {
+        let (mut faulty, fine) = (Array::zeros(&device, 1)?, Array::full(&device, 1, 5)?);
+        write_ones(&mut faulty).launch(2)?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                assert_eq!(fine.to_vec(), Ok(vec![5]));
+                assert_error(device.synchronize(), Fault, &["write_ones"]);
+            });
+        });
+        assert_error(fine.to_vec(), Fault, &["write_ones"]);
+        device.synchronize()?;
+    }
+    Ok(())
+}
+
+#[device]
+fn is_even(n: u32) -> bool {
+    n == 0 || is_odd(n - 1)
+}
+
+#[device]
+fn is_odd(n: u32) -> bool {
+    n != 0 && is_even(n - 1) // recursion
+}
+
+#[test]
+fn recursion_is_refused_with_its_line() -> Result<()> {
+    assert_error(Array::zeros(&devices()[0], 1)?.map(op!(|n| is_even(n))).to_vec(), InvalidKernel, &["`is_even` is recursive", &line("recursion")]);
+    Ok(())
+}
+
+#[kernel]
+fn chatter(#[constant] values: &[Option<f32>]) {
+    let i = global_index();
+    println!("value {i:03} is {:.2?}", values[i % 2]);
+    if i == 1 {
+        dbg!(i + 41);
+    }
+}
+
+#[test]
+fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
+    let Some(child) = in_child(&[]) else {
+        for device in devices() {
+            let values = Array::from_slice(&device, &[Some(1.5), None])?;
+            chatter(&values).launch(2)?;
+            chatter(&values).launch(100_000)?;
+        }
+        return Ok(());
+    };
+    let (out, err) = (String::from_utf8_lossy(&child.stdout), String::from_utf8_lossy(&child.stderr));
+    assert!(out.contains("value 000 is Some(1.50)\n") && out.contains("value 001 is None\n") && err.contains("i + 41 = 42"), "{err}");
+    assert_eq!(err.matches("was cut").count(), devices().len());
+    Ok(())
+}

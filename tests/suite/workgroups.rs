@@ -1,0 +1,157 @@
+//! Barriers, shared memory, atomics and subgroups.
+
+use ka::ErrorKind::InvalidKernel;
+use ka::Result;
+use ka::prelude::*;
+
+use crate::algorithms::Affine;
+use crate::common::{all_poses, assert_error, assert_same, devices, marked};
+
+#[kernel(workgroup = 64)]
+fn tree_sum(#[constant] values: &[u16], sums: &mut [u16], lanes: &mut [u8]) {
+    let (tile, lane, mut stride) = (shared::<Option<u16>, 64>(), local_index(), 32);
+    tile[lane] = values.get(global_index()).copied();
+    while stride > 0 {
+        barrier();
+        if lane < stride && let Some(other) = tile[lane + stride] {
+            tile[lane] = tile[lane].map(|own| own + other);
+        }
+        stride /= 2;
+    }
+    lanes[global_index()] = lane as u8;
+    if lane == 0 {
+        sums[group_index()] = tile[0].unwrap();
+    }
+}
+
+#[test]
+fn barriers_work_in_uniform_loops_and_with_idle_lanes() -> Result<()> {
+    for device in all_poses() {
+        let (values, mut sums, mut lanes) = (Array::from_slice(&device, &(1..=70).collect::<Vec<_>>())?, Array::zeros(&device, 2)?, Array::zeros(&device, 128)?);
+        tree_sum(&values, &mut sums, &mut lanes).launch_groups(2)?;
+        assert_eq!((sums.to_vec()?, lanes.to_vec()?), (vec![2080, 405], (0..128).map(|i| i % 64).collect()));
+    }
+    Ok(())
+}
+
+#[device]
+fn wait() {
+    barrier(); // helper
+}
+
+#[kernel(workgroup = 64)]
+#[rustfmt::skip]
+fn partial(#[specialize] case: u32, values: &mut [u32]) {
+    let own = values[global_index()];
+    let (many, leaves) = (own > 3, local_index() > 9);
+    match case {
+        0 => {
+            if many { wait() } // branch
+        }
+        1 => {
+            if leaves { return } // return
+            wait();
+        }
+        2 => (0..own).for_each(|_| wait()), // loop
+        3 => values[0] = if many { subgroup_reduce(own, u32::max) } else { 0 }, // subgroup
+        _ if group_index() == 1 => (0..values.len()).for_each(|_| wait()),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_barrier_that_only_some_reach_is_refused_with_both_lines() -> Result<()> {
+    let line = |mark| marked(file!(), include_str!("workgroups.rs"), mark);
+    for device in devices() {
+        let mut values = Array::zeros(&device, 128)?;
+        for (case, mark) in (0..).zip(["branch", "return", "loop"]) {
+            assert_error(partial(case, &mut values).launch(128), InvalidKernel, &[&line("helper"), &line(mark)]);
+        }
+        assert_error(partial(3, &mut values).launch(128), InvalidKernel, &["part of a subgroup", &line("subgroup")]);
+        partial(4, &mut values).launch(128)?;
+        device.synchronize()?;
+    }
+    Ok(())
+}
+
+macro_rules! atomics {
+    ($($test:ident $atomic:ident $ty:ident)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            #[device]
+            fn update(cells: &[$atomic], value: $ty) {
+                cells[0].fetch_add(value, Relaxed);
+                cells[1].fetch_sub(value, AcqRel);
+                cells[2].fetch_min(value, Relaxed);
+                cells[3].fetch_max(value, SeqCst);
+                let mut old = cells[4].load(Acquire);
+                while let Err(found) = cells[4].compare_exchange(old, old + value, Release, Relaxed) {
+                    old = found;
+                }
+                cells[0].fetch_add(cells[5].swap(value, Relaxed), Relaxed);
+            }
+
+            #[kernel(workgroup = 64)]
+            fn contend(#[constant] values: &[$ty], cells: &[$atomic], copies: &[$atomic]) {
+                let local = shared::<$atomic, 6>();
+                update(cells, values[global_index()]);
+                update(local, values[local_index()]);
+                barrier();
+                if global_index() < 6 {
+                    copies[local_index()].store(local[local_index()].load(Relaxed), Relaxed);
+                }
+            }
+
+            // Unsigned types get large values in place of negative ones, but no sum that wraps.
+            let values: Vec<$ty> = (0..192).map(|i| (i * 37 % 101) as $ty - (-40.0f32 as $ty) * (-1.0f32 as $ty)).collect();
+            for device in devices() {
+                let [mut cells, mut copies] = [Array::zeros(&device, 6)?, Array::zeros(&device, 6)?];
+                contend(&Array::from_slice(&device, &values)?, &mut cells, &mut copies).launch(192)?;
+                for (cells, values) in [(cells.to_vec()?, &values[..]), (copies.to_vec()?, &values[..64])] {
+                    let (sum, zero) = (values.iter().sum::<$ty>(), 0 as $ty);
+                    let extrema = [$ty::min, $ty::max].map(|pick| values.iter().copied().fold(zero, pick));
+                    assert_eq!([cells[0] + cells[5], cells[2], cells[3], cells[4]], [sum + sum, extrema[0], extrema[1], sum], "{device}");
+                    assert_eq!(cells[1] as i128 as i32, -(sum as i32));
+                }
+            }
+            Ok(())
+        }
+    )*};
+}
+
+atomics!(atomic_u32 AtomicU32 u32 atomic_i32 AtomicI32 i32 atomic_u64 AtomicU64 u64 atomic_i64 AtomicI64 i64 atomic_f32 AtomicF32 f32 atomic_f64 AtomicF64 f64);
+
+#[kernel]
+fn collectives(#[constant] maps: &[Affine], combined: &mut [[Affine; 6]], counts: &mut [[u32; 7]]) {
+    let (i, own) = (global_index(), maps[global_index()]);
+    let add = |a: Affine, b| a + b;
+    let within = [subgroup_shuffle(own, lane_index() + 1), subgroup_scan(own, add), subgroup_reduce(own, add)];
+    let across = [workgroup_scan(own, add), workgroup_exclusive_scan(own, Affine(3, 1), add), workgroup_reduce(own, add)];
+    combined[i] = [within[0], within[1], within[2], across[0], across[1], across[2]];
+    let (ballot, rare) = (subgroup_ballot(own.1 % 2 == 1), own.1 % 16 == 0);
+    let votes = u32::from(subgroup_any(rare)) + 2 * u32::from(subgroup_all(!rare));
+    let position = (subgroup_index() * subgroup_size() + lane_index()) as u32;
+    counts[i] = [subgroup_size() as u32, position, ballot.count() as u32, ballot.count_below(lane_index()) as u32, votes, subgroup_sum(own.1), subgroup_cumsum(own.1)];
+}
+
+#[test]
+fn subgroup_and_workgroup_operations_keep_their_order_at_any_size() -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(20);
+    let fold = |maps: &[Affine]| maps.iter().copied().reduce(|a, b| a + b).unwrap();
+    for (device, group) in all_poses().iter().flat_map(|device| [(device, 128), (device, 6)]) {
+        let maps: Vec<Affine> = (0..2 * group).map(|_| Affine(rng.u32(..) | 1, rng.u32(..1 << 20))).collect();
+        let (mut combined, mut counts) = (Array::zeros(device, maps.len())?, Array::zeros(device, maps.len())?);
+        collectives(&Array::from_slice(device, &maps)?, &mut combined, &mut counts).workgroup(group).launch_groups(2)?;
+        let size = if group == 6 { 1 } else { device.info().subgroup_size() };
+        let expected = (0..maps.len()).map(|i| {
+            let (lanes, all, lane, local) = (&maps[i / size * size..][..size], &maps[i / group * group..][..group], i % size, i % group);
+            let (odd, sum) = (|maps: &[Affine]| maps.iter().map(|map| map.1 % 2).sum(), |maps: &[Affine]| maps.iter().map(|map| map.1).sum());
+            let votes = if lanes.iter().any(|map| map.1 % 16 == 0) { 1 } else { 2 };
+            let exclusive = fold(&[&[Affine(3, 1)], &all[..local]].concat());
+            let combined = [lanes[(lane + 1) % size], fold(&lanes[..=lane]), fold(lanes), fold(&all[..=local]), exclusive, fold(all)];
+            (combined, [size as u32, local as u32, odd(lanes), odd(&lanes[..lane]), votes, sum(lanes), sum(&lanes[..=lane])])
+        });
+        assert_same(&combined.zip(&counts).to_vec()?, &expected.collect::<Vec<_>>(), (device, group));
+    }
+    Ok(())
+}
