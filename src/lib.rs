@@ -184,3 +184,10 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use ka_macros::{device, foraxes, foreachindex, kernel, op};
 }
+
+/// Compiles and runs the manual's programs.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/arrays.md")]
+#[doc = include_str!("../docs/kernels.md")]
+struct Manual;

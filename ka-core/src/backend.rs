@@ -46,6 +46,9 @@ pub struct Target {
     pub coarsening: u32,
     /// The driver may run a load that a branch guards, so every index is clamped.
     pub speculates_loads: bool,
+    /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
+    /// reach it apart. Its atomics are ordered anyway, so fences are left out.
+    pub fences_block: bool,
     /// `get_unchecked` is checked, and accesses stay as they were written.
     pub sanitize: bool,
 }
@@ -71,6 +74,7 @@ impl Target {
         max_shared_bytes: 16384,
         coarsening: 1,
         speculates_loads: false,
+fences_block: false,
         sanitize: false,
     };
 

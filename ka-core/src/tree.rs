@@ -63,6 +63,16 @@ pub enum Callee {
     Intrinsic(Intrinsic, fn() -> Vec<Site>),
 }
 
+impl Callee {
+    /// What tells it from others.
+    pub fn address(self) -> usize {
+        match self {
+            Self::Function(function) => function as usize,
+            Self::Intrinsic(_, sites) => sites as usize,
+        }
+    }
+}
+
 /// One fact from rustc.
 #[derive(Clone, Debug)]
 pub enum Site {

@@ -21,6 +21,10 @@ impl Line {
     }
 }
 
+/// Keeps registers from lying a whole number of pages apart, which makes a processor take a load
+/// from one to depend on a store to another.
+const PADDING: usize = 46;
+
 /// Values of 32 bits and booleans are packed in the first half of `data`.
 #[derive(Default)]
 pub struct Register {
@@ -107,7 +111,7 @@ impl Register {
     #[inline(always)]
     pub fn storage<L: Lane>(&mut self, count: usize) -> &mut [L] {
         self.filled = true;
-        self.data.resize(count, 0);
+        self.data.resize(count + PADDING, 0);
         &mut bytemuck::cast_slice_mut(&mut self.data)[..count]
     }
 

@@ -137,6 +137,8 @@ impl Adapter {
             exact_division: software,
             // Newer lavapipe runs a load with a uniform address even in a branch that is not taken.
             speculates_loads: lavapipe.is_some_and(|major| major > 22),
+// Seen on lavapipe 22.3, with a release in a compare-exchange loop.
+fences_block: lavapipe.is_some_and(|major| major < 26),
             ..target(&features, &limits, &v11, &v12)
         };
         Ok(Self {

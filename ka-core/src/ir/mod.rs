@@ -362,11 +362,13 @@ impl Block {
 
 impl Module {
     /// The type of a value.
+    #[inline]
     pub fn ty(&self, id: Id) -> Ty {
         self.values[id.0 as usize].0
     }
 
     /// The definition of a value.
+    #[inline]
     pub fn def(&self, id: Id) -> Def {
         self.values[id.0 as usize].1
     }

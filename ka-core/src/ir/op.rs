@@ -8,6 +8,7 @@ pub enum Ty { Bool, I32, I64, F32, F64 }
 
 impl Ty {
     /// The width.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -17,11 +18,13 @@ impl Ty {
     }
 
     /// All bits set.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// Whether this is `F32` or `F64`.
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }

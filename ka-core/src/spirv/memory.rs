@@ -312,8 +312,8 @@ impl Emitter<'_> {
         } else {
             self.elements(address, ty.bits() / 8).0[0]
         };
-        let order = MemoryOrder {
-            acquire: order.acquire && op != AtomicOp::Store,
+        let order = if self.target.fences_block { MemoryOrder::default() } else { order };
+let order = MemoryOrder { acquire: order.acquire && op != AtomicOp::Store,
             release: order.release && op != AtomicOp::Load,
         };
         let mut operands = vec![pointer, self.scope_of(address), self.semantics(order, true)];
@@ -346,7 +346,8 @@ impl Emitter<'_> {
         let (op, scopes): (_, &[Scope]) = match scope {
             BarrierScope::Workgroup => (Op::ControlBarrier, &[Scope::Workgroup; 2]),
             BarrierScope::Subgroup => (Op::ControlBarrier, &[Scope::Subgroup; 2]),
-            BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
+            BarrierScope::Fence if self.target.fences_block => return,
+BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
             BarrierScope::Converged => return,
         };
         let mut operands: Vec<Word> = scopes.iter().map(|&scope| self.out.word(scope as u32)).collect();

@@ -156,7 +156,8 @@ fn same_shape(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Scalar(a, _), Value::Scalar(b, _)) => a == b,
         (Value::Aggregate(Head::Closure(a), _), Value::Aggregate(Head::Closure(b), _)) => std::ptr::eq(a.code, b.code),
-        (Value::Aggregate(Head::Function(_) | Head::Constructor(..), _), _) => a.is_identical(b),
+        (Value::Aggregate(Head::Function(a), _), Value::Aggregate(Head::Function(b), _)) => a.address() == b.address(),
+        (Value::Aggregate(Head::Constructor(_, a), _), Value::Aggregate(Head::Constructor(_, b), _)) => a == b,
         (Value::Aggregate(Head::Iterator(a), _), Value::Aggregate(Head::Iterator(b), _)) => a == b,
         (Value::Aggregate(a, x), Value::Aggregate(b, y)) => {
             std::mem::discriminant(a) == std::mem::discriminant(b) && x.len() == y.len()

@@ -72,7 +72,10 @@ impl Stager<'_> {
                 Some(id) if ids.iter().flatten().all(|&next| next == id) => id,
                 _ => {
                     settled = false;
-                    builder.result(ids.iter().flatten().map(|&id| builder.ty(id)).next().unwrap_or(crate::ir::Ty::Bool))
+                    let first = ids.iter().flatten().copied().next().expect("some path has the scalar");
+                    // A payload that first appears in the loop may still be a constant.
+                    let is_fixed = builder.def(first).is_global() && ids.iter().flatten().all(|&id| id == first);
+                    if is_fixed { first } else { builder.result(builder.ty(first)) }
                 }
             };
             for (cell, at_head) in back.before.iter().enumerate() {
@@ -109,7 +112,8 @@ impl Stager<'_> {
         let (mut params, mut first) = (Vec::new(), Vec::new());
         let mut vary = |builder: &mut Builder, ids: &[Option<Id>]| match *ids {
             [Some(now), next] if next.is_none_or(|next| next == now) => now,
-            [now, next] => {
+            [None, Some(next)] if builder.def(next).is_global() => next,
+[now, next] => {
                 let ty = now.or(next).map_or(crate::ir::Ty::Bool, |id| builder.ty(id));
                 first.push(now.unwrap_or_else(|| builder.constant(ty, 0)));
                 params.push(builder.result(ty));

@@ -25,6 +25,7 @@ differential! {
         of_enums -> Token = TOKENS[usize::from(a) % TOKENS.len()];
         borrowed -> (Option<i32>, i32) = { let table = &SPARSE; (*BORROWED, table.iter().take(a.into()).flatten().sum()) };
         slice -> Option<u16> = SLICE.get(usize::from(a)).copied();
+        found_early -> Option<u32> = SQUARES[..300].iter().copied().find(|&square| square > u32::from(a) * u32::from(b));
         large -> u32 = SQUARES[usize::from(a) * usize::from(b)];
         in_patterns -> u8 = match a { LIMIT => 0, ..LIMIT => 1, _ => 2 };
         local_items -> u8 = { const MASK: u8 = 0x55; (a & MASK) ^ const { 1 + 2 } ^ b"xyz"[usize::from(b % 3)] };
