@@ -46,12 +46,22 @@ fn price(Contract { side, spot, strike, years }: Contract, rate: f64, volatility
 
 pub(crate) fn run(device: &Device, count: usize) -> ka::Result<()> {
     let mut rng = fastrand::Rng::with_seed(2);
-    let contract = |_| Contract { side: if rng.bool() { Side::Call } else { Side::Put }, spot: 50.0 + 100.0 * rng.f64(), strike: 100.0, years: 0.1 + 2.0 * rng.f64() };
+    let contract = |_| Contract {
+        side: if rng.bool() { Side::Call } else { Side::Put },
+        spot: 50.0 + 100.0 * rng.f64(),
+        strike: 100.0,
+        years: 0.1 + 2.0 * rng.f64(),
+    };
     let (contracts, rate, volatility): (Vec<Contract>, _, _) = ((0..count).map(contract).collect(), 0.03, 0.25);
 
-    let prices = Array::from_slice(device, &contracts)?.map(op!(|contract| price(contract, rate, volatility))).collect()?;
+    let prices =
+        Array::from_slice(device, &contracts)?.map(op!(|contract| price(contract, rate, volatility))).collect()?;
 
-    let errors = prices.to_vec()?.into_iter().zip(contracts).map(|(ours, contract)| (ours - price(contract, rate, volatility)).abs());
+    let errors = prices
+        .to_vec()?
+        .into_iter()
+        .zip(contracts)
+        .map(|(ours, contract)| (ours - price(contract, rate, volatility)).abs());
     let worst = errors.max_by(f64::total_cmp).unwrap_or(0.0);
     println!("{count} options on {device} are worth {:.2}; the host differs by at most {worst:e}", prices.sum()?);
     assert!(worst < 1e-11);

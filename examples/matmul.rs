@@ -9,7 +9,12 @@ fn naive(#[constant] a: &NdSlice<f32, 2>, #[constant] b: &NdSlice<f32, 2>, c: &m
 }
 
 #[kernel]
-fn tiled(#[constant] a: &NdSlice<f32, 2>, #[constant] b: &NdSlice<f32, 2>, c: &mut NdSlice<f32, 2>, #[specialize] side: usize) {
+fn tiled(
+    #[constant] a: &NdSlice<f32, 2>,
+    #[constant] b: &NdSlice<f32, 2>,
+    c: &mut NdSlice<f32, 2>,
+    #[specialize] side: usize,
+) {
     let (left, right) = (shared_slice::<f32>(side * side), shared_slice::<f32>(side * side));
     let ([row, column], [y, x]) = (global_position(), local_position());
     let mut sum = 0.0;
@@ -31,7 +36,9 @@ fn tiled(#[constant] a: &NdSlice<f32, 2>, #[constant] b: &NdSlice<f32, 2>, c: &m
 pub(crate) fn run(device: &Device, [rows, inner, columns]: [usize; 3]) -> ka::Result<()> {
     let mut rng = fastrand::Rng::with_seed(3);
     let [x, y] = [rows * inner, inner * columns].map(|len| (0..len).map(|_| rng.f32()).collect::<Vec<_>>());
-    let expected: Vec<f32> = (0..rows * columns).map(|i| (0..inner).map(|k| x[i / columns * inner + k] * y[k * columns + i % columns]).sum()).collect();
+    let expected: Vec<f32> = (0..rows * columns)
+        .map(|i| (0..inner).map(|k| x[i / columns * inner + k] * y[k * columns + i % columns]).sum())
+        .collect();
     let a = Array::from_slice(device, &x)?.into_shape([rows, inner])?;
     let b = Array::from_slice(device, &y)?.into_shape([inner, columns])?;
 

@@ -82,7 +82,8 @@ fn step(#[constant] before: &[Body], after: &mut [Body], dt: f32) {
 pub(crate) fn run(device: &Device, count: usize) -> ka::Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut vector = || Vec3 { x: rng.f32(), y: rng.f32(), z: rng.f32() };
-    let bodies: Vec<Body> = (0..count).map(|_| Body { position: vector(), velocity: vector(), mass: vector().x }).collect();
+    let bodies: Vec<Body> =
+        (0..count).map(|_| Body { position: vector(), velocity: vector(), mass: vector().x }).collect();
 
     let mut after = Array::zeros(device, count)?;
     step(&Array::from_slice(device, &bodies)?, &mut after, 1e-3).launch(count)?;

@@ -49,6 +49,8 @@ pub struct Target {
     /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
     /// reach it apart. Its atomics are ordered anyway, so fences are left out.
     pub fences_block: bool,
+    /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
+    pub narrows_wrongly: bool,
     /// `get_unchecked` is checked, and accesses stay as they were written.
     pub sanitize: bool,
 }
@@ -74,7 +76,8 @@ impl Target {
         max_shared_bytes: 16384,
         coarsening: 1,
         speculates_loads: false,
-fences_block: false,
+        narrows_wrongly: false,
+        fences_block: false,
         sanitize: false,
     };
 

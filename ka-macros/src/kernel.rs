@@ -194,5 +194,11 @@ fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) ->
             (ty.to_token_stream(), quote_spanned!(span=> .value(&#name, false)))
         }
     };
-    Parameter { name, host, device, pass, constant: constant.is_some() }
+    Parameter {
+        name,
+        host,
+        device,
+        pass,
+        constant: constant.is_some() && reference.is_some_and(|reference| reference.mutability.is_none()),
+    }
 }

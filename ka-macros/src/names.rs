@@ -51,8 +51,7 @@ const FLOAT_FAMILY: &[&[&str]] = &[FLOAT];
 pub const CORE_FUNCTIONS: &[&str] = &["swap", "replace", "take", "min", "max", "from_fn", "identity", "drop", "zip"];
 
 /// The traits of `core` whose methods have twins, in a trait named with `Twins` appended.
-pub const CORE_TRAITS: &[&str] =
-    &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "TryFrom", "Iterator"];
+pub const CORE_TRAITS: &[&str] = &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "TryFrom", "Iterator"];
 
 /// The trait that holds the twin of `primitive::function`.
 pub fn number_trait(primitive: &str, function: &str) -> Option<&'static str> {
@@ -120,7 +119,11 @@ pub fn mentions(tokens: &impl quote::ToTokens, test: &impl Fn(&Ident) -> bool) -
 pub fn closure_bound(ty: &Type) -> Option<&syn::ParenthesizedGenericArguments> {
     let Type::ImplTrait(bounds) = bare(ty) else { return None };
     bounds.bounds.iter().find_map(|bound| match bound {
-        syn::TypeParamBound::Trait(bound) if let syn::PathArguments::Parenthesized(signature) = &bound.path.segments.last()?.arguments => Some(signature),
+        syn::TypeParamBound::Trait(bound)
+            if let syn::PathArguments::Parenthesized(signature) = &bound.path.segments.last()?.arguments =>
+        {
+            Some(signature)
+        }
         _ => None,
     })
 }

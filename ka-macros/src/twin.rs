@@ -92,7 +92,9 @@ fn annotate_returned_closure(block: &Block, output: &ReturnType) -> Block {
         && let Some(bound) = closure_bound(ty)
         && let Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)) = block.stmts.last_mut()
     {
-        for (input, ty) in closure.inputs.iter_mut().zip(&bound.inputs).filter(|(input, _)| !matches!(input, syn::Pat::Type(_))) {
+        for (input, ty) in
+            closure.inputs.iter_mut().zip(&bound.inputs).filter(|(input, _)| !matches!(input, syn::Pat::Type(_)))
+        {
             *input = syn::Pat::Type(syn::parse_quote!(#input: #ty));
         }
     }

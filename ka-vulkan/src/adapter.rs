@@ -137,8 +137,10 @@ impl Adapter {
             exact_division: software,
             // Newer lavapipe runs a load with a uniform address even in a branch that is not taken.
             speculates_loads: lavapipe.is_some_and(|major| major > 22),
-// Seen on lavapipe 22.3, with a release in a compare-exchange loop.
-fences_block: lavapipe.is_some_and(|major| major < 26),
+            // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
+            narrows_wrongly: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
+            // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
+            fences_block: lavapipe.is_some_and(|major| major < 26),
             ..target(&features, &limits, &v11, &v12)
         };
         Ok(Self {

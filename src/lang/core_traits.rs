@@ -124,8 +124,18 @@ impl<T> Receiver<T> {
 /// to infer, but it does for a wrapper of one.
 #[library(InferredTwins)]
 impl<T> Receiver<T> {
-    fn default() -> T where T: Default { op::default() }
-    fn from<U>(value: U) -> T where T: From<U> { op::convert(value) }
+    fn default() -> T
+    where
+        T: Default,
+    {
+        op::default()
+    }
+    fn from<U>(value: U) -> T
+    where
+        T: From<U>,
+    {
+        op::convert(value)
+    }
 }
 
 #[library(BoolTwins)]

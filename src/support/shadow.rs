@@ -115,8 +115,18 @@ impl<R, F: Fn() -> Callee + Copy> Twin for Builtin<R, F> {
 }
 
 /// The twin of a function that has no body, or one that did not compile.
-pub fn stub<R>() -> impl Twin<Output = R> {
-    builtin(|| Callee::Intrinsic(Intrinsic::Identity, Vec::new))
+pub struct Stub<R>(Tag<R>);
+
+pub fn stub<R>() -> Stub<R> {
+    Stub(tag())
+}
+
+impl<R> Twin for Stub<R> {
+    type Output = R;
+
+    fn callee() -> Callee {
+        Callee::Intrinsic(Intrinsic::Identity, Vec::new)
+    }
 }
 
 pub fn callee_of<M: Twin>(_: M) -> Callee {

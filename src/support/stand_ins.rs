@@ -1,6 +1,6 @@
 //! What a call resolves to when it has no twin. Each fails with a message in plain words.
 
-use super::{Twin, stub};
+use super::{Stub, stub};
 
 #[diagnostic::on_unimplemented(
     message = "this function cannot run on a device",
@@ -23,7 +23,7 @@ macro_rules! stand_ins {
 
         impl $name {
             #[allow(clippy::too_many_arguments)]
-            pub fn __ka_twin<$($arg,)* R>($(_: $arg),*) -> impl Twin<Output = R>
+            pub fn __ka_twin<$($arg,)* R>($(_: $arg),*) -> Stub<R>
             where
                 for<'a> &'a (): DeviceFunction,
             {

@@ -17,10 +17,16 @@ fn lengths() -> impl Iterator<Item = usize> {
 fn check_sort<K: SortKey, B: Ord + Debug>(device: &Device, keys: &[K], order: impl Fn(&K) -> B) -> Result<()> {
     let mut expected: Vec<B> = keys.iter().map(&order).collect();
     expected.sort();
-    for multi_pass in [false, true].into_iter().take(1 + usize::from(device.info().has_forward_progress() || device.name() == "CPU")) {
+    for multi_pass in
+        [false, true].into_iter().take(1 + usize::from(device.info().has_forward_progress() || device.name() == "CPU"))
+    {
         let mut array = Array::from_slice(device, keys)?;
         if multi_pass { array.sort_with(SortAlgorithm::RadixMultiPass) } else { array.sort() }?;
-        assert_same(&array.to_vec()?.iter().map(&order).collect::<Vec<_>>(), &expected, (device, keys.len(), multi_pass));
+        assert_same(
+            &array.to_vec()?.iter().map(&order).collect::<Vec<_>>(),
+            &expected,
+            (device, keys.len(), multi_pass),
+        );
     }
     Ok(())
 }
@@ -75,7 +81,11 @@ fn sum_keeps_the_order_of_a_users_operator() -> Result<()> {
     for device in all_poses() {
         for len in [0, 1, 17, 2048, 2049, 10_003] {
             let maps: Vec<Affine> = (0..len).map(|_| Affine(rng.u32(..) | 1, rng.u32(..))).collect();
-            assert_eq!(Array::from_slice(&device, &maps)?.sum()?, maps.iter().copied().reduce(Add::add).unwrap_or_default(), "{device} {len}");
+            assert_eq!(
+                Array::from_slice(&device, &maps)?.sum()?,
+                maps.iter().copied().reduce(Add::add).unwrap_or_default(),
+                "{device} {len}"
+            );
         }
     }
     Ok(())
@@ -85,7 +95,8 @@ fn sum_keeps_the_order_of_a_users_operator() -> Result<()> {
 fn sort_matches_std_at_every_tile_edge() -> Result<()> {
     let mut rng = Rng::with_seed(13);
     for device in devices() {
-        lengths().try_for_each(|len| check_sort(&device, &(0..len).map(|_| rng.u32(..)).collect::<Vec<_>>(), |&key| key))?;
+        lengths()
+            .try_for_each(|len| check_sort(&device, &(0..len).map(|_| rng.u32(..)).collect::<Vec<_>>(), |&key| key))?;
     }
     Ok(())
 }
@@ -94,8 +105,11 @@ fn sort_matches_std_at_every_tile_edge() -> Result<()> {
 fn sort_takes_uneven_keys_in_every_pose() -> Result<()> {
     let mut rng = Rng::with_seed(14);
     let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-42, -1e-42];
-    let floats: Vec<f32> = (0..2500).map(|i| if i % 3 == 0 { special[rng.usize(..8)] } else { f32::from_bits(rng.u32(..)) }).collect();
-    let low_entropy: Vec<i32> = (0..23_000).map(|i| if i % 7 == 0 { i32::MAX } else { rng.i32(..) & rng.i32(..) & rng.i32(..) & !0x00ff_ff00 }).collect();
+    let floats: Vec<f32> =
+        (0..2500).map(|i| if i % 3 == 0 { special[rng.usize(..8)] } else { f32::from_bits(rng.u32(..)) }).collect();
+    let low_entropy: Vec<i32> = (0..23_000)
+        .map(|i| if i % 7 == 0 { i32::MAX } else { rng.i32(..) & rng.i32(..) & rng.i32(..) & !0x00ff_ff00 })
+        .collect();
     for device in all_poses() {
         check_sort(&device, &floats, |key| key.to_bits() as i32 ^ (key.to_bits() as i32 >> 31 & i32::MAX))?;
         check_sort(&device, &low_entropy, |&key| key)?;
@@ -119,7 +133,8 @@ fn sort_takes_every_width() -> Result<()> {
 #[test]
 fn sort_of_a_view_leaves_its_neighbours() -> Result<()> {
     for device in all_poses() {
-        let (mut words, mut bytes) = (Array::from_slice(&device, &[9u32, 8, 7, 6, 5])?, Array::from_slice(&device, &[9u8, 8, 7, 6, 5])?);
+        let (mut words, mut bytes) =
+            (Array::from_slice(&device, &[9u32, 8, 7, 6, 5])?, Array::from_slice(&device, &[9u8, 8, 7, 6, 5])?);
         words.slice_mut(1..4)?.sort()?;
         bytes.slice_mut(1..4)?.sort()?;
         assert_eq!((words.to_vec()?, bytes.to_vec()?), (vec![9, 6, 7, 8, 5], vec![9, 6, 7, 8, 5]));
@@ -131,7 +146,11 @@ fn sort_of_a_view_leaves_its_neighbours() -> Result<()> {
 
 #[test]
 fn a_forced_algorithm_is_obeyed_or_refused() -> Result<()> {
-    assert_error(Array::from_slice(&Device::select("sanitize")?, &[2, 1])?.sort_with(SortAlgorithm::RadixSinglePass), ErrorKind::Unsupported, &["forward progress"]);
+    assert_error(
+        Array::from_slice(&Device::select("sanitize")?, &[2, 1])?.sort_with(SortAlgorithm::RadixSinglePass),
+        ErrorKind::Unsupported,
+        &["forward progress"],
+    );
     Ok(())
 }
 
@@ -147,7 +166,10 @@ fn a_large_sort_repeats_and_needs_little_scratch() -> Result<()> {
             array.copy_from_slice(&keys)?;
             array.sort()?;
             assert_same(&array.to_vec()?, &expected, &device);
-            assert_eq!(*allocations.get_or_insert(device.memory_usage().allocations), device.memory_usage().allocations);
+            assert_eq!(
+                *allocations.get_or_insert(device.memory_usage().allocations),
+                device.memory_usage().allocations
+            );
         }
         assert!((device.memory_usage().peak - before) as f64 <= 1.15 * size_of_val(&keys[..]) as f64);
     }

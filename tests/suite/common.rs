@@ -6,7 +6,12 @@ use std::process::{Command, Output};
 use ka::{Device, ErrorKind};
 
 fn open(names: &str) -> Vec<Device> {
-    names.split_whitespace().map(|name| Device::select(name).unwrap_or_else(|cause| panic!("the tests need `{name}`; see docs/testing.md: {cause}"))).collect()
+    names
+        .split_whitespace()
+        .map(|name| {
+            Device::select(name).unwrap_or_else(|cause| panic!("the tests need `{name}`; see docs/testing.md: {cause}"))
+        })
+        .collect()
 }
 
 /// Fresh devices, so that no test sees another's fault. `KA_TEST_DEVICES` names others.
@@ -34,12 +39,18 @@ pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], context: 
 #[track_caller]
 pub fn assert_error<T>(result: ka::Result<T>, kind: ErrorKind, parts: &[&str]) {
     let Err(error) = result else { panic!("expected an error with {parts:?}") };
-    assert!(error.kind() == kind && parts.iter().all(|part| error.to_string().contains(part)), "expected {kind:?} with {parts:?}, got {error:?}");
+    assert!(
+        error.kind() == kind && parts.iter().all(|part| error.to_string().contains(part)),
+        "expected {kind:?} with {parts:?}, got {error:?}"
+    );
 }
 
 /// `file:line:` of the line of `source` that ends in this comment.
 pub fn marked(file: &str, source: &str, mark: &str) -> String {
-    format!("{file}:{}:", 1 + source.lines().position(|line| line.ends_with(&format!("// {mark}"))).expect("the mark exists"))
+    format!(
+        "{file}:{}:",
+        1 + source.lines().position(|line| line.ends_with(&format!("// {mark}"))).expect("the mark exists")
+    )
 }
 
 /// Runs the calling test again in a process of its own. There, this returns `None`.
@@ -47,7 +58,12 @@ pub fn in_child(variables: &[(&str, &str)]) -> Option<Output> {
     let test = std::thread::current().name()?.to_owned();
     std::env::var_os("KA_TEST_CHILD").is_none().then(|| {
         let mut command = Command::new(std::env::current_exe().unwrap());
-        let output = command.args(["--exact", &test, "--nocapture"]).env("KA_TEST_CHILD", "1").envs(variables.iter().copied()).output().unwrap();
+        let output = command
+            .args(["--exact", &test, "--nocapture"])
+            .env("KA_TEST_CHILD", "1")
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         output
     })

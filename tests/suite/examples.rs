@@ -64,13 +64,21 @@ fn sort_npy_sorts_a_file_or_names_what_is_wrong() -> Result<(), Box<dyn Error>> 
     npyz::to_file_1d(&input, [7i32, -2, i32::MAX, 4])?;
     let whole = fs::read(&input)?;
     let as_text = whole.iter().map(|&byte| if byte == b'i' { b'S' } else { byte }).collect::<Vec<_>>();
-    for (bytes, cause) in [(&whole[..whole.len() - 3], "truncated"), (&whole[..20], "truncated"), (b"1,2,3,4,5,6,7,8,9", "not a .npy"), (&as_text, "unsupported")] {
+    for (bytes, cause) in [
+        (&whole[..whole.len() - 3], "truncated"),
+        (&whole[..20], "truncated"),
+        (b"1,2,3,4,5,6,7,8,9", "not a .npy"),
+        (&as_text, "unsupported"),
+    ] {
         fs::write(&input, bytes)?;
         let message = sort_npy::run(device, &input, &output).unwrap_err().to_string();
         assert!(message.contains(cause) && !output.exists(), "{message}");
     }
     fs::write(&input, whole)?;
-    assert_eq!(sort_npy::run(device, &input, &output)?, "count: 4\nsum: 2147483656\nminimum: -2\nmedian: 5.5\nmaximum: 2147483647");
+    assert_eq!(
+        sort_npy::run(device, &input, &output)?,
+        "count: 4\nsum: 2147483656\nminimum: -2\nmedian: 5.5\nmaximum: 2147483647"
+    );
     assert_eq!(npyz::NpyFile::new(fs::File::open(&output)?)?.into_vec::<i32>()?, [-2, 4, 7, i32::MAX]);
     Ok(fs::remove_dir_all(folder)?)
 }

@@ -69,7 +69,8 @@ fn panics_carry_their_message() -> Result<()> {
 #[test]
 fn a_narrow_usize_faults_rather_than_wraps() -> Result<()> {
     for device in devices() {
-        let squares = Array::from_slice(&device, &[70_000u32])?.map(op!(|x| (x as usize * x as usize / 8) as u32)).to_vec();
+        let squares =
+            Array::from_slice(&device, &[70_000u32])?.map(op!(|x| (x as usize * x as usize / 8) as u32)).to_vec();
         assert_error(squares, Fault, &["32 bits", "u64"]);
     }
     Ok(())
@@ -144,7 +145,11 @@ fn is_odd(n: u32) -> bool {
 
 #[test]
 fn recursion_is_refused_with_its_line() -> Result<()> {
-    assert_error(Array::zeros(&devices()[0], 1)?.map(op!(|n| is_even(n))).to_vec(), InvalidKernel, &["`is_even` is recursive", &line("recursion")]);
+    assert_error(
+        Array::zeros(&devices()[0], 1)?.map(op!(|n| is_even(n))).to_vec(),
+        InvalidKernel,
+        &["`is_even` is recursive", &line("recursion")],
+    );
     Ok(())
 }
 
@@ -168,7 +173,10 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
         return Ok(());
     };
     let (out, err) = (String::from_utf8_lossy(&child.stdout), String::from_utf8_lossy(&child.stderr));
-    assert!(out.contains("value 000 is Some(1.50)\n") && out.contains("value 001 is None\n") && err.contains("i + 41 = 42"), "{err}");
+    assert!(
+        out.contains("value 000 is Some(1.50)\n") && out.contains("value 001 is None\n") && err.contains("i + 41 = 42"),
+        "{err}"
+    );
     assert_eq!(err.matches("was cut").count(), devices().len());
     Ok(())
 }

@@ -31,7 +31,11 @@ fn a_launch_runs_exactly_its_range_at_any_size() -> Result<()> {
         let mut out = Array::zeros(&device, 300_001)?;
         increment(&mut out).workgroup(1).launch(300_001)?;
         number_groups(&mut out).launch_groups(70_000)?;
-        assert_same(&out.to_vec()?, &(0..300_001).map(|i| if i < 140_000 { 1 + i / 2 } else { 1 }).collect::<Vec<_>>(), &device);
+        assert_same(
+            &out.to_vec()?,
+            &(0..300_001).map(|i| if i < 140_000 { 1 + i / 2 } else { 1 }).collect::<Vec<_>>(),
+            &device,
+        );
     }
     Ok(())
 }
@@ -39,7 +43,8 @@ fn a_launch_runs_exactly_its_range_at_any_size() -> Result<()> {
 #[kernel]
 fn where_am_i<const N: usize>(out: &mut NdSlice<([[usize; N]; 5], [usize; 6]), N>) {
     let linear = [global_index(), local_index(), group_index(), global_size(), group_size(), group_count()];
-    out[global_position()] = ([local_position(), group_position(), global_shape(), group_shape(), grid_shape()], linear);
+    out[global_position()] =
+        ([local_position(), group_position(), global_shape(), group_shape(), grid_shape()], linear);
 }
 
 #[kernel]
@@ -52,11 +57,17 @@ fn check_indices<const N: usize>(device: &Device, shape: [usize; N], group: [usi
     where_am_i(&mut out).workgroup(group).launch(shape)?;
     number(&mut numbers).launch(shape)?;
     let grid: [usize; N] = std::array::from_fn(|axis| shape[axis].div_ceil(group[axis]));
-    let flat = |position: [usize; N], shape: [usize; N]| position.iter().zip(shape).fold(0, |index, (at, extent)| index * extent + at);
+    let flat = |position: [usize; N], shape: [usize; N]| {
+        position.iter().zip(shape).fold(0, |index, (at, extent)| index * extent + at)
+    };
     let expected = (0..out.len()).map(|i| {
         let at = |axis: usize| i / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-        let (local, own) = (std::array::from_fn(|axis| at(axis) % group[axis]), std::array::from_fn(|axis| at(axis) / group[axis]));
-        ([local, own, shape, group, grid], [i, flat(local, group), flat(own, grid), out.len(), group.iter().product(), grid.iter().product()])
+        let (local, own) =
+            (std::array::from_fn(|axis| at(axis) % group[axis]), std::array::from_fn(|axis| at(axis) / group[axis]));
+        (
+            [local, own, shape, group, grid],
+            [i, flat(local, group), flat(own, grid), out.len(), group.iter().product(), grid.iter().product()],
+        )
     });
     assert_same(&out.to_vec()?, &expected.collect::<Vec<_>>(), (device, shape));
     assert!(numbers.to_vec()?.into_iter().eq(0..out.len() as u32));
@@ -77,7 +88,13 @@ fn indices_are_right_at_every_rank_and_ragged_edge() -> Result<()> {
 }
 
 #[kernel]
-fn apply(f: impl Fn(u32, u32) -> u32, table: &[u32; 70], offset: (u8, u64), #[constant] input: &[u32], out: &mut [u32]) {
+fn apply(
+    f: impl Fn(u32, u32) -> u32,
+    table: &[u32; 70],
+    offset: (u8, u64),
+    #[constant] input: &[u32],
+    out: &mut [u32],
+) {
     let i = global_index();
     out[i] = f(input[i], table[i * 9]) + u32::from(offset.0) + (offset.1 >> 40) as u32;
 }
@@ -99,14 +116,21 @@ fn kernels_take_operators_lazy_inputs_and_more_than_push_constants_hold() -> Res
 fn loop_bodies_read_write_and_update_what_they_capture() -> Result<()> {
     for device in all_poses() {
         let a = Array::from_slice(&device, &[3u32, 1, 4, 1, 5, 1])?.into_shape([2, 3])?;
-        let (mut b, mut counts, mut sums) = (Array::<u32, 2>::zeros(&device, [3, 2])?, Array::<u32>::zeros(&device, 6)?, Array::<u32>::zeros(&device, 3)?);
+        let (mut b, mut counts, mut sums) = (
+            Array::<u32, 2>::zeros(&device, [3, 2])?,
+            Array::<u32>::zeros(&device, 6)?,
+            Array::<u32>::zeros(&device, 3)?,
+        );
         foreachindex!(&a, |[row, column]| {
             b[[column, row]] = a[[row, column]];
             counts[a[[row, column]] as usize].fetch_add(1, Relaxed);
         })?;
         let out = &mut sums;
         foraxes!(&a, 1, |column| out[column] = a[[0, column]] + a[[1, column]])?;
-        assert_eq!((b.to_vec()?, counts.to_vec()?, sums.to_vec()?), (vec![3, 1, 1, 5, 4, 1], vec![0, 3, 0, 1, 1, 1], vec![4, 6, 5]));
+        assert_eq!(
+            (b.to_vec()?, counts.to_vec()?, sums.to_vec()?),
+            (vec![3, 1, 1, 5, 4, 1], vec![0, 3, 0, 1, 1, 1], vec![4, 6, 5])
+        );
         assert_error(foraxes!(&a, 2, |i| sums[i] = 0), InvalidArgument, &["axis 2", "[2, 3]"]);
     }
     Ok(())
@@ -136,7 +160,11 @@ fn bad_launches_are_errors_that_give_the_values() -> Result<()> {
         assert_eq!(values.to_vec()?, [0; 9]);
     }
     let minimal = Device::select("sanitize:minimal")?;
-    assert_error(Array::full(&minimal, 1, 2u32)?.map(op!(|x| f64::from(x).sqrt() as f32)).sum(), Unsupported, &["shaderFloat64", file!()]);
+    assert_error(
+        Array::full(&minimal, 1, 2u32)?.map(op!(|x| f64::from(x).sqrt() as f32)).sum(),
+        Unsupported,
+        &["shaderFloat64", file!()],
+    );
     assert_error(Array::full(&minimal, 1, 2u32)?.map(op!(|x| u64::from(x))).sum(), Unsupported, &["shaderInt64"]);
     assert_error(Device::select("no such card"), NoDevice, &["no such card"]);
     assert_error(Device::select("vulkan:99"), NoDevice, &["vulkan:99"]);
@@ -152,7 +180,9 @@ fn many_dependent_launches_from_several_threads_stay_in_order() -> Result<()> {
             let time = device.time(|| (0..1500).try_for_each(|_| increment(&mut values).launch(3)))?;
             values.to_vec().map(|values| assert!(values == [1500; 3] && !time.is_zero()))
         };
-        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|thread| thread.join().unwrap()))?;
+        std::thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|thread| thread.join().unwrap())
+        })?;
     }
     Ok(())
 }
@@ -164,8 +194,14 @@ fn an_environment_variable_dumps_each_kernel() -> Result<()> {
         std::fs::remove_dir(folder).unwrap();
         return increment(&mut Array::zeros(&devices()[0], 1)?).launch(1);
     }
-    let texts: Vec<String> = std::fs::read_dir(&folder).unwrap().filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
-    assert!(texts.iter().any(|text| text.contains("kernel increment") && text.contains(file!())) && texts.iter().any(|text| text.contains("OpEntryPoint")));
+    let texts: Vec<String> = std::fs::read_dir(&folder)
+        .unwrap()
+        .filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok())
+        .collect();
+    assert!(
+        texts.iter().any(|text| text.contains("kernel increment") && text.contains(file!()))
+            && texts.iter().any(|text| text.contains("OpEntryPoint"))
+    );
     std::fs::remove_dir_all(folder).unwrap();
     Ok(())
 }

@@ -6,9 +6,17 @@ use ka::{ErrorKind, Launch, Result};
 use crate::common::{assert_error, marked};
 
 /// `launch` gets whether to plant the fault. Each mark stands for a line that the report must name.
-fn check(pose: &str, kind: ErrorKind, words: &[&str], marks: &[&str], launch: impl Fn(bool, &mut Array<u32>) -> Launch) -> Result<()> {
+fn check(
+    pose: &str,
+    kind: ErrorKind,
+    words: &[&str],
+    marks: &[&str],
+    launch: impl Fn(bool, &mut Array<u32>) -> Launch,
+) -> Result<()> {
     let device = Device::select(pose)?;
-    let run = |planted| launch(planted, &mut Array::zeros(&device, 128)?).workgroup(64).launch(128).and_then(|()| device.synchronize());
+    let run = |planted| {
+        launch(planted, &mut Array::zeros(&device, 128)?).workgroup(64).launch(128).and_then(|()| device.synchronize())
+    };
     let lines: Vec<String> = marks.iter().map(|mark| marked(file!(), include_str!("sanitizer.rs"), mark)).collect();
     assert_error(run(true), kind, &words.iter().copied().chain(lines.iter().map(String::as_str)).collect::<Vec<_>>());
     run(false)
@@ -18,13 +26,23 @@ fn check(pose: &str, kind: ErrorKind, words: &[&str], marks: &[&str], launch: im
 fn exchange(planted: bool, values: &mut [u32]) {
     let tile = shared::<u32, 64>();
     tile[local_index()] = 1; // shared write
-    if planted { subgroup_barrier() } else { barrier() }
+    if planted {
+        subgroup_barrier()
+    } else {
+        barrier()
+    }
     values[global_index()] = tile[local_index() ^ 32]; // shared read
 }
 
 #[test]
 fn finds_a_race_in_shared_memory() -> Result<()> {
-    check("sanitize", ErrorKind::Sanitizer, &["race in shared", "local index 32", "local index 0"], &["shared write", "shared read"], |planted, values| exchange(planted, values))
+    check(
+        "sanitize",
+        ErrorKind::Sanitizer,
+        &["race in shared", "local index 32", "local index 0"],
+        &["shared write", "shared read"],
+        |planted, values| exchange(planted, values),
+    )
 }
 
 #[kernel]
@@ -36,7 +54,13 @@ fn shift(planted: bool, values: &mut [u32]) {
 
 #[test]
 fn finds_a_race_between_workgroups() -> Result<()> {
-    check("sanitize", ErrorKind::Sanitizer, &["race in device", "workgroup 0", "workgroup 1"], &["device read", "device write"], |planted, values| shift(planted, values))
+    check(
+        "sanitize",
+        ErrorKind::Sanitizer,
+        &["race in device", "workgroup 0", "workgroup 1"],
+        &["device read", "device write"],
+        |planted, values| shift(planted, values),
+    )
 }
 
 #[kernel]
@@ -52,7 +76,9 @@ fn half_filled(planted: bool, values: &mut [u32]) {
 
 #[test]
 fn finds_a_read_of_memory_that_nothing_wrote() -> Result<()> {
-    check("sanitize", ErrorKind::Sanitizer, &["nothing has written"], &["unwritten"], |planted, values| half_filled(planted, values))
+    check("sanitize", ErrorKind::Sanitizer, &["nothing has written"], &["unwritten"], |planted, values| {
+        half_filled(planted, values)
+    })
 }
 
 #[kernel]
@@ -63,7 +89,9 @@ fn unchecked(planted: bool, values: &mut [u32]) {
 
 #[test]
 fn finds_an_unchecked_index_out_of_range() -> Result<()> {
-    check("sanitize", ErrorKind::Fault, &["unchecked index 128"], &["unchecked"], |planted, values| unchecked(planted, values))
+    check("sanitize", ErrorKind::Fault, &["unchecked index 128"], &["unchecked"], |planted, values| {
+        unchecked(planted, values)
+    })
 }
 
 /// Each group waits for the one before it: by index, or in the order that they started.
@@ -78,5 +106,7 @@ fn relay(planted: bool, flags: &[AtomicU32]) {
 
 #[test]
 fn finds_an_endless_wait() -> Result<()> {
-    check("sanitize:apple", ErrorKind::Sanitizer, &["waits for ever"], &["wait"], |planted, values| relay(planted, values))
+    check("sanitize:apple", ErrorKind::Sanitizer, &["waits for ever"], &["wait"], |planted, values| {
+        relay(planted, values)
+    })
 }

@@ -52,7 +52,9 @@ fn step<'a>(rng: &mut Rng, view: ViewMut<'a, u32, 3>, model: &mut Array3<u32>) -
             view.split_at_mut(axis, middle).map(|halves| if second { halves.1 } else { halves.0 })
         }
         _ => {
-            let mut factor = |of: usize| rng.choice((1..=of).filter(|&factor| of.is_multiple_of(factor)).collect::<Vec<_>>()).unwrap_or(1);
+            let mut factor = |of: usize| {
+                rng.choice((1..=of).filter(|&factor| of.is_multiple_of(factor)).collect::<Vec<_>>()).unwrap_or(1)
+            };
             let first = factor(view.len());
             let second = factor(view.len() / first);
             let shape = [first, second, view.len() / first / second];
@@ -67,9 +69,11 @@ fn random_chains_of_views_agree_with_ndarray() -> Result<()> {
     let numbers: Vec<u32> = (0..6 * 8 * 12).collect();
     for device in devices() {
         for seed in 0..60 {
-            let (mut rng, mut array) = (Rng::with_seed(seed), Array::from_slice(&device, &numbers)?.into_shape([6, 8, 12])?);
+            let (mut rng, mut array) =
+                (Rng::with_seed(seed), Array::from_slice(&device, &numbers)?.into_shape([6, 8, 12])?);
             let mut model = Array3::from_shape_vec([6, 8, 12], numbers.clone()).unwrap();
-            let mut view = (0..rng.usize(1..7)).try_fold(array.view_mut(), |view, _| step(&mut rng, view, &mut model))?;
+            let mut view =
+                (0..rng.usize(1..7)).try_fold(array.view_mut(), |view, _| step(&mut rng, view, &mut model))?;
             let (reached, [a, b, c]): (Vec<u32>, _) = (model.iter().copied().collect(), view.shape());
 
             let mut flat = Array::zeros(&device, view.len())?;
@@ -80,7 +84,8 @@ fn random_chains_of_views_agree_with_ndarray() -> Result<()> {
 
             view.copy_from_slice(&reached.iter().map(|index| index + 1000).collect::<Vec<_>>())?;
             add_grid(&Array::full(&device, 1, 5)?.broadcast([a, b, c])?, &mut view).launch([a, b, c])?;
-            let expected: Vec<u32> = numbers.iter().map(|index| if reached.contains(index) { index + 1005 } else { *index }).collect();
+            let expected: Vec<u32> =
+                numbers.iter().map(|index| if reached.contains(index) { index + 1005 } else { *index }).collect();
             assert_same(&array.to_vec()?, &expected, (&device, seed));
         }
     }
@@ -99,7 +104,8 @@ fn constify_marks_only_dense_plain_buffers() -> Result<()> {
         assert!(is_marked(copy(&square.reshape(25)?.slice(3..)?, &mut out)));
         assert!(!is_marked(copy(&square.slice([0..4, 0..4])?.reshape(16)?, &mut out)));
         assert!(!is_marked(copy(&square.reshape(25)?.step(0, 2)?, &mut out)));
-        let (tagged, mut same) = (Array::from_slice(&device, &[Some(true), None, Some(false)])?, Array::zeros(&device, 3)?);
+        let (tagged, mut same) =
+            (Array::from_slice(&device, &[Some(true), None, Some(false)])?, Array::zeros(&device, 3)?);
         assert!(!is_marked(copy(&tagged, &mut same)));
         copy(&tagged, &mut same).launch(3)?;
         assert_eq!(same.to_vec()?, tagged.to_vec()?);
@@ -112,12 +118,18 @@ fn a_reshaped_view_divides_nothing_and_compiles_once() -> Result<()> {
     for device in devices() {
         let mut compiled = None;
         for (side, corner) in [(5, 4), (9, 7), (300, 123)] {
-            let square = Array::from_slice(&device, &(0..side * side).map(|i| i as u32).collect::<Vec<_>>())?.into_shape([side, side])?;
-            let (view, mut out) = (square.slice([0..corner, 0..corner])?.reshape(corner * corner)?, Array::zeros(&device, corner * corner)?);
+            let square = Array::from_slice(&device, &(0..side * side).map(|i| i as u32).collect::<Vec<_>>())?
+                .into_shape([side, side])?;
+            let (view, mut out) = (
+                square.slice([0..corner, 0..corner])?.reshape(corner * corner)?,
+                Array::zeros(&device, corner * corner)?,
+            );
             let text = copy(&view, &mut out).inspect(1)?.assembly()?;
             assert!(["Div", "Mod ", "Rem", "FindUMsb"].iter().all(|word| !text.contains(word)), "{text}");
             copy(&view, &mut out).launch(corner * corner)?;
-            assert!(out.to_vec()?.into_iter().eq((0..corner * corner).map(|i| (i / corner * side + i % corner) as u32)));
+            assert!(
+                out.to_vec()?.into_iter().eq((0..corner * corner).map(|i| (i / corner * side + i % corner) as u32))
+            );
             assert_eq!(*compiled.get_or_insert(device.compiled_kernels()), device.compiled_kernels());
         }
         // A broadcast this long makes `usize`, and so the divisors, 64 bits wide.
@@ -162,7 +174,12 @@ fn small_empty_and_padded_elements_keep_their_neighbours() -> Result<()> {
         empty.sort()?;
         assert_eq!((empty.transpose().collect()?.to_vec()?, empty.sum()?), (vec![], 0.0));
         assert_eq!(Array::full(&device, 2, ())?.to_vec()?, [(); 2]);
-        assert_eq!(Array::from_slice(&device, &[([1f32, 2.0, 3.0], 4f32), ([5.0; 3], 8.0)])?.map(op!(|record| record.1)).to_vec()?, [4.0, 8.0]);
+        assert_eq!(
+            Array::from_slice(&device, &[([1f32, 2.0, 3.0], 4f32), ([5.0; 3], 8.0)])?
+                .map(op!(|record| record.1))
+                .to_vec()?,
+            [4.0, 8.0]
+        );
 
         let mixed = Array::from_slice(&device, &[Mixed(1, 2 << 40, 3), Mixed(4, 5, 6)])?;
         assert_eq!(mixed.flip(0)?.to_vec()?, [Mixed(4, 5, 6), Mixed(1, 2 << 40, 3)]);
@@ -174,5 +191,7 @@ fn small_empty_and_padded_elements_keep_their_neighbours() -> Result<()> {
 #[test]
 fn transfers_longer_than_the_staging_memory_arrive_whole() -> Result<()> {
     let values: Vec<[u32; 3]> = (0..1_000_003).map(|i| [i, !i, i / 3]).collect();
-    devices().iter().try_for_each(|device| Array::from_slice(device, &values)?.to_vec().map(|back| assert_same(&back, &values, device)))
+    devices().iter().try_for_each(|device| {
+        Array::from_slice(device, &values)?.to_vec().map(|back| assert_same(&back, &values, device))
+    })
 }

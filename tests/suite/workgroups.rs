@@ -13,7 +13,9 @@ fn tree_sum(#[constant] values: &[u16], sums: &mut [u16], lanes: &mut [u8]) {
     tile[lane] = values.get(global_index()).copied();
     while stride > 0 {
         barrier();
-        if lane < stride && let Some(other) = tile[lane + stride] {
+        if lane < stride
+            && let Some(other) = tile[lane + stride]
+        {
             tile[lane] = tile[lane].map(|own| own + other);
         }
         stride /= 2;
@@ -27,7 +29,11 @@ fn tree_sum(#[constant] values: &[u16], sums: &mut [u16], lanes: &mut [u8]) {
 #[test]
 fn barriers_work_in_uniform_loops_and_with_idle_lanes() -> Result<()> {
     for device in all_poses() {
-        let (values, mut sums, mut lanes) = (Array::from_slice(&device, &(1..=70).collect::<Vec<_>>())?, Array::zeros(&device, 2)?, Array::zeros(&device, 128)?);
+        let (values, mut sums, mut lanes) = (
+            Array::from_slice(&device, &(1..=70).collect::<Vec<_>>())?,
+            Array::zeros(&device, 2)?,
+            Array::zeros(&device, 128)?,
+        );
         tree_sum(&values, &mut sums, &mut lanes).launch_groups(2)?;
         assert_eq!((sums.to_vec()?, lanes.to_vec()?), (vec![2080, 405], (0..128).map(|i| i % 64).collect()));
     }
@@ -126,12 +132,21 @@ fn collectives(#[constant] maps: &[Affine], combined: &mut [[Affine; 6]], counts
     let (i, own) = (global_index(), maps[global_index()]);
     let add = |a: Affine, b| a + b;
     let within = [subgroup_shuffle(own, lane_index() + 1), subgroup_scan(own, add), subgroup_reduce(own, add)];
-    let across = [workgroup_scan(own, add), workgroup_exclusive_scan(own, Affine(3, 1), add), workgroup_reduce(own, add)];
+    let across =
+        [workgroup_scan(own, add), workgroup_exclusive_scan(own, Affine(3, 1), add), workgroup_reduce(own, add)];
     combined[i] = [within[0], within[1], within[2], across[0], across[1], across[2]];
     let (ballot, rare) = (subgroup_ballot(own.1 % 2 == 1), own.1 % 16 == 0);
     let votes = u32::from(subgroup_any(rare)) + 2 * u32::from(subgroup_all(!rare));
     let position = (subgroup_index() * subgroup_size() + lane_index()) as u32;
-    counts[i] = [subgroup_size() as u32, position, ballot.count() as u32, ballot.count_below(lane_index()) as u32, votes, subgroup_sum(own.1), subgroup_cumsum(own.1)];
+    counts[i] = [
+        subgroup_size() as u32,
+        position,
+        ballot.count() as u32,
+        ballot.count_below(lane_index()) as u32,
+        votes,
+        subgroup_sum(own.1),
+        subgroup_cumsum(own.1),
+    ];
 }
 
 #[test]
@@ -141,15 +156,31 @@ fn subgroup_and_workgroup_operations_keep_their_order_at_any_size() -> Result<()
     for (device, group) in all_poses().iter().flat_map(|device| [(device, 128), (device, 6)]) {
         let maps: Vec<Affine> = (0..2 * group).map(|_| Affine(rng.u32(..) | 1, rng.u32(..1 << 20))).collect();
         let (mut combined, mut counts) = (Array::zeros(device, maps.len())?, Array::zeros(device, maps.len())?);
-        collectives(&Array::from_slice(device, &maps)?, &mut combined, &mut counts).workgroup(group).launch_groups(2)?;
+        collectives(&Array::from_slice(device, &maps)?, &mut combined, &mut counts)
+            .workgroup(group)
+            .launch_groups(2)?;
         let size = if group == 6 { 1 } else { device.info().subgroup_size() };
         let expected = (0..maps.len()).map(|i| {
-            let (lanes, all, lane, local) = (&maps[i / size * size..][..size], &maps[i / group * group..][..group], i % size, i % group);
-            let (odd, sum) = (|maps: &[Affine]| maps.iter().map(|map| map.1 % 2).sum(), |maps: &[Affine]| maps.iter().map(|map| map.1).sum());
+            let (lanes, all, lane, local) =
+                (&maps[i / size * size..][..size], &maps[i / group * group..][..group], i % size, i % group);
+            let (odd, sum) = (
+                |maps: &[Affine]| maps.iter().map(|map| map.1 % 2).sum(),
+                |maps: &[Affine]| maps.iter().map(|map| map.1).sum(),
+            );
             let votes = if lanes.iter().any(|map| map.1 % 16 == 0) { 1 } else { 2 };
             let exclusive = fold(&[&[Affine(3, 1)], &all[..local]].concat());
-            let combined = [lanes[(lane + 1) % size], fold(&lanes[..=lane]), fold(lanes), fold(&all[..=local]), exclusive, fold(all)];
-            (combined, [size as u32, local as u32, odd(lanes), odd(&lanes[..lane]), votes, sum(lanes), sum(&lanes[..=lane])])
+            let combined = [
+                lanes[(lane + 1) % size],
+                fold(&lanes[..=lane]),
+                fold(lanes),
+                fold(&all[..=local]),
+                exclusive,
+                fold(all),
+            ];
+            (
+                combined,
+                [size as u32, local as u32, odd(lanes), odd(&lanes[..lane]), votes, sum(lanes), sum(&lanes[..=lane])],
+            )
         });
         assert_same(&combined.zip(&counts).to_vec()?, &expected.collect::<Vec<_>>(), (device, group));
     }

@@ -24,7 +24,11 @@ pub trait Sensor {
 
     /// A value, if it is within the limit.
     fn read(&self, value: u32) -> Reading<u32> {
-        if value > self.limit() { Reading::Clipped } else { Reading::Valid(value) }
+        if value > self.limit() {
+            Reading::Clipped
+        } else {
+            Reading::Valid(value)
+        }
     }
 }
 

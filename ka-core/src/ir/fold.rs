@@ -58,12 +58,29 @@ impl Builder {
             (UMax, _) if self.less(b, a) == Some(false) => b,
             (SDiv, _) if unsigned => self.binary(UDiv, a, b),
             (SLt, _) if unsigned => self.binary(ULt, a, b),
+            // Besides being slower, lavapipe 22.3 gets this comparison wrong at 64 bits.
+            (SLt, _) if let Some(narrow) = self.compare_extended(a, b) => narrow,
             (SShr, _) if self.non_negative(a) => self.binary(UShr, a, b),
             (ULt, _) => return self.less(a, b).map(|less| self.boolean(less)),
             (Eq, _) if a == b => self.boolean(true),
             (Eq, _) if left.max < right.min || right.max < left.min => self.boolean(false),
             _ => return self.fold_nested(op, a, b),
         })
+    }
+
+    /// A signed `a < b` at 32 bits, where one is sign-extended and the other is a constant.
+    fn compare_extended(&mut self, a: Id, b: Id) -> Option<Id> {
+        let (narrow, bits, constant_is_right) = match (self.def(a), self.def(b)) {
+            (Def::Unary(UnaryOp::SignExtend, narrow), Def::Const(bits)) => (narrow, bits, true),
+            (Def::Const(bits), Def::Unary(UnaryOp::SignExtend, narrow)) => (narrow, bits, false),
+            _ => return None,
+        };
+        if i32::try_from(bits as i64).is_err() {
+            return Some(self.boolean((bits as i64 > 0) == constant_is_right));
+        }
+        let constant = self.constant(Ty::I32, bits);
+        let (a, b) = if constant_is_right { (narrow, constant) } else { (constant, narrow) };
+        Some(self.binary(BinaryOp::SLt, a, b))
     }
 
     /// The rules that look at how the first operand was made.

@@ -151,11 +151,14 @@ impl Faults<'_> {
     /// Whether a statement can go before the waiting stores. A driver will not move a load past a
     /// store, but distinct memories never overlap, and loads in flight are what fills the bus.
     fn may_overtake(&self, module: &Module, kind: &Kind) -> bool {
-        let is_written = |memory| self.stores.iter().any(|store| store.1.kind.address().is_some_and(|a| a.memory == memory));
+        let is_written =
+            |memory| self.stores.iter().any(|store| store.1.kind.address().is_some_and(|a| a.memory == memory));
         match kind {
             Kind::Let(_) | Kind::Store(..) | Kind::Check(..) => true,
             Kind::Load(_, address, _) => {
-                matches!(module.space(address.memory), Space::Buffer(_)) && !is_written(address.memory) && self.stores.len() < MAX_WAITING_STORES
+                matches!(module.space(address.memory), Space::Buffer(_))
+                    && !is_written(address.memory)
+                    && self.stores.len() < MAX_WAITING_STORES
             }
             _ => false,
         }
@@ -240,7 +243,11 @@ impl Pass for Faults<'_> {
                 // Private values may steer a barrier, so they stay the same in a faulted invocation.
                 let private = *copy.old.space(address.memory) == Space::Private;
                 let kind = Kind::Store(copy.all(values), self.address(copy, address, !private), *bytes);
-                if private { copy.builder.push(kind) } else { self.stores.push((copy.state[OK], Statement { kind, ..*statement })) }
+                if private {
+                    copy.builder.push(kind)
+                } else {
+                    self.stores.push((copy.state[OK], Statement { kind, ..*statement }))
+                }
             }
             (Kind::Atomic(result, op, args, address, order), _) => {
                 let writes = statement.kind.writes();

@@ -4,7 +4,7 @@
 //! access chain may be only 32 bits wide. All other memory is an array of words.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
@@ -195,6 +195,16 @@ impl Emitter<'_> {
         (pointer, self.out.with_word(Op::ShiftLeftLogical, byte, 3))
     }
 
+    /// Hides a value's width from a driver that must not see it, by a shift of 0 that it cannot fold.
+    fn keep_wide(&mut self, value: Word) -> Word {
+        if !self.target.narrows_wrongly {
+            return value;
+        }
+        let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
+        let zero = self.out.extract(Ty::I32, group, 1);
+        self.out.op(Op::ShiftRightLogical, Ty::I32, &[value, zero])
+    }
+
     /// The type of a direct access to a buffer, unless the device cannot make it.
     fn direct(&self, ids: &[Id], bytes: u32) -> Option<Shape> {
         match (bytes, ids.len() as u32) {
@@ -213,7 +223,10 @@ impl Emitter<'_> {
             for (index, &id) in (0..).zip(results) {
                 self.define(id, |emitter| match shape {
                     Shape::Vector(ty, _) => emitter.out.extract(ty, loaded, index),
-                    Shape::Narrow(_) => emitter.out.op(Op::UConvert, Ty::I32, &[loaded]),
+                    Shape::Narrow(_) => {
+                        let wide = emitter.out.op(Op::UConvert, Ty::I32, &[loaded]);
+                        emitter.keep_wide(wide)
+                    }
                     _ => loaded,
                 });
             }
@@ -238,7 +251,10 @@ impl Emitter<'_> {
         if let (Space::Buffer(buffer), Some(shape)) = (space, self.direct(values, bytes)) {
             let value = match shape {
                 Shape::Vector(..) => self.out.op(Op::CompositeConstruct, shape, &words),
-                Shape::Narrow(_) => self.out.op(Op::UConvert, shape, &words),
+                Shape::Narrow(_) => {
+                    let wide = self.keep_wide(words[0]);
+                    self.out.op(Op::UConvert, shape, &[wide])
+                }
                 _ => words[0],
             };
             let at = self.device_address(buffer, address);
@@ -313,7 +329,8 @@ impl Emitter<'_> {
             self.elements(address, ty.bits() / 8).0[0]
         };
         let order = if self.target.fences_block { MemoryOrder::default() } else { order };
-let order = MemoryOrder { acquire: order.acquire && op != AtomicOp::Store,
+        let order = MemoryOrder {
+            acquire: order.acquire && op != AtomicOp::Store,
             release: order.release && op != AtomicOp::Load,
         };
         let mut operands = vec![pointer, self.scope_of(address), self.semantics(order, true)];
@@ -347,7 +364,7 @@ let order = MemoryOrder { acquire: order.acquire && op != AtomicOp::Store,
             BarrierScope::Workgroup => (Op::ControlBarrier, &[Scope::Workgroup; 2]),
             BarrierScope::Subgroup => (Op::ControlBarrier, &[Scope::Subgroup; 2]),
             BarrierScope::Fence if self.target.fences_block => return,
-BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
+            BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
             BarrierScope::Converged => return,
         };
         let mut operands: Vec<Word> = scopes.iter().map(|&scope| self.out.word(scope as u32)).collect();

@@ -113,7 +113,7 @@ impl Stager<'_> {
         let mut vary = |builder: &mut Builder, ids: &[Option<Id>]| match *ids {
             [Some(now), next] if next.is_none_or(|next| next == now) => now,
             [None, Some(next)] if builder.def(next).is_global() => next,
-[now, next] => {
+            [now, next] => {
                 let ty = now.or(next).map_or(crate::ir::Ty::Bool, |id| builder.ty(id));
                 first.push(now.unwrap_or_else(|| builder.constant(ty, 0)));
                 params.push(builder.result(ty));
@@ -170,8 +170,9 @@ impl Stager<'_> {
                 return self.scope(|stager, exit| (0..most).try_fold(Value::unit(), |_, _| pass(stager, exit, None)));
             }
             Unroll::By(times) => {
-                return self
-                    .repeat(&mut |stager, exit, _| (0..times).try_fold(Value::unit(), |_, _| pass(stager, exit, None)));
+                return self.repeat(&mut |stager, exit, _| {
+                    (0..times).try_fold(Value::unit(), |_, _| pass(stager, exit, None))
+                });
             }
             Unroll::Auto if least == most && most <= AUTO_UNROLL_PASSES => {
                 if let Some(outcome) = self.unroll_if_small(most, &pass) {

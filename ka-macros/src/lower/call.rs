@@ -54,7 +54,7 @@ impl Lowering<'_> {
     fn associated_twin(&mut self, path: &ExprPath) -> TokenStream {
         let segment = last(&path.path);
         let (name, arguments) = (twin_name(&segment.ident), &segment.arguments);
-        self.methods.insert(name.to_string());
+        self.methods.entry(name.to_string()).or_insert(false);
         if let Some(primitive) = self.primitive_of(path)
             && let Some(twins) = number_trait(&primitive.to_string(), &segment.ident.to_string())
         {
@@ -199,7 +199,7 @@ impl Lowering<'_> {
         let ((site, tag), at, source) =
             (self.callee_site(name.span()), self.at(name.span()), (name == "into").then(|| self.tag()));
         let receiver = source.as_ref().map_or(quote!(&#receiver), |source| quote!(__ka::see_ref(#source, &#receiver)));
-        self.methods.insert(twin.to_string());
+        self.methods.insert(twin.to_string(), true);
         let shadow =
             quote_spanned!(name.span()=> __ka::call(#tag, __ka::receiver(#receiver).#twin #turbofish(#(#shadows),*)));
         Lowered {

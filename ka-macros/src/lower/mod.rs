@@ -8,7 +8,7 @@ mod pattern;
 mod scope;
 mod types;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -95,8 +95,8 @@ pub struct Lowering<'a> {
     returns: bool,
     tags: Vec<Ident>,
     sites: Vec<TokenStream>,
-    /// The twins that are called by a method's or an associated function's name.
-    methods: BTreeSet<String>,
+    /// The twins that are called by name, and whether as a method.
+    methods: BTreeMap<String, bool>,
     /// Statements of the shadow that type the sites of the last patterns. They go where the
     /// patterns' bindings are in scope.
     pattern_sites: Vec<TokenStream>,
@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
             returns: false,
             tags: Vec::new(),
             sites: Vec::new(),
-            methods: BTreeSet::new(),
+            methods: BTreeMap::new(),
             pattern_sites: Vec::new(),
             errors: None,
         }
@@ -199,10 +199,13 @@ impl<'a> Lowering<'a> {
         let (locals, file, text) = (self.scope.count(), name.span().unwrap().file(), name.to_string());
         let checks = if self.context.library { quote!(None) } else { quote!(Some(::core::cfg!(debug_assertions))) };
         let (result, allow) = (hidden("result", 0), crate::twin::allow_all());
-        let methods: Vec<Ident> = methods.iter().map(|name| Ident::new(name, Span::call_site())).collect();
+        let (methods, receivers): (Vec<_>, Vec<_>) = methods
+            .iter()
+            .map(|(name, is_method)| (Ident::new(name, Span::call_site()), is_method.then(|| quote!(&self))))
+            .unzip();
         // No type has these methods, so a call that finds no twin is reported in `Missing`'s words.
         let missing = (!methods.is_empty()).then(
-            || quote!(trait __Missing { #(fn #methods(&self) {})* } impl<T: ?Sized + __ka::Missing> __Missing for T {}),
+            || quote!(trait __Missing { #(fn #methods(#receivers) {})* } impl<T: ?Sized + __ka::Missing> __Missing for T {}),
         );
         let function = quote_spanned!(Span::mixed_site()=> {
             use __ka::tree::{self as __T, Expr as __E, Pattern as __P};

@@ -82,7 +82,8 @@ fn captures_are_arguments() -> ka::Result<()> {
         token: Token,
     }
     for device in devices() {
-        let (indices, table) = (Array::from_slice(&device, &[2u32, 0])?, Array::from_slice(&device, &[1.5f32, 2.0, 4.0])?);
+        let (indices, table) =
+            (Array::from_slice(&device, &[2u32, 0])?, Array::from_slice(&device, &[1.5f32, 2.0, 4.0])?);
         let mut compiled = None;
         for (scale, token) in [(2.0, Token::End), (-1.0, Token::Number(3))] {
             let (settings, weights) = (Settings { name: "unused".into(), token }, [scale; 50]);

@@ -61,9 +61,38 @@ const MAX_ULP: f64 = 5.0;
 
 /// The host's results in `f64`. Its own `acosh` and `atanh` lose digits near 1, so those are rewritten.
 fn reference(a: f64, b: f64) -> [f64; 23] {
-    let acosh = if (1.0..2.0).contains(&a) { ((a - 1.0) + ((a - 1.0) * (a + 1.0)).sqrt()).ln_1p() } else if a > 1e100 { a.ln() + 2f64.ln() } else { a.acosh() };
-    [a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.cbrt(), a.hypot(b), a.powf(b), a.sin(), a.cos(),
-     a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(), a.asinh(), acosh, a.abs().atanh().copysign(a)]
+    let acosh = if (1.0..2.0).contains(&a) {
+        ((a - 1.0) + ((a - 1.0) * (a + 1.0)).sqrt()).ln_1p()
+    } else if a > 1e100 {
+        a.ln() + 2f64.ln()
+    } else {
+        a.acosh()
+    };
+    [
+        a.exp(),
+        a.exp2(),
+        a.exp_m1(),
+        a.ln(),
+        a.log2(),
+        a.log10(),
+        a.ln_1p(),
+        a.cbrt(),
+        a.hypot(b),
+        a.powf(b),
+        a.sin(),
+        a.cos(),
+        a.tan(),
+        a.asin(),
+        a.acos(),
+        a.atan(),
+        a.atan2(b),
+        a.sinh(),
+        a.cosh(),
+        a.tanh(),
+        a.asinh(),
+        acosh,
+        a.abs().atanh().copysign(a),
+    ]
 }
 
 each_type!(of_f32 f32 u32 of_f64 f64 u64);
@@ -72,8 +101,15 @@ each_type!(of_f32 f32 u32 of_f64 f64 u64);
 fn every_f16_converts_as_on_the_host() {
     let halves: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).filter(|half| !half.is_nan()).collect();
     for device in crate::common::devices() {
-        let actual = Array::from_slice(&device, &halves).unwrap().map(op!(|half| (half.to_f32().to_bits(), f16::from_f32(half.to_f32() * 1.000_488_3).to_bits()))).to_vec().unwrap();
-        let expected: Vec<_> = halves.iter().map(|half| (half.to_f32().to_bits(), f16::from_f32(half.to_f32() * 1.000_488_3).to_bits())).collect();
+        let actual = Array::from_slice(&device, &halves)
+            .unwrap()
+            .map(op!(|half| (half.to_f32().to_bits(), f16::from_f32(half.to_f32() * 1.000_488_3).to_bits())))
+            .to_vec()
+            .unwrap();
+        let expected: Vec<_> = halves
+            .iter()
+            .map(|half| (half.to_f32().to_bits(), f16::from_f32(half.to_f32() * 1.000_488_3).to_bits()))
+            .collect();
         crate::common::assert_same(&actual, &expected, device);
     }
 }

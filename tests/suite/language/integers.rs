@@ -34,6 +34,7 @@ differential! {
         signum -> (i32, bool, bool) = (a.signum(), b.is_negative(), a.is_positive());
         power -> i32 = a.pow(b.unsigned_abs().into());
         mixed -> (u32, Option<u32>, u32) = (5u32.wrapping_add_signed(a), 5u32.checked_add_signed(a), 5u32.saturating_add_signed(a));
+        widened_comparisons -> [bool; 8] = { let (x, y) = (i64::from(a), a as u64); [x < 1, x > -2, x == -1, x < 1 << 40, y < 7, y > 1 << 40, y == !0, i64::from(a as u32) < 3] };
         signed_index -> Option<u8> = [4u8, 5, 6].get((b as isize + 1) as usize).copied();
         literal_casts -> (u64, i8, char, u64) = (0xFFFF_FFFF as u64, -128, 65 as char, !0 as u64);
         constant_shifts -> (i8, i64, u32, u32, u64) = (-16 >> 2, -16 >> 2, 0xFFFF_FFF0u32 >> 2, 1u32.wrapping_shl(33), 1u64.rotate_right(1));

@@ -76,7 +76,12 @@ impl Sample for bool {
 }
 
 /// What is wrong on each device. `Debug` text tells the zeros apart, and NaN from numbers.
-pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(devices: &[Device], name: &str, host: fn(A, B) -> R, op: Op<'_, ((A, B),), R>) -> Vec<String> {
+pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(
+    devices: &[Device],
+    name: &str,
+    host: fn(A, B) -> R,
+    op: Op<'_, ((A, B),), R>,
+) -> Vec<String> {
     let mut rng = Rng::with_seed(7);
     let (left, right) = (A::samples(&mut rng), B::samples(&mut rng));
     let (mut inputs, mut expected, mut panics) = (Vec::new(), Vec::new(), Vec::new());
@@ -89,7 +94,9 @@ pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(devices: &[Device], 
     let on_device = |device: &Device| {
         let run = |inputs: &[(A, B)]| Array::from_slice(device, inputs)?.map(op.clone()).to_vec();
         let actual = run(&inputs).map_err(|error| error.to_string())?;
-        if let Some(((input, actual), expected)) = inputs.iter().zip(actual).zip(&expected).find(|((_, actual), expected)| format!("{actual:?}") != **expected) {
+        if let Some(((input, actual), expected)) =
+            inputs.iter().zip(actual).zip(&expected).find(|((_, actual), expected)| format!("{actual:?}") != **expected)
+        {
             return Err(format!("{input:?} gives {actual:?}, and the host {expected}"));
         }
         panics.iter().step_by(panics.len() / 6 + 1).try_for_each(|&input| match run(&[input]) {
@@ -97,5 +104,8 @@ pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(devices: &[Device], 
             other => Err(format!("{input:?} gives {other:?}, and the host panics")),
         })
     };
-    devices.iter().filter_map(|device| on_device(device).err().map(|what| format!("FAILED `{name}` on {device}: {what}"))).collect()
+    devices
+        .iter()
+        .filter_map(|device| on_device(device).err().map(|what| format!("FAILED `{name}` on {device}: {what}")))
+        .collect()
 }
