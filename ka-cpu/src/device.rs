@@ -17,7 +17,7 @@ use crate::sanitizer::{Sanitizer, Written};
 use crate::{in_pool, lock};
 
 /// A launch with fewer invocations is over before other threads would have woken.
-const MIN_PARALLEL_INVOCATIONS: u64 = 2048;
+const MIN_PARALLEL_INVOCATIONS: u64 = 4096;
 /// How many shares of the workgroups each thread takes, which evens out their speeds.
 const SHARES_PER_THREAD: u64 = 16;
 

@@ -130,12 +130,11 @@ impl<'a> Span<'a> {
             && register.len().is_multiple_of(64)
         {
             let (from, to) = if store { (register.as_mut_ptr(), memory) } else { (memory, register.as_mut_ptr()) };
-            // SAFETY: both ranges are valid and apart, and a prefetch cannot fault. The loop acts as
+            // SAFETY: both ranges are valid and apart. The loop acts as
             // relaxed atomic accesses to each byte, which `memcpy` may not be taken to.
             unsafe {
                 std::arch::asm!(
                     "2:",
-                    "prefetcht1 [{from} + {at} + 8192]",
                     "movups {a}, [{from} + {at}]",
                     "movups {b}, [{from} + {at} + 16]",
                     "movups [{to} + {at}], {a}",

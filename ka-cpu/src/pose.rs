@@ -24,8 +24,8 @@ fn describe(name: String, kind: DeviceKind, target: Target, forward_progress: bo
 }
 
 pub fn cpu() -> Description {
-    // A few registers of this many lanes fit the first-level cache.
-    let target = Target { hidden_group_size: Some(1024), max_shared_bytes: 64 << 10, ..Target::FULL };
+    // With this many lanes, interpreting a statement costs little next to its loop.
+    let target = Target { hidden_group_size: Some(2048), max_shared_bytes: 64 << 10, ..Target::FULL };
     describe("CPU".into(), DeviceKind::Cpu, target, false)
 }
 

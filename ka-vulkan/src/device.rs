@@ -123,10 +123,8 @@ impl<'a> Timer<'a> {
         );
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: the device is open.
-        let timer = Self {
-            context,
-            queries: context.check("start a timer", unsafe { context.raw.create_query_pool(&info, None) })?,
-        };
+        let created = unsafe { context.raw.create_query_pool(&info, None) };
+        let timer = Self { context, queries: context.check("start a timer", created)? };
         lock(&context.queue).timers += 1;
         timer.stamp(0)?;
         Ok(timer)

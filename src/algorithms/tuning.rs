@@ -63,10 +63,10 @@ impl Tuning {
         };
         let mut tuning = Self {
             reduce_group: if on_cpu { 1024 } else { group.min(256) },
-            reduce_rows: if on_cpu { 16 } else { 4 },
+            reduce_rows: if on_cpu { 32 } else { 4 },
             // The CPU device is fastest where neighbouring invocations take neighbouring elements.
             reduce_run: if on_cpu { 1 } else { 4 },
-            reduce_groups: if on_cpu { 32 } else { 2048 },
+            reduce_groups: if on_cpu { 8 * ka_cpu::in_pool(rayon::current_num_threads) } else { 2048 },
             sort_bits,
             sort_group,
             sort_items,

@@ -7,6 +7,7 @@ use std::ops::{Bound, Range};
 
 use ka_core::{ensure, error};
 
+use super::shape::Ends;
 use crate::Result;
 
 /// An affine map from positions to indices.
@@ -137,9 +138,9 @@ impl Layout {
             .ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
     }
 
-    pub fn slice(&self, ranges: &[(Bound<usize>, Bound<usize>)]) -> Result<Self> {
+    pub fn slice(&self, ranges: &[Ends]) -> Result<Self> {
         let shape = &self.top().shape;
-        let resolve = |(axis, (&(start, end), &extent)): (usize, (&(Bound<usize>, Bound<usize>), &usize))| {
+        let resolve = |(axis, (&(start, end), &extent)): (usize, (&Ends, &usize))| {
             let start = if let Bound::Included(start) = start { start } else { 0 };
             let (end, dots) = match end {
                 Bound::Included(last) => (last, "..="),

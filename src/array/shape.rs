@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-type Ends = (Bound<usize>, Bound<usize>);
+pub type Ends = (Bound<usize>, Bound<usize>);
 
 /// A shape of rank `N`: a `[usize; N]`, or at rank 1 a `usize`.
 #[diagnostic::on_unimplemented(

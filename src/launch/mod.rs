@@ -39,7 +39,8 @@ pub struct Launch {
 /// and it borrows the arrays that it captures for `'a`.
 pub struct Op<'a, Args, R> {
     pub(crate) operation: Operation,
-    types: PhantomData<fn(Args) -> (&'a (), R)>,
+    types: PhantomData<fn(Args) -> R>,
+    captures: PhantomData<&'a ()>,
 }
 
 /// A kernel's code for one launch, from [`Launch::inspect`].
@@ -214,7 +215,7 @@ impl Compiled {
 
 impl<Args, R> Op<'_, Args, R> {
     pub(crate) fn new(operation: Operation) -> Self {
-        Self { operation, types: PhantomData }
+        Self { operation, types: PhantomData, captures: PhantomData }
     }
 }
 

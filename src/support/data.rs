@@ -39,8 +39,8 @@ pub unsafe trait Data: Sized + 'static {
     fn __decode(ty: Type, bytes: &[u8]) -> Self;
 
     fn __ty() -> Type {
-        // SAFETY: the registry's users pass a pointer to a valid value of the registered type.
         types::register(TypeId::of::<Self>(), Self::__layout, |value, bytes| {
+            // SAFETY: the registry's users pass a pointer to a valid value of the registered type.
             unsafe { &*value.cast::<Self>() }.__encode(Self::__ty(), bytes)
         })
     }

@@ -58,16 +58,18 @@ impl<T, Argument> Family<Argument> for Only<T> {
 pub struct Lookup<const OP: u8, Left, Right, Argument>(Tag<(Left, Right, Argument)>);
 
 pub trait NotFound {
-    const FOUND: Option<fn() -> Overload> = None;
+    const FOUND: Found = None;
 }
 
 impl<const OP: u8, L, R, A> NotFound for Lookup<OP, L, R, A> {}
 
 impl<const OP: u8, L: Family<A, Member: Overloaded<OP, R::Member>>, R: Family<A>, A> Lookup<OP, L, R, A> {
-    pub const FOUND: Option<fn() -> Overload> = Some(overload::<OP, L::Member, R::Member>);
+    pub const FOUND: Found = Some(overload::<OP, L::Member, R::Member>);
 }
 
-pub fn found(lookups: &[&[&[Option<fn() -> Overload>]]]) -> Vec<Overload> {
+type Found = Option<fn() -> Overload>;
+
+pub fn found(lookups: &[&[&[Found]]]) -> Vec<Overload> {
     lookups.iter().copied().flatten().copied().flatten().flatten().map(|found| found()).collect()
 }
 

@@ -41,7 +41,7 @@ fn finds_a_race_in_shared_memory() -> Result<()> {
         ErrorKind::Sanitizer,
         &["race in shared", "local index 32", "local index 0"],
         &["shared write", "shared read"],
-        |planted, values| exchange(planted, values),
+        exchange,
     )
 }
 
@@ -59,7 +59,7 @@ fn finds_a_race_between_workgroups() -> Result<()> {
         ErrorKind::Sanitizer,
         &["race in device", "workgroup 0", "workgroup 1"],
         &["device read", "device write"],
-        |planted, values| shift(planted, values),
+        shift,
     )
 }
 

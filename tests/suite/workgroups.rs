@@ -51,9 +51,7 @@ fn partial(#[specialize] case: u32, values: &mut [u32]) {
     let own = values[global_index()];
     let (many, leaves) = (own > 3, local_index() > 9);
     match case {
-        0 => {
-            if many { wait() } // branch
-        }
+        0 => if many { wait() } else { values[0] = 1 }, // branch
         1 => {
             if leaves { return } // return
             wait();

@@ -84,14 +84,14 @@ impl Stager<'_> {
         let value = self.read(&place)?;
         let Value::Aggregate(head, parts) = &value else { return Ok(value) };
         let mut parts = parts.to_vec();
-        for index in 0..parts.len() {
+        for (index, slot) in parts.iter_mut().enumerate() {
             // A reference in a payload is valid only for its own variant.
             let present = match (head, index) {
                 (Head::Enum(..), 1..) => self.is_variant(&Place::Temp(value.clone()), index - 1)?,
                 _ => self.builder.boolean(true),
             };
-            let part = Place::Temp(parts[index].clone());
-            parts[index] = self.branch(present, |stager| stager.snapshot(part), |_| Ok(Value::Unset))?;
+            let part = Place::Temp(slot.clone());
+            *slot = self.branch(present, |stager| stager.snapshot(part), |_| Ok(Value::Unset))?;
         }
         Ok(Value::Aggregate(head.clone(), parts.into()))
     }

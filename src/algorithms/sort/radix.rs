@@ -149,8 +149,8 @@ fn status(pass: u32, state: u32, count: u32) -> u32 {
 unsafe fn look_back(statuses: &[AtomicU32], tile: usize, pass: u32, plan: Plan) -> u32 {
     let (mut next, mut start) = (tile, 0u32);
     loop {
-        // SAFETY: the tile is an earlier one, and the caller has one invocation for each digit.
         let read = |back: usize| {
+            // SAFETY: the tile is an earlier one, and the caller has one invocation for each digit.
             unsafe {
                 statuses.get_unchecked(
                     next.saturating_sub(back + 1).unchecked_mul(plan.digits()).unchecked_add(local_index()),
@@ -214,8 +214,8 @@ pub unsafe fn scatter<K: SortKey>(
     let position = |item: usize| (subgroup_index() * plan.items + item) * subgroup_size() + lane_index();
     let mut load = || {
         #[unroll]
-        for item in 0..plan.items {
-            own[item] = tile.get(position(item)).map_or(K::Bits::MAX, |&key| ordered(key));
+        for (item, own) in own[..plan.items].iter_mut().enumerate() {
+            *own = tile.get(position(item)).map_or(K::Bits::MAX, |&key| ordered(key));
         }
     };
     // In a whole tile, the tests fold away.
@@ -278,8 +278,8 @@ pub unsafe fn scatter<K: SortKey>(
     // Where the digit starts in the output. Only the first tile of a look-back needs the totals.
     let mut start = 0;
     if !plan.single_pass || index == 0 {
-        // SAFETY: there are totals for each pass and digit.
         let total = if local < digits {
+            // SAFETY: there are totals for each pass and digit.
             unsafe { *totals.get_unchecked((pass as usize).unchecked_mul(digits).unchecked_add(local)) }
         } else {
             0
