@@ -30,5 +30,6 @@ pub use stand_ins::*;
 pub mod twins {
     pub use super::constants::levels::*;
     pub use super::sites::{Matchable, Probes};
+    pub use super::stand_ins::{BoxTwins, VecTwins};
     pub use crate::lang::twins::*;
 }

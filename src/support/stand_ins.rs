@@ -1,6 +1,6 @@
 //! What a call resolves to when it has no twin. Each fails with a message in plain words.
 
-use super::{Stub, stub};
+use super::{NeedsNoHeap, Stub, stub};
 
 #[diagnostic::on_unimplemented(
     message = "this function cannot run on a device",
@@ -37,4 +37,20 @@ stand_ins! {
     Plain0() Plain1(A) Plain2(A B) Plain3(A B C) Plain4(A B C D) Plain5(A B C D E) Plain6(A B C D E F)
     Plain7(A B C D E F G) Plain8(A B C D E F G H) Plain9(A B C D E F G H I) Plain10(A B C D E F G H I J)
     Plain11(A B C D E F G H I J K) Plain12(A B C D E F G H I J K L)
+}
+
+/// `Missing` cannot speak for a type whose arguments are still to be inferred, as in `Vec::new()`.
+macro_rules! heap_constructors {
+    ($($name:ident for $ty:ty: $($twin:ident($($arg:ty)?))*;)*) => {$(
+        pub trait $name<T> {
+            $(fn $twin($(_: $arg)?) -> Stub<$ty> where (): NeedsNoHeap<$ty> { stub() })*
+        }
+
+        impl<T> $name<T> for $ty {}
+    )*};
+}
+
+heap_constructors! {
+    VecTwins for Vec<T>: __ka_new() __ka_with_capacity(usize);
+    BoxTwins for Box<T>: __ka_new(T);
 }

@@ -17,6 +17,18 @@ fn boxed(x: u32) -> u32 {
 }
 
 #[device]
+fn grown() -> usize {
+    let mut values = Vec::new();
+    values.fill(1u32);
+    values.len()
+}
+
+#[device]
+fn converted() {
+    let _ = String::from("text");
+}
+
+#[device]
 fn dynamic(f: &dyn Fn(u32) -> u32) -> u32 {
     f(1)
 }

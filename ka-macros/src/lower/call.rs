@@ -129,7 +129,11 @@ impl Lowering<'_> {
             return shadow;
         }
         let result = self.tag();
-        self.site(quote!(__ka::described_site(#result, #result.__ka_nominal(), #result.__ka_layout())));
+        let (no_heap, receiver) = (
+            Ident::new("__ka_needs_no_heap", name.span()),
+            Ident::new(&result.to_string(), result.span().located_at(name.span())),
+        );
+        self.site(quote!({ #receiver.#no_heap(); __ka::described_site(#result, #result.__ka_nominal(), #result.__ka_layout()) }));
         if let Some(source) = source {
             self.operator_site("From", &result, &source);
         }
