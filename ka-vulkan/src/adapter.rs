@@ -10,7 +10,7 @@ use ka_core::backend::{Backend, Description, DeviceKind, Target};
 use crate::instance::{Instance, has_extension, instance};
 use crate::{device, failure};
 
-/// Merging four invocations gains about a tenth on memory-bound kernels; more gains nothing.
+/// Merging four invocations gains about a tenth on an H100's memory-bound kernels.
 const COARSENING: u32 = 4;
 
 /// A physical device.

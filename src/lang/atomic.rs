@@ -52,6 +52,18 @@ macro_rules! atomics {
                 $plain::__ty()
             }
         }
+
+        impl<const N: usize> SharedType for [$atomic; N] {
+            fn __shared_type() -> Type {
+                <[$plain; N]>::__ty()
+            }
+        }
+
+        impl<const N: usize, const M: usize> SharedType for [[$atomic; N]; M] {
+            fn __shared_type() -> Type {
+                <[[$plain; N]; M]>::__ty()
+            }
+        }
     )*};
 }
 

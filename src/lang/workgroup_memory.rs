@@ -6,7 +6,7 @@ use ka_macros::library;
 use super::intrinsics as op;
 use crate::DeviceType;
 
-/// What shared memory can hold: any [`DeviceType`], or an atomic.
+/// What shared memory can hold: any [`DeviceType`], an atomic, or arrays of atomics up to two deep.
 #[diagnostic::on_unimplemented(message = "shared memory cannot hold `{Self}`", note = "use a device type or an atomic")]
 pub trait SharedType: 'static {
     #[doc(hidden)]

@@ -97,7 +97,7 @@ macro_rules! atomics {
 
             #[kernel(workgroup = 64)]
             fn contend(#[constant] values: &[$ty], cells: &[$atomic], copies: &[$atomic]) {
-                let local = shared::<$atomic, 6>();
+                let local = &shared::<[$atomic; 6], 2>()[1];
                 update(cells, values[global_index()]);
                 update(local, values[local_index()]);
                 barrier();

@@ -30,4 +30,14 @@ impl Circle {
     }
 }
 
+#[device]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Pair<T>(T, T);
+
+impl<T: Ord> Pair<T> {
+    fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0), self.1.max(other.1))
+    }
+}
+
 fn main() {}

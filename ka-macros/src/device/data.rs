@@ -82,10 +82,11 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> syn::Result
         .iter()
         .filter(|(name, _)| derives.iter().any(|derive| derive == name))
         .map(|(_, operator)| format_ident!("{operator}"));
-    let checks = derives
-        .iter()
-        .filter(|_| input.generics.params.is_empty() && foreign.is_none())
-        .map(|name| super::operators::shadowed(name, &self_ty));
+    let checks = derives.iter().filter(|_| foreign.is_none()).map(|name| match name.as_str() {
+        _ if input.generics.params.is_empty() => super::operators::shadowed(name, &self_ty),
+        "Ord" => super::shadowing::derived_order(&input.generics, &self_ty),
+        _ => TokenStream::new(),
+    });
     let descriptions = variants.iter().map(|variant| {
         let (name, discriminant) = (variant.name.unraw().to_string(), &variant.discriminant);
         let fields = variant

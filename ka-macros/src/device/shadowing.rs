@@ -42,9 +42,12 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         Some(_) if generics.params.is_empty() && is_nameable(&self_ty) => {
             concrete(&self_ty, &methods.into_iter().map(|method| method.0).collect::<Vec<_>>(), self_ty.span())
         }
-        Some(_) => {
-            generic(&generics, &path, &self_ty, methods.into_iter().filter(|method| method.1).map(|method| method.0))
-        }
+        Some(_) => generic(
+            &generics,
+            [&path; 2],
+            &self_ty,
+            methods.into_iter().filter(|method| method.1).map(|method| method.0),
+        ),
         None => TokenStream::new(),
     })
 }
@@ -80,13 +83,32 @@ pub fn concrete(self_ty: &Type, methods: &[Ident], span: Span) -> TokenStream {
     }
 }
 
-/// A generic type cannot be named in such a module, so its paths are compared with the trait's.
-fn generic(generics: &Generics, path: &syn::Path, self_ty: &Type, methods: impl Iterator<Item = Ident>) -> TokenStream {
+/// The check for a generic type that derives `Ord`.
+pub fn derived_order(generics: &Generics, self_ty: &Type) -> TokenStream {
+    let mut generics = generics.clone();
+    generics.type_params_mut().for_each(|param| param.bounds.push(syn::parse_quote!(::core::cmp::Ord)));
+    generics.make_where_clause().predicates.push(syn::parse_quote!(#self_ty: ::core::cmp::Ord));
+    let methods = ["cmp", "min", "max", "clamp"].into_iter().map(|name| Ident::new(name, Span::call_site()));
+    let (check, allow) = (
+        generic(&generics, [&syn::parse_quote!(::core::cmp::Ord), &syn::parse_quote!(OrdTwins<_>)], self_ty, methods),
+        allow_all(),
+    );
+    quote!(#allow const _: () = { use ::ka::__private::twins::OrdTwins; #check };)
+}
+
+/// A generic type cannot be named in such a module, so its paths are compared with those through
+/// the trait and through the trait that holds its twins.
+fn generic(
+    generics: &Generics,
+    traits: [&syn::Path; 2],
+    self_ty: &Type,
+    methods: impl Iterator<Item = Ident>,
+) -> TokenStream {
     let checks = methods.map(|name| {
-        let [method, twin] = [&name, &twin_name(&name)].map(|name| quote!(__ka::tag_of((<#self_ty>::#name, <#self_ty as #path>::#name)).__ka_differs()));
+        let [method, twin] = [(&name, traits[0]), (&twin_name(&name), traits[1])].map(|(name, path)| quote!(__ka::tag_of((<#self_ty>::#name, <#self_ty as #path>::#name)).__ka_differs()));
         quote_spanned!(self_ty.span()=> { enum #name {} __ka::tag::<#self_ty>().__ka_agree::<#name, _>((#method, #twin)); })
     });
-    let where_clause = &generics.where_clause;
+    let (generics, _, where_clause) = generics.split_for_impl();
     quote! {
         use ::ka::__private::{self as __ka, twins::Probes as _};
         fn check #generics () #where_clause { #(#checks)* }
