@@ -87,7 +87,10 @@ pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(
     let (mut inputs, mut expected, mut panics) = (Vec::new(), Vec::new(), Vec::new());
     for (a, b) in left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b))) {
         match catch_unwind(std::panic::AssertUnwindSafe(|| host(a, b))) {
-            Ok(result) => drop((inputs.push((a, b)), expected.push(format!("{result:?}")))),
+            Ok(result) => {
+                inputs.push((a, b));
+                expected.push(format!("{result:?}"));
+            }
             Err(_) => panics.push((a, b)),
         }
     }
