@@ -40,8 +40,10 @@ pub mod __private {
     pub use crate::support::*;
 }
 
-pub use algorithms::{SortAlgorithm, SortKey};
-pub use array::{Array, Lazy, Ranges, Readable, Shape, View, ViewMut, Writable};
+pub use algorithms::{
+    IndexType, Integer, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm, SortKey, SortOptions,
+};
+pub use array::{Array, Axes, Lazy, Ranges, Readable, Shape, View, ViewMut, Writable};
 pub use device::{Device, DeviceInfo};
 #[doc(no_inline)]
 pub use half::f16;

@@ -184,6 +184,16 @@ pub struct MemoryUsage {
     pub allocations: u64,
 }
 
+/// Whether an environment variable is set to something other than 0.
+pub fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// Whether each launch is timed.
+pub fn profiles() -> bool {
+    is_switched_on("KA_PROFILE")
+}
+
 /// A device. Its operations take effect in the order of the calls.
 pub trait Backend: Any + Send + Sync {
     /// The fixed facts.
@@ -209,6 +219,10 @@ pub trait Backend: Any + Send + Sync {
     fn peek(&self, buffer: &Buffer, offset: u64, words: &mut [u32]) -> Result<()>;
     /// Compiles a module that has been through [`crate::passes::lower`].
     fn compile(&self, module: &Module) -> Result<Pipeline>;
+    /// What the driver says of a pipeline's registers and spills, where [`profiles`] and it can.
+    fn statistics(&self, _pipeline: &Pipeline) -> String {
+        String::new()
+    }
     /// Queues a launch.
     ///
     /// # Safety

@@ -26,13 +26,24 @@ pub struct Function {
     pub file: &'static str,
     /// Where the name stands.
     pub at: At,
-    /// Whether integer overflow is a fault. `None` marks a function of this library, which
-    /// inherits that from its caller, and reports faults at the caller's location.
-    pub overflow_checks: Option<bool>,
+    /// `None` marks a function of this library, which inherits them from its caller, and reports
+    /// faults at the caller's location.
+    pub checks: Option<Checks>,
     /// How many locals there are.
     pub locals: u16,
     /// Parameters and body.
     pub code: Code,
+}
+
+/// Which mistakes are faults in a function. Each level has those of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Checks {
+    /// Only explicit panics.
+    Unchecked,
+    /// A bad index, a division by zero, and overflow of a narrow `usize`.
+    Release,
+    /// Any integer overflow.
+    Debug,
 }
 
 /// What functions and closures have in common.

@@ -110,12 +110,17 @@ impl Machine<'_> {
             by_width!(ty, L => match &statement.kind {
                 Kind::Atomic(_, op, args, ..) => {
                     let (out, mut changed) = (register.overwrite::<L>(lanes), false);
-                    mask.for_each(lanes, |lane| {
+                    let mut apply = |lane: usize| {
                         let operands = [0, 1].map(|index| args.get(index).map_or(0, |&arg| self.register(arg).get(ty, lane)));
                         let old = memory.update(at(lane), bytes, |old| updated(*op, ty, old, operands));
                         changed |= updated(*op, ty, old, operands).is_some_and(|new| new != old);
                         out[lane] = L::from_bits(old);
-                    });
+                    };
+                    if self.sanitizer.as_ref().is_some_and(|sanitizer| sanitizer.reverses_atomics()) {
+                        (0..lanes).rev().filter(|&lane| mask.count == lanes || mask.bits[lane] != 0).for_each(apply);
+                    } else {
+                        mask.for_each(lanes, &mut apply);
+                    }
                     self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.note_change(changed));
                 }
                 Kind::Store(..) => mask.for_each(lanes, |lane| memory.store(at(lane), bytes, register.get(ty, lane))),

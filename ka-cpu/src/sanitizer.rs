@@ -134,6 +134,11 @@ impl<'a> Sanitizer<'a> {
         }
     }
 
+    /// Vulkan gives the lanes of one atomic operation no order, so every other group goes backwards.
+    pub fn reverses_atomics(&self) -> bool {
+        self.group % 2 == 1
+    }
+
     pub fn note_change(&mut self, changed: bool) {
         self.changes += u64::from(changed);
     }

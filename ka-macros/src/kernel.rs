@@ -9,7 +9,7 @@ use syn::{Error, Expr, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat,
 
 use crate::lower::{Lowering, Param};
 use crate::names::{bare, closure_bound, hidden, last_segment};
-use crate::twin::{Context, StripUnroll, allow_all};
+use crate::twin::{Context, StripUnroll, allow_all, allow_unchecked};
 
 /// What a parameter becomes.
 struct Parameter {
@@ -27,10 +27,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     let mut function: ItemFn = syn::parse2(item.clone())
         .map_err(|_| Error::new_spanned(item.into_iter().next(), "`#[kernel]` goes on a free function with a body"))?;
     let mut errors = Vec::new();
-    let workgroup = parse_options(options).unwrap_or_else(|error| {
-        errors.push(error);
-        None
-    });
+    let Options { workgroup, unchecked } =
+        parse_options(options).map_err(|error| errors.push(error)).unwrap_or_default();
+    if unchecked {
+        errors.extend(allow_unchecked(&function.sig).err());
+    }
     if let ReturnType::Type(_, ty) = &function.sig.output
         && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
     {
@@ -46,7 +47,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
         };
         parameters.push(parameter(index, typed, &mut errors));
     }
-    let instance = instance(&function, &parameters).map_err(|error| errors.push(error)).unwrap_or_default();
+    let instance = instance(&function, &parameters, unchecked).map_err(|error| errors.push(error)).unwrap_or_default();
     StripUnroll.visit_block_mut(&mut function.block);
 
     let ItemFn { attrs, vis, sig, block } = &function;
@@ -88,24 +89,33 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     })
 }
 
-fn parse_options(options: TokenStream) -> syn::Result<Option<Expr>> {
-    let mut workgroup = None;
-    let parser = syn::meta::parser(|option| {
-        if !option.path.is_ident("workgroup") {
-            return Err(option.error("the only option is `workgroup = 256` or `workgroup = [16, 16]`"));
-        }
-        workgroup = Some(option.value()?.parse()?);
-        Ok(())
-    });
-    parser.parse2(options)?;
-    Ok(workgroup)
+#[derive(Default)]
+struct Options {
+    workgroup: Option<Expr>,
+    unchecked: bool,
 }
 
-fn instance(function: &ItemFn, parameters: &[Parameter]) -> syn::Result<TokenStream> {
+fn parse_options(tokens: TokenStream) -> syn::Result<Options> {
+    let mut options = Options::default();
+    let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("workgroup") {
+            options.workgroup = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("unchecked") {
+            options.unchecked = true;
+        } else {
+            return Err(option.error("the options are `workgroup = 256` or `workgroup = [16, 16]`, and `unchecked`"));
+        }
+        Ok(())
+    });
+    parser.parse2(tokens)?;
+    Ok(options)
+}
+
+fn instance(function: &ItemFn, parameters: &[Parameter], unchecked: bool) -> syn::Result<TokenStream> {
     let signature = &function.sig;
     let mut lowering = Lowering::new(
         &signature.ident,
-        Context { generic: signature.generics.type_params().next().is_some(), ..Context::default() },
+        Context { generic: signature.generics.type_params().next().is_some(), unchecked, ..Context::default() },
     );
     lowering.check_signature(signature);
     let params: Vec<Param<'_>> = signature.inputs.iter().map(|input| Param { ty: None, ..input.into() }).collect();

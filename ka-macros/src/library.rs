@@ -26,10 +26,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     let options: Vec<Ident> = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options)?.into_iter().collect();
     match (&options[..], syn::parse2(item)?) {
         ([], item) => device::expand_item(item, true),
-        ([_], Item::Fn(function)) => Ok(device::carrier(&function, true)),
+        ([_], Item::Fn(function)) => Ok(device::carrier(&function, Context { library: true, ..Context::default() })),
         ([_], Item::Impl(block)) if block.trait_.is_some() => Ok(device::operators::mirror(
             &block,
-            Context { self_ty: Some(&block.self_ty), library: true, generic: true },
+            Context { self_ty: Some(&block.self_ty), library: true, generic: true, ..Context::default() },
         )?
         .unwrap_or_default()),
         ([name, receiver @ ..], Item::Impl(block)) => extension(name, receiver.first(), &block),
@@ -67,7 +67,7 @@ fn extension(name: &Ident, receiver: Option<&Ident>, block: &ItemImpl) -> syn::R
             original,
             &twin,
             Some(&method.block),
-            Context { self_ty: Some(self_ty), library: true, generic: true },
+            Context { self_ty: Some(self_ty), library: true, generic: true, ..Context::default() },
         );
         declarations.push(quote!(#signature;));
         definitions.push(quote!(#[inline] #definition));

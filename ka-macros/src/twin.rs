@@ -48,6 +48,16 @@ pub struct Context<'a> {
     pub library: bool,
     /// Whether the enclosing `impl` or trait has type parameters.
     pub generic: bool,
+    /// Whether its attribute has the option `unchecked`.
+    pub unchecked: bool,
+}
+
+/// Leaving out checks is only for a function whose callers vouch for its arguments.
+pub fn allow_unchecked(signature: &Signature) -> syn::Result<()> {
+    match signature.unsafety {
+        Some(_) => Ok(()),
+        None => Err(syn::Error::new_spanned(signature.fn_token, "an `unchecked` function must be an `unsafe fn`")),
+    }
 }
 
 /// The original's signature, returning a description of the function instead of its result.

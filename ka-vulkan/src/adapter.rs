@@ -84,7 +84,9 @@ impl Adapter {
         };
         let (version, limits) = (properties.api_version, properties.limits);
         let wanted = [khr::portability_subset::NAME, ext::shader_atomic_float::NAME, ext::subgroup_size_control::NAME];
-        let extensions: Vec<&CStr> = wanted.into_iter().filter(|name| has_extension(&available, name)).collect();
+        let statistics = ka_core::backend::profiles().then_some(khr::pipeline_executable_properties::NAME);
+        let extensions: Vec<&CStr> =
+            wanted.into_iter().chain(statistics).filter(|name| has_extension(&available, name)).collect();
         let (mut features, mut v11, mut v12) = (
             Features::default(),
             vk::PhysicalDeviceVulkan11Properties::default(),

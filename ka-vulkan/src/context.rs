@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use ka_core::backend::Description;
@@ -25,6 +25,7 @@ pub struct Context {
     pub description: Description,
     pub limits: Limits,
     pub labels: Option<ext::debug_utils::Device>,
+    pub statistics: Option<khr::pipeline_executable_properties::Device>,
     pub validates: bool,
     pub layout: vk::PipelineLayout,
     pub timeline: vk::Semaphore,
@@ -59,6 +60,13 @@ impl Context {
         if target.atomic_add32 || target.atomic_add64 {
             info = info.push_next(&mut features.float_atomics);
         }
+        // A device with the extension must have its one feature.
+        let has_statistics = adapter.extensions.contains(&khr::pipeline_executable_properties::NAME);
+        let mut statistics =
+            vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+        if has_statistics {
+            info = info.push_next(&mut statistics);
+        }
         // SAFETY: `info` asks only for what the adapter reported, and outlives the call.
         let raw = unsafe { instance.create_device(adapter.physical, &info, None) }
             .map_err(|result| failure("open the device", result))?;
@@ -67,6 +75,7 @@ impl Context {
             description: adapter.description.clone(),
             limits: adapter.limits,
             labels: adapter.instance.has_labels.then(|| ext::debug_utils::Device::new(instance, &raw)),
+            statistics: has_statistics.then(|| khr::pipeline_executable_properties::Device::new(instance, &raw)),
             validates: validation::enabled(),
             layout: vk::PipelineLayout::null(),
             timeline: vk::Semaphore::null(),

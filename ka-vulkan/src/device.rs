@@ -85,6 +85,10 @@ impl Backend for Device {
         Ok(Arc::new(self.context.compile(module)?))
     }
 
+    fn statistics(&self, pipeline: &backend::Pipeline) -> String {
+        pipeline.downcast_ref().map(|pipeline| self.context.statistics(pipeline)).unwrap_or_default()
+    }
+
     unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
         let pipeline =
             pipeline.downcast_ref().ok_or_else(|| error!(Internal, "a pipeline belongs to another back end"))?;

@@ -53,6 +53,8 @@ impl Context {
         } else {
             Default::default()
         };
+        let capture =
+            self.statistics.as_ref().map_or(Default::default(), |_| vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
         // SAFETY: the module is valid SPIR-V for the enabled features, and outlives its one use.
         let created = unsafe {
             let shader = self.check(
@@ -66,7 +68,7 @@ impl Context {
                 .flags(flags);
             let created = self.raw.create_compute_pipelines(
                 vk::PipelineCache::null(),
-                &[vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)],
+                &[vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout).flags(capture)],
                 None,
             );
             self.raw.destroy_shader_module(shader, None);
@@ -75,6 +77,23 @@ impl Context {
         let raw = self.check(&action, created.map_err(|(_, result)| result))?[0];
         lock(&self.pipelines).push(raw);
         Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })
+    }
+
+    pub fn statistics(&self, pipeline: &Pipeline) -> String {
+        let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline.raw);
+        // SAFETY: with the extension, every pipeline is made with its statistics, and has an executable.
+        let found = self
+            .statistics
+            .as_ref()
+            .and_then(|loader| unsafe { loader.get_pipeline_executable_statistics(&executable) }.ok());
+        let describe = |statistic: &vk::PipelineExecutableStatisticKHR<'_>| {
+            let name = statistic.name_as_c_str().ok()?.to_str().ok()?;
+            // SAFETY: the format says which member the union holds.
+            let value = (statistic.format == vk::PipelineExecutableStatisticFormatKHR::UINT64)
+                .then(|| unsafe { statistic.value.u64 })?;
+            (value > 0).then(|| format!("{name} {value}"))
+        };
+        found.iter().flatten().filter_map(describe).collect::<Vec<_>>().join(", ")
     }
 
     /// # Safety

@@ -17,7 +17,7 @@ pub const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 static MESSAGE: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn enabled() -> bool {
-    std::env::var_os("KA_VALIDATE").is_some_and(|value| !value.is_empty() && value != "0")
+    ka_core::backend::is_switched_on("KA_VALIDATE")
 }
 
 unsafe extern "system" fn record(

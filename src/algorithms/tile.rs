@@ -1,10 +1,49 @@
-//! Tiles: the consecutive elements that a workgroup takes at a time.
+//! Tiles: the consecutive elements that some invocations take together.
 
-use crate::device;
 use crate::lang::{group_count, group_index, group_size, local_index};
+use crate::{DeviceType, device};
 
-/// How a workgroup reads a tile: in rows, from each of which an invocation takes a run of
-/// neighbouring elements. Accesses are then coalesced and wide.
+/// The most elements that an invocation holds.
+pub const MAX_ITEMS: usize = 64;
+/// Larger elements are not passed between invocations: each would take too much shared memory.
+pub const MAX_SHARED_ELEMENT: usize = 64;
+
+/// An invocation's elements. They stay in registers, as every loop over them is unrolled.
+pub type Items<T> = [T; MAX_ITEMS];
+
+/// An element's size on a device, in words of 4 bytes.
+pub fn words<T: DeviceType>() -> usize {
+    (T::__ty().size as usize).div_ceil(4).max(1)
+}
+
+pub fn is_large<T: DeviceType>() -> bool {
+    4 * words::<T>() > MAX_SHARED_ELEMENT
+}
+
+/// An array around one axis: the products of the extents before and after it, and its own.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Extents {
+    pub outer: usize,
+    pub len: usize,
+    pub inner: usize,
+}
+
+impl Extents {
+    pub fn around(shape: &[usize], axes: std::ops::Range<usize>) -> Self {
+        let [outer, len, inner] =
+            [&shape[..axes.start], &shape[axes.clone()], &shape[axes.end..]].map(|part| part.iter().product());
+        Self { outer, len, inner }
+    }
+
+    /// Whether each row starts at a multiple of a run, so that the run can be one access.
+    pub fn is_aligned(self, tiling: Tiling) -> bool {
+        self.inner == 1 && (self.outer == 1 || self.len.is_multiple_of(tiling.run))
+    }
+}
+
+/// How invocations read a tile: in rows, from each of which one takes a run of neighbouring
+/// elements. Accesses are then coalesced and wide.
 #[device]
 #[derive(Clone, Copy)]
 pub struct Tiling {
@@ -13,50 +52,110 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    /// The same bytes in flight as `rows` by `run` elements of 4 bytes would be.
-    pub fn for_size(rows: usize, run: usize, element_bytes: usize) -> Self {
-        let words = element_bytes.div_ceil(4).max(1);
+    /// No more bytes in flight than `rows` by `run` words, as far as an element allows.
+    pub fn for_words(rows: usize, run: usize, words: usize) -> Self {
         Self { rows: (rows * run / words.max(run)).max(1), run: (run / words).max(1) }
     }
+
+    /// The same number of elements, with none of them neighbours.
+    pub fn striped(self) -> Self {
+        Self { rows: self.items(), run: 1 }
+    }
 }
 
-/// The tile at `start`, which the last one cuts short.
+#[device]
+impl Tiling {
+    pub fn items(self) -> usize {
+        self.rows * self.run
+    }
+}
+
+/// The place in the tile of an item of one of so many readers.
 ///
 /// # Safety
-/// `start` must be at most the length.
-#[device]
-pub unsafe fn tile_at<T>(elements: &[T], start: usize, size: usize) -> &[T] {
-    // SAFETY: the range starts inside the slice, and takes at most what is left of it.
-    unsafe { elements.get_unchecked(start..start.unchecked_add(size.min(elements.len().unchecked_sub(start)))) }
+/// The tile's size must fit a `usize`.
+#[device(unchecked)]
+pub unsafe fn position(tiling: Tiling, item: usize, reader: usize, readers: usize) -> usize {
+    (item / tiling.run * readers + reader) * tiling.run + item % tiling.run
 }
 
-/// Shares the elements among all invocations of the launch. Each gets its own in a fixed order,
-/// but they are not neighbours. `end_tile` runs after each batch of them.
+/// Gets all of an invocation's items before any is used, so that their loads are in flight together.
 #[device]
-pub fn for_each_strided<T: Copy, S>(
-    elements: &[T],
-    tiling: Tiling,
-    state: &mut S,
-    visit: impl Fn(&mut S, T),
-    end_tile: impl Fn(&mut S),
+pub fn load<T: Copy>(items: usize, get: impl Fn(usize) -> T) -> Items<T> {
+    let mut own = [get(0); MAX_ITEMS];
+    #[unroll]
+    for (item, own) in (1..items).zip(&mut own[1..items]) {
+        *own = get(item);
+    }
+    own
+}
+
+/// Loads from a tile of `len` elements that has room for `size`. An item past the end is a copy of
+/// the last element, which the caller must keep from any operator.
+///
+/// # Safety
+/// `len` must not be 0, and each item's `place` must be below `size`.
+#[device(unchecked)]
+pub unsafe fn load_tile<T: Copy>(
+    items: usize,
+    [len, size]: [usize; 2],
+    place: impl Fn(usize) -> usize,
+    get: impl Fn(usize) -> T,
+) -> Items<T> {
+    if len == size { load(items, |item| get(place(item))) } else { load(items, |item| get(place(item).min(len - 1))) }
+}
+
+/// Visits the items that such a tile has, with their places. A whole tile needs no tests.
+#[device]
+pub fn for_each_inside(
+    items: usize,
+    [len, size]: [usize; 2],
+    place: impl Fn(usize) -> usize,
+    mut visit: impl FnMut(usize, usize),
 ) {
-    let size = group_size() * tiling.rows * tiling.run;
-    for index in (group_index()..elements.len().div_ceil(size)).step_by(group_count().max(1)) {
-        // SAFETY: the index is below the number of tiles.
-        let tile = unsafe { tile_at(elements, index.unchecked_mul(size), size) };
-        if tile.len() == size {
-            #[unroll]
-            for row in 0..tiling.rows {
-                #[unroll]
-                for step in 0..tiling.run {
-                    visit(state, tile[(row * group_size() + local_index()) * tiling.run + step]);
-                }
-            }
-        } else {
-            for &element in tile.iter().skip(local_index()).step_by(group_size()) {
-                visit(state, element);
+    let mut each = |is_whole: bool| {
+        #[unroll]
+        for item in 0..items {
+            if is_whole || place(item) < len {
+                visit(item, place(item));
             }
         }
-        end_tile(state);
+    };
+    if len == size { each(true) } else { each(false) }
+}
+
+/// Shares `len` elements among all invocations of the launch. One stops when `go_on` says so, which
+/// it asks before each tile.
+///
+/// # Safety
+/// `len` must be a size of the launch.
+#[device(unchecked)]
+pub unsafe fn for_each_strided<T: Copy>(
+    len: usize,
+    tiling: Tiling,
+    go_on: impl Fn() -> bool,
+    get: impl Fn(usize) -> T,
+    visit: impl Fn(T),
+) {
+    let size = group_size() * tiling.items();
+    let mut tile = group_index();
+    while tile < len.div_ceil(size) && go_on() {
+        let (start, place) = (tile * size, |item| position(tiling, item, local_index(), group_size()));
+        let fill = [size.min(len - start), size];
+        let own = load_tile(tiling.items(), fill, place, |place| get(start + place));
+        for_each_inside(tiling.items(), fill, place, |item, _| visit(own[item]));
+        tile += group_count();
     }
+}
+
+/// An operator on values that may be missing, so that it never sees padding.
+#[device]
+pub fn lifted<T: DeviceType>(a: Option<T>, b: Option<T>, combine: &impl Fn(T, T) -> T) -> Option<T> {
+    if let (Some(a), Some(b)) = (a, b) { Some(combine(a, b)) } else { a.or(b) }
+}
+
+/// Puts `before`, if there is one, on the left of a value.
+#[device]
+pub fn after<T: DeviceType>(before: Option<T>, value: T, combine: &impl Fn(T, T) -> T) -> T {
+    if let Some(before) = before { combine(before, value) } else { value }
 }

@@ -3,17 +3,38 @@
 use ka_core::backend::{Description, DeviceKind};
 use ka_core::{ensure, error};
 
-use super::sort::MAX_ITEMS;
+use super::tile::MAX_ITEMS;
 use crate::Result;
 
+/// The kinds of device that have values of their own, in the order of the table's columns.
+#[derive(Clone, Copy)]
+enum Class {
+    /// Subgroups of 32, 1024 invocations and 48 KiB of shared memory. Measured on an H100.
+    Large,
+    /// Subgroups of 16, 256 invocations and 32 KiB. Not measured: it is `Large`, cut to fit.
+    Medium,
+    /// What Vulkan guarantees, likewise.
+    Small,
+    /// The CPU device, which is fastest with many lanes that take neighbouring elements.
+    Cpu,
+}
+
+const GROUPS: [usize; 4] = [128, 256, 512, 1024];
+const ANY_GROUPS: [usize; 6] = [128, 256, 384, 512, 768, 1024];
+
 macro_rules! tuning {
-    ($($(#[$doc:meta])* $name:ident in $range:expr,)*) => {
+    ($($(#[$doc:meta])* $name:ident = $values:expr, in $range:expr;)*) => {
+        /// Counts of elements are for those of 4 bytes. Larger ones get fewer.
         #[derive(Clone, Copy, Debug)]
         pub struct Tuning {
             $($(#[$doc])* pub $name: usize,)*
         }
 
         impl Tuning {
+            fn of(class: Class) -> Self {
+                Self { $($name: $values[class as usize],)* }
+            }
+
             fn set(&mut self, name: &str, value: usize) -> Result<()> {
                 match name {
                     $(stringify!($name) => {
@@ -30,47 +51,82 @@ macro_rules! tuning {
 
 tuning! {
     /// The invocations of a reducing workgroup.
-    reduce_group in 1..=1024,
-    /// How many rows of a tile an invocation has in flight. An H100 needs 64 bytes to fill its bus.
-    reduce_rows in 1..=32,
-    /// How many neighbouring elements an invocation takes from a row: 16 bytes on a GPU.
-    reduce_run in 1..=16,
-    /// The most workgroups of a reduction, each of which loops over tiles.
-    reduce_groups in 1..=65536,
-    /// The bits of a sort's digit. Each subgroup needs a counter for each digit in shared memory.
-    sort_bits in [4, 8],
-    /// The invocations of a sorting workgroup: at least one for each digit.
-    sort_group in [128, 256, 384, 512, 640, 768, 1024],
-    /// How many 4-byte keys each of them holds. Large tiles matter most, up to what shared memory holds.
-    sort_items in 2..=MAX_ITEMS,
-    /// The most workgroups that count digits.
-    histogram_groups in 1..=65536,
+    reduce_group = [256, 256, 128, 1024], in GROUPS;
+    /// The elements that each has in flight.
+    reduce_items = [16, 16, 16, 32], in [4, 8, 16, 32];
+    /// How many of them are neighbours.
+    reduce_run = [4, 4, 4, 1], in [1, 2, 4];
+    /// The same where the order must be kept.
+    ordered_run = [4, 4, 8, 32], in [1, 2, 4, 8, 16, 32];
+    /// The workgroups that keep the device busy.
+    reduce_groups = [2048, 2048, 2048, 0], in 1..=65536;
+    /// The neighbouring outputs of a workgroup that reduces a strided axis.
+    reduce_columns = [32, 32, 32, 64], in [8, 16, 32, 64];
+
+    /// The invocations of a scanning workgroup.
+    scan_group = [512, 256, 128, 256], in ANY_GROUPS;
+    /// The runs of each.
+    scan_rows = [8, 4, 2, 1], in 1..=MAX_ITEMS / 4;
+    /// The elements of a run.
+    scan_run = [4, 4, 8, 16], in [1, 2, 4, 8, 16];
+    /// With fewer tiles than this, a scan takes smaller ones.
+    scan_tiles = [256, 256, 1, 1], in 1..=65536;
+    /// The invocations that keep the device busy in a scan along a strided axis.
+    scan_threads = [1 << 17, 1 << 17, 1 << 16, 1 << 12], in 1..=1 << 24;
+    /// How many subgroups' worth of earlier tiles a look-back watches.
+    look_back_windows = [2, 2, 2, 2], in 1..=8;
+
+    /// The invocations of a filtering workgroup.
+    filter_group = [256, 256, 128, 256], in ANY_GROUPS;
+    /// The elements of each.
+    filter_items = [32, 16, 8, 8], in 1..=MAX_ITEMS;
+
+    /// The bits of a radix sort's digit. Each subgroup needs a counter for each digit in shared memory.
+    sort_bits = [8, 8, 4, 8], in [4, 8];
+    /// The invocations of its workgroup: at least one for each digit.
+    sort_group = [512, 256, 128, 512], in ANY_GROUPS;
+    /// The keys of each.
+    sort_items = [22, 16, 16, 16], in 1..=MAX_ITEMS - 1;
+    /// The same for keys with values.
+    sort_pair_items = [16, 12, 12, 16], in 1..=MAX_ITEMS - 1;
+    /// The same where either has 8 bytes.
+    sort_wide_items = [11, 8, 8, 8], in 1..=MAX_ITEMS - 1;
+    /// How many earlier tiles one step of its look-back reads.
+    sort_look_back = [4, 4, 4, 4], in 1..=16;
+    /// 1 to rank keys by atomic additions, and check the result.
+    sort_by_atomics = [1, 0, 0, 1], in 0..=1;
+    /// The invocations of a workgroup that counts digits.
+    histogram_group = [512, 256, 128, 512], in ANY_GROUPS;
+    /// The keys that each has in flight.
+    histogram_items = [16, 16, 16, 16], in 1..=MAX_ITEMS;
+    /// The copies of each counter.
+    histogram_copies = [8, 4, 1, 1], in [1, 2, 4, 8];
+    /// The most such workgroups.
+    histogram_groups = [1024, 1024, 1024, 1024], in 1..=65536;
+
+    /// The invocations of a merging workgroup.
+    merge_group = [256, 256, 128, 256], in GROUPS;
+    /// The elements of each.
+    merge_items = [17, 11, 9, 9], in 1..=MAX_ITEMS;
+
+    /// The side of a tile in a copy that transposes; 0 for no tiles.
+    transpose_side = [64, 64, 32, 0], in [0, 16, 32, 64];
 }
 
 impl Tuning {
     /// The values for a device, with any that `KA_TUNING` sets as `name=value,name=value`.
     pub fn new(device: &Description) -> Result<Self> {
-        let (group, subgroup, shared) = (
-            device.target.max_group_size as usize,
-            device.target.subgroup_size as usize,
-            device.target.max_shared_bytes as usize,
-        );
-        let on_cpu = device.kind == DeviceKind::Cpu;
-        let (sort_bits, sort_group, sort_items) = match () {
-            () if subgroup >= 32 && group >= 512 && shared >= 48 << 10 => (8, 512, 22),
-            () if subgroup >= 16 && group >= 256 && shared >= 32 << 10 => (8, 256, 16),
-            () => (4, 128, 16),
+        let target = &device.target;
+        let has = |subgroup, group, kib: u32| {
+            target.subgroup_size >= subgroup && target.max_group_size >= group && target.max_shared_bytes >= kib << 10
         };
-        let mut tuning = Self {
-            reduce_group: if on_cpu { 1024 } else { group.min(256) },
-            reduce_rows: if on_cpu { 32 } else { 4 },
-            // The CPU device is fastest where neighbouring invocations take neighbouring elements.
-            reduce_run: if on_cpu { 1 } else { 4 },
-            reduce_groups: if on_cpu { 8 * ka_cpu::in_pool(rayon::current_num_threads) } else { 2048 },
-            sort_bits,
-            sort_group,
-            sort_items,
-            histogram_groups: 1024,
+        let mut tuning = match () {
+            () if device.kind == DeviceKind::Cpu => {
+                Self { reduce_groups: 8 * ka_cpu::in_pool(rayon::current_num_threads), ..Self::of(Class::Cpu) }
+            }
+            () if has(32, 1024, 48) => Self::of(Class::Large),
+            () if has(16, 256, 32) => Self::of(Class::Medium),
+            () => Self::of(Class::Small),
         };
         for setting in std::env::var("KA_TUNING").unwrap_or_default().split(',').filter(|setting| !setting.is_empty()) {
             let parsed = setting.split_once('=').and_then(|(name, value)| Some((name, value.parse().ok()?)));
@@ -83,6 +139,11 @@ impl Tuning {
             InvalidArgument,
             "KA_TUNING: sort_group needs an invocation for each of the {} digits",
             1 << tuning.sort_bits
+        );
+        ensure!(
+            tuning.scan_rows * tuning.scan_run <= MAX_ITEMS,
+            InvalidArgument,
+            "KA_TUNING: scan_rows times scan_run must be at most {MAX_ITEMS}"
         );
         Ok(tuning)
     }

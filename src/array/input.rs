@@ -1,14 +1,16 @@
 //! Arrays, views and lazy expressions without their Rust types.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ka_core::backend::{Buffer, Placement};
-use ka_core::error;
 use ka_core::types::Type;
+use ka_core::{ensure, error};
 
-use super::layout::{Layout, checked_len};
+use super::layout::{Layout, checked_len, extent};
 use crate::launch::argument::Operation;
+use crate::support::Data;
 use crate::{Device, Result};
 
 /// An array's memory. It returns to the pool when the last launch or view lets go of it.
@@ -32,8 +34,8 @@ pub enum Node {
     Map(Input, Operation),
     /// The shapes are compared when it is used.
     Zip(Input, Input),
-    /// The row-major index of each position of a shape.
-    Indices(Device, Vec<usize>),
+    /// The index that a layout gives to each position.
+    Indices(Device, Layout),
 }
 
 /// Anything that a kernel can read as an array.
@@ -67,6 +69,13 @@ impl Region {
         Self { storage: self.storage.clone(), ty, layout: Layout::dense(&[len]) }.into()
     }
 
+    /// The same memory in units that every device can move: words, or else the bytes or halves that
+    /// an element is made of. A new last axis runs through an element.
+    pub fn units(&self) -> Self {
+        let ty = [u8::__ty(), u16::__ty(), u32::__ty()][self.ty.size.trailing_zeros().min(2) as usize];
+        Self { storage: self.storage.clone(), ty, layout: self.layout.subdivide((self.ty.size / ty.size) as usize) }
+    }
+
     /// The byte offset of the first element, if the rest follow it.
     pub fn dense_offset(&self) -> Option<u64> {
         self.layout.dense_start().map(|start| start as u64 * u64::from(self.ty.size))
@@ -86,11 +95,94 @@ impl From<Node> for Input {
 }
 
 impl Input {
+    /// The row-major index of each position of a shape.
+    pub fn indices(device: &Device, shape: &[usize]) -> Self {
+        Node::Indices(device.clone(), Layout::dense(shape)).into()
+    }
+
+    pub fn zipped(&self, other: Self) -> Self {
+        Node::Zip(self.clone(), other).into()
+    }
+
+    pub fn enumerated(&self) -> Self {
+        Self::indices(self.device(), self.shape()).zipped(self.clone())
+    }
+
+    pub fn reversed(&self) -> Self {
+        let Ok(reversed) = self.rearranged(&|layout| Ok::<_, Infallible>(layout.reversed()));
+        reversed
+    }
+
+    /// Finds the mistakes of a `zip`, for callers that may launch nothing or rearrange its sides.
+    pub fn check(&self) -> Result<()> {
+        match &*self.0 {
+            Node::Map(inner, _) => inner.check(),
+            Node::Zip(a, b) => a.check_beside(b, "`zip`"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks both, and that they match as `user` needs.
+    pub fn check_beside(&self, other: &Self, user: &str) -> Result<()> {
+        let (shapes, devices) = ([self.shape(), other.shape()], [self.device(), other.device()]);
+        ensure!(
+            shapes[0] == shapes[1],
+            InvalidArgument,
+            "{user} needs equal shapes, but they are {:?} and {:?}",
+            shapes[0],
+            shapes[1]
+        );
+        ensure!(
+            devices[0] == devices[1],
+            InvalidArgument,
+            "{user} needs arrays on the same device, but they are on {} and {}",
+            devices[0],
+            devices[1].beside(devices[0])
+        );
+        self.check().and_then(|()| other.check())
+    }
+
+    /// Another view of the same elements. A lazy expression passes it on to its sources.
+    pub fn rearranged<E>(&self, change: &impl Fn(&Layout) -> Result<Layout, E>) -> Result<Self, E> {
+        Ok(match &*self.0 {
+            Node::Region(region) => region.with_layout(change(&region.layout)?),
+            Node::Map(inner, operation) => Node::Map(inner.rearranged(change)?, operation.clone()).into(),
+            Node::Zip(a, b) => Node::Zip(a.rearranged(change)?, b.rearranged(change)?).into(),
+            Node::Indices(device, layout) => Node::Indices(device.clone(), change(layout)?).into(),
+        })
+    }
+
+    pub fn permuted(&self, axes: &[usize]) -> Result<Self> {
+        if axes.is_sorted() { Ok(self.clone()) } else { self.rearranged(&|layout| layout.permute(axes)) }
+    }
+
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        self.rearranged(&|layout| layout.reshape(shape))
+    }
+
+    /// The axes from the slowest in memory to the fastest, by the first source that has memory.
+    pub fn memory_order(&self) -> Vec<usize> {
+        self.first_region().map_or((0..self.shape().len()).collect(), |region| region.layout.top().memory_order())
+    }
+
+    fn first_region(&self) -> Option<&Region> {
+        match &*self.0 {
+            Node::Region(region) => Some(region),
+            Node::Map(inner, _) => inner.first_region(),
+            Node::Zip(a, b) => a.first_region().or_else(|| b.first_region()),
+            Node::Indices(..) => None,
+        }
+    }
+
+    pub fn extent(&self, axis: usize) -> Result<usize> {
+        extent(self.shape(), axis)
+    }
+
     pub fn shape(&self) -> &[usize] {
         match &*self.0 {
             Node::Region(region) => &region.layout.top().shape,
             Node::Map(inner, _) | Node::Zip(inner, _) => inner.shape(),
-            Node::Indices(_, shape) => shape,
+            Node::Indices(_, layout) => &layout.top().shape,
         }
     }
 

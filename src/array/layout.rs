@@ -33,6 +33,10 @@ pub fn checked_len(shape: &[usize]) -> Result<usize> {
     Ok(shape.iter().product())
 }
 
+pub fn extent(shape: &[usize], axis: usize) -> Result<usize> {
+    shape.get(axis).copied().ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
+}
+
 impl Level {
     fn dense(shape: &[usize], offset: usize) -> Self {
         Self {
@@ -54,6 +58,14 @@ impl Level {
         self.axes()
             .try_rfold(1, |expected, (extent, stride)| (stride == expected).then(|| expected * extent as isize))
             .is_some()
+    }
+
+    /// The axes by falling stride. Those that do not move through memory keep their places.
+    pub fn memory_order(&self) -> Vec<usize> {
+        let moves = |&axis: &usize| self.shape[axis] > 1 && self.strides[axis] != 0;
+        let mut moving: Vec<usize> = (0..self.shape.len()).filter(moves).collect();
+        moving.sort_by_key(|&axis| self.strides[axis].unsigned_abs());
+        (0..self.shape.len()).map(|axis| moving.pop_if(|_| moves(&axis)).unwrap_or(axis)).collect()
     }
 
     /// The same map with as few axes as possible, and at least one.
@@ -98,6 +110,12 @@ impl Level {
         Some(Self { shape: shape.into(), strides, offset: self.offset })
     }
 
+    fn flip(&mut self, axis: usize) {
+        let extent = self.shape[axis];
+        self.narrow(axis, extent.saturating_sub(1)..extent);
+        (self.shape[axis], self.strides[axis]) = (extent, self.strides[axis].wrapping_neg());
+    }
+
     fn narrow(&mut self, axis: usize, range: Range<usize>) {
         self.offset = self.offset.wrapping_add_signed((range.start as isize).wrapping_mul(self.strides[axis]));
         self.shape[axis] = range.len();
@@ -131,11 +149,17 @@ impl Layout {
     }
 
     fn extent(&self, axis: usize) -> Result<usize> {
-        let shape = &self.top().shape;
-        shape
-            .get(axis)
-            .copied()
-            .ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
+        extent(&self.top().shape, axis)
+    }
+
+    /// The layout of the parts, if each element has this many, along a new last axis.
+    pub fn subdivide(&self, parts: usize) -> Self {
+        let level = |level: &Level| Level {
+            shape: [&level.shape[..], &[parts]].concat(),
+            strides: level.strides.iter().map(|stride| stride.wrapping_mul(parts as isize)).chain([1]).collect(),
+            offset: level.offset * parts,
+        };
+        Self(self.0.iter().map(level).collect()).with_top(|_| ())
     }
 
     pub fn slice(&self, ranges: &[Ends]) -> Result<Self> {
@@ -180,11 +204,11 @@ impl Layout {
     }
 
     pub fn flip(&self, axis: usize) -> Result<Self> {
-        let extent = self.extent(axis)?;
-        Ok(self.with_top(|top| {
-            top.narrow(axis, extent.saturating_sub(1)..extent);
-            (top.shape[axis], top.strides[axis]) = (extent, top.strides[axis].wrapping_neg());
-        }))
+        self.extent(axis).map(|_| self.with_top(|top| top.flip(axis)))
+    }
+
+    pub fn reversed(&self) -> Self {
+        self.with_top(|top| (0..top.shape.len()).for_each(|axis| top.flip(axis)))
     }
 
     pub fn transpose(&self) -> Self {

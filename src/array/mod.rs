@@ -11,9 +11,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub(crate) use input::{Input, Node, Region};
-pub(crate) use layout::Level;
-pub use shape::{Ranges, Shape};
-pub(crate) use transfer::{download, upload};
+pub(crate) use layout::{Level, extent};
+pub use shape::{Axes, Ranges, Shape};
+pub(crate) use transfer::{download, download_to, host_vec, upload};
 
 use crate::algorithms::elementwise;
 use crate::{Device, DeviceType, Result};

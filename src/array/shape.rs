@@ -1,4 +1,4 @@
-//! The ways to write a shape and a slice's ranges.
+//! The ways to write a shape, a set of axes and a slice's ranges.
 
 use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
@@ -25,10 +25,36 @@ pub trait Ranges<const N: usize>: sealed::Sealed {
     fn __ends(self) -> [Ends; N];
 }
 
+/// One axis as a `usize`, or several as an array or slice. Their order and repeats do not matter.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a set of axes", note = "write `1` or `[0, 2]`")]
+pub trait Axes: sealed::Sealed {
+    #[doc(hidden)]
+    fn __axes(&self) -> &[usize];
+}
+
+impl Axes for usize {
+    fn __axes(&self) -> &[usize] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl<const N: usize> Axes for [usize; N] {
+    fn __axes(&self) -> &[usize] {
+        self
+    }
+}
+
+impl Axes for &[usize] {
+    fn __axes(&self) -> &[usize] {
+        self
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
 
     impl Sealed for usize {}
+    impl Sealed for &[usize] {}
     impl<T, const N: usize> Sealed for [T; N] {}
 }
 

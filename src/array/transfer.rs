@@ -3,8 +3,8 @@
 use ka_core::{ensure, error};
 
 use super::{Input, Node, Region};
-use crate::algorithms::elementwise;
-use crate::support::data::{decode_into, encode_into};
+use crate::algorithms::copy;
+use crate::support::data::{decode_into, decode_over, encode_into};
 use crate::{DeviceType, Result};
 
 pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
     let region @ &Region { ty, .. } = to.region();
     let Some(offset) = region.dense_offset() else {
         let dense = Region::allocate(to.device(), ty, to.shape())?.into();
-        return upload(&dense, values).and_then(|()| elementwise::copy(&dense, to));
+        return upload(&dense, values).and_then(|()| copy::copy::<T>(&dense, to));
     };
     let (bytes, size) = (values.len() as u64 * u64::from(ty.size), ty.size as usize);
     let mut fill =
@@ -27,25 +27,43 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
     to.device().backend().write(&region.storage.buffer, offset, bytes, size, &mut fill)
 }
 
+/// An empty vector with room for so many elements.
+pub fn host_vec<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let reserved = values.try_reserve_exact(len);
+    reserved.map_err(|_| error!(OutOfMemory, "the host has no room for {len} elements of {} bytes", size_of::<T>()))?;
+    Ok(values)
+}
+
 /// Waits for the elements. The caller decides whether to look for a fault.
 pub fn download<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
-    let (ty, len) = (T::__ty(), from.len());
-    let mut values = Vec::new();
-    values
-        .try_reserve_exact(len)
-        .map_err(|_| error!(OutOfMemory, "the host has no room for {len} elements of {} bytes", size_of::<T>()))?;
+    let (ty, mut values) = (T::__ty(), host_vec(from.len())?);
+    read::<T>(from, &mut |piece| decode_into(ty, piece, &mut values))?;
+    values.resize_with(from.len(), || T::__decode(ty, &[]));
+    Ok(values)
+}
+
+pub fn download_to<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Result<()> {
+    ensure!(
+        values.len() == from.len(),
+        InvalidArgument,
+        "cannot download the shape {:?}, which has {} elements, to a slice of {}",
+        from.shape(),
+        from.len(),
+        values.len()
+    );
+    let ty = T::__ty();
+    read::<T>(from, &mut |piece| {
+        decode_over(ty, piece, values.split_off_mut(..piece.len() / ty.size as usize).unwrap_or_default())
+    })
+}
+
+fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> {
     let dense = match &*from.0 {
         Node::Region(region) if region.dense_offset().is_some() => from.clone(),
-        _ => elementwise::collect(from, ty)?,
+        _ => copy::collect::<T>(from)?,
     };
-    let (region, bytes) = (dense.region(), len as u64 * u64::from(ty.size));
-    from.device().backend().read(
-        &region.storage.buffer,
-        region.dense_offset().unwrap_or(0),
-        bytes,
-        ty.size as usize,
-        &mut |piece| decode_into(ty, piece, &mut values),
-    )?;
-    values.resize_with(len, || T::__decode(ty, &[]));
-    Ok(values)
+    let (region, size) = (dense.region(), T::__ty().size);
+    let (offset, bytes) = (region.dense_offset().unwrap_or(0), from.len() as u64 * u64::from(size));
+    from.device().backend().read(&region.storage.buffer, offset, bytes, size as usize, take)
 }

@@ -23,10 +23,10 @@ pub(crate) struct Kernel {
     pub group_size: u32,
     pub cooperative: bool,
     pub grouped: bool,
+    pub can_fault: bool,
     pub(super) pipeline: Pipeline,
     pub(super) tables: Vec<Buffer>,
     pub(super) messages: Vec<Message>,
-    pub(super) can_fault: bool,
     pub(super) prints: bool,
 }
 

@@ -31,6 +31,8 @@ fn this_thread() -> Weak<()> {
 struct InFlight {
     kernel: Arc<Kernel>,
     serial: u32,
+    /// How many launches that can fault came before it.
+    number: u64,
     ticket: Ticket,
     thread: Weak<()>,
     outputs: Vec<u64>,
@@ -41,6 +43,8 @@ struct Found {
     error: Error,
     thread: Weak<()>,
     spoilt: BTreeSet<u64>,
+    /// The number of the thread's latest launch that faulted.
+    latest: u64,
     /// Whether some other thread has had it.
     reported: bool,
 }
@@ -49,6 +53,7 @@ pub(super) struct Faults {
     pub claim: Buffer,
     records: Buffer,
     serial: u32,
+    launches: u64,
     in_flight: VecDeque<InFlight>,
     found: Vec<Found>,
 }
@@ -63,6 +68,7 @@ impl Faults {
             claim: zeroed(4)?,
             records: zeroed(u64::from(RECORDS) * 4 * RECORD_WORDS as u64)?,
             serial: 0,
+            launches: 0,
             in_flight: VecDeque::new(),
             found: Vec::new(),
         })
@@ -91,17 +97,40 @@ impl Faults {
             self.in_flight.push_back(InFlight {
                 kernel: kernel.clone(),
                 serial,
+                number: self.launches,
                 ticket,
                 thread: this_thread(),
                 outputs,
             });
+            self.launches += 1;
         }
+    }
+
+    /// How many launches that can fault there have been.
+    pub fn launches(&self) -> u64 {
+        self.launches
+    }
+
+    /// The ticket of this thread's last such launch from number `start` on, if that is in flight.
+    pub fn own_latest(&self, start: u64) -> Option<Ticket> {
+        let (this, recent) = (this_thread(), self.in_flight.iter().rev());
+        recent
+            .take_while(|launch| launch.number >= start)
+            .find(|launch| launch.thread.ptr_eq(&this))
+            .map(|launch| launch.ticket)
+    }
+
+    /// Whether one of those has finished with a fault.
+    pub fn has_own_since(&mut self, backend: &dyn Backend, start: u64) -> Result<bool> {
+        self.collect(backend)?;
+        let this = this_thread();
+        Ok(self.found.iter().any(|found| found.thread.ptr_eq(&this) && found.latest >= start))
     }
 
     /// Reads the records of the launches that have finished.
     fn collect(&mut self, backend: &dyn Backend) -> Result<()> {
         let completed = backend.completed();
-        while let Some(InFlight { kernel, serial, thread, outputs, .. }) =
+        while let Some(InFlight { kernel, serial, number, thread, outputs, .. }) =
             self.in_flight.pop_front_if(|launch| launch.ticket <= completed)
         {
             let (mut words, (records, offset)) = ([0; RECORD_WORDS], self.record(serial));
@@ -112,7 +141,10 @@ impl Faults {
             backend.peek(records, offset, &mut words)?;
             let Some(message) = kernel.messages.get((words[1] as usize).wrapping_sub(1)) else { continue };
             match self.found.iter_mut().find(|found| found.thread.ptr_eq(&thread)) {
-                Some(earlier) => earlier.spoilt.extend(outputs),
+                Some(earlier) => {
+                    earlier.spoilt.extend(outputs);
+                    earlier.latest = number;
+                }
                 None => {
                     let error = error!(
                         Fault,
@@ -121,7 +153,13 @@ impl Faults {
                         message.location,
                         message.render(&words[2..])
                     );
-                    self.found.push(Found { error, thread, spoilt: outputs.into_iter().collect(), reported: false });
+                    self.found.push(Found {
+                        error,
+                        thread,
+                        spoilt: outputs.into_iter().collect(),
+                        latest: number,
+                        reported: false,
+                    });
                 }
             }
         }

@@ -4,6 +4,7 @@ mod compile;
 mod faults;
 mod info;
 mod printing;
+mod profile;
 mod select;
 
 use std::fmt;
@@ -28,6 +29,7 @@ struct Inner {
     kernels: compile::Cache,
     faults: Mutex<faults::Faults>,
     tuning: Tuning,
+    profile: Option<profile::Profile>,
     backend: Arc<dyn Backend>,
 }
 
@@ -48,7 +50,8 @@ pub(crate) struct Call<'a> {
 impl Device {
     fn open(backend: Arc<dyn Backend>) -> Result<Self> {
         let (faults, tuning) = (faults::Faults::new(&*backend)?, Tuning::new(backend.description())?);
-        Ok(Self(Arc::new(Inner { kernels: compile::Cache::default(), faults: Mutex::new(faults), tuning, backend })))
+        let (kernels, profile) = (compile::Cache::default(), profile::Profile::new(backend.description()));
+        Ok(Self(Arc::new(Inner { kernels, faults: Mutex::new(faults), tuning, profile, backend })))
     }
 
     /// The name of the GPU or CPU device.
@@ -95,6 +98,11 @@ impl Device {
         self.0.kernels.len()
     }
 
+    /// Its name, in a message that has just named a different device.
+    pub(crate) fn beside(&self, other: &Self) -> String {
+        format!("{}{self}", if self.name() == other.name() { "another `Device` for " } else { "" })
+    }
+
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
     }
@@ -110,6 +118,16 @@ impl Device {
     /// Returns the fault that this thread should see now, after a download of `array` or a wait for everything.
     pub(crate) fn take_fault(&self, array: Option<u64>) -> Result<()> {
         lock(&self.0.faults).take(self.backend(), array)
+    }
+
+    /// Runs `work`, and returns whether its launches were free of faults. It waits only if one can
+    /// fault, and leaves the fault for the next `synchronize` or download.
+    pub(crate) fn succeeds(&self, work: impl FnOnce() -> Result<()>) -> Result<bool> {
+        let start = lock(&self.0.faults).launches();
+        work()?;
+        let latest = lock(&self.0.faults).own_latest(start);
+        latest.map_or(Ok(()), |ticket| self.backend().wait(Some(ticket)))?;
+        lock(&self.0.faults).has_own_since(self.backend(), start).map(|faulted| !faulted)
     }
 
     /// # Safety
@@ -130,9 +148,11 @@ impl Device {
             reserved.into_iter().chain(buffers).chain(kernel.tables.iter().map(|table| (table, 0))).collect();
         // SAFETY: the kernel's accesses are checked against the lengths that the caller vouches
         // for, and the reserved buffers have the sizes that the compiler assumes.
-        let ticket = unsafe {
+        let launch = || unsafe {
             self.backend().launch(&kernel.pipeline, &Dispatch { buffers: &buffers, params: &params, groups })
-        }?;
+        };
+        let ticket =
+            self.0.profile.as_ref().map_or_else(launch, |profile| profile.time(self.backend(), kernel, launch))?;
         faults.launched(kernel, serial, ticket, outputs);
         drop(faults);
         log.map_or(Ok(()), |log| printing::print(self.backend(), &log, kernel))

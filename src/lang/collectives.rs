@@ -20,7 +20,7 @@ pub(crate) struct Prefix<T> {
 
 /// Scans the subgroups' totals, which the last lane of each must have.
 #[library]
-fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Prefix<T> {
+pub(crate) fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Prefix<T> {
     let (count, own, local) = (group_size() / subgroup_size(), subgroup_index(), local_index());
     // SAFETY: each subgroup writes its element before the barrier.
     let totals = unsafe { shared_uninit_slice::<T>(count) };
@@ -30,7 +30,7 @@ fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Pref
     barrier();
     let previous = own.saturating_sub(1);
     let (before, total) = if count <= subgroup_size() {
-        let scanned = scan_lanes(totals[lane_index().min(count - 1)], count, combine);
+        let scanned = scan_lanes(totals[lane_index().min(count - 1)], count, lane_index() < count, combine);
         (subgroup_shuffle(scanned, previous), subgroup_shuffle(scanned, count - 1))
     } else {
         #[unroll]
@@ -55,7 +55,7 @@ fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Pref
 
 /// An exclusive scan that needs no neutral element.
 #[library]
-pub(crate) fn scan_group<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> Prefix<T> {
+fn scan_group<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> Prefix<T> {
     let inclusive = subgroup_scan(value, &combine);
     let in_subgroup = subgroup_shuffle(inclusive, lane_index() + subgroup_size() - 1);
     let Prefix { before, total } = scan_subgroups(inclusive, &combine);

@@ -142,6 +142,14 @@ impl PartialOrd for f16 {
     }
 }
 
+// The host has no such `impl`, so only sorting finds it.
+#[library(twins)]
+impl Ord for f16 {
+    fn cmp(&self, other: &f16) -> Ordering {
+        self.total_cmp(other)
+    }
+}
+
 #[library(twins)]
 impl From<f16> for f32 {
     fn from(value: f16) -> f32 {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::atomic::Ordering as MemoryOrdering;
 
 use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, SubgroupOp, UnaryOp};
-use ka_core::stage::{Adapter, Geometry, Intrinsic as I};
+use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order};
 use ka_core::tree::{Callee, Constant, Operator, Site};
 
 use super::SharedType;
@@ -114,13 +114,23 @@ intrinsics! {
     fn wrapping_shr[T](T, u32) -> T = I::WrappingShift { left: false };
     /// `+` for any type, wrapping for integers.
     fn wrapping_sum[T](T, T) -> T = I::WrappingOperator(Operator::Add);
+    /// `*` likewise.
+    fn wrapping_product[T](T, T) -> T = I::WrappingOperator(Operator::Mul);
     fn abs[T](T) -> T = I::Unary(UnaryOp::Abs);
     fn floor[T](T) -> T = I::Unary(UnaryOp::Floor);
     fn sqrt[T](T) -> T = I::Unary(UnaryOp::Sqrt);
     fn fma[T](T, T, T) -> T = I::Fma;
 
-    fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Operator::Cmp);
-    fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Operator::PartialCmp);
+    fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Order::Ord);
+    fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Order::PartialOrd);
+    /// The order of sorting, for any type that has one.
+    fn total_cmp[T](&T, &T) -> Ordering = I::Order(Order::Total);
+    /// The order of extrema, likewise.
+    fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either);
+    /// A word of a value's device layout.
+    fn word_of[T: SharedType](T, usize) -> u32 = I::WordOf, with stored::<T>();
+    /// The value with these words, which `word_of` must have made in this launch.
+    fn from_words[T: SharedType, const N: usize]([u32; N]) -> T = I::FromWords, with stored::<T>();
     fn clone[T](&T) -> T = I::Clone;
     fn convert[T, U](T) -> U = I::Convert, with of::<U>();
     fn default[T: Default]() -> T = I::Constant, with default_of::<T>();

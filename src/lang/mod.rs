@@ -24,7 +24,7 @@ mod workgroup_memory;
 pub mod core_functions;
 
 pub use atomic::{AtomicF32, AtomicF64, fence};
-pub(crate) use collectives::{Prefix, scan_group};
+pub(crate) use collectives::{Prefix, scan_subgroups};
 pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
 pub use indices::*;
 pub use nd_slice::NdSlice;

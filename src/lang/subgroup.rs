@@ -81,6 +81,13 @@ impl Ballot {
             if self.0[word] == 0 { later } else { Some(32 * word + self.0[word].trailing_zeros() as usize) }
         })
     }
+
+    /// The highest lane of the set.
+    pub fn last(self) -> Option<usize> {
+        (0..4).fold(None, |earlier, word| {
+            if self.0[word] == 0 { earlier } else { Some(32 * word + (self.0[word].leading_zeros() ^ 31) as usize) }
+        })
+    }
 }
 
 /// The lanes for which `vote` is true, among those that are running this call together.
@@ -110,14 +117,15 @@ pub fn subgroup_shuffle<T: DeviceType>(value: T, lane: usize) -> T {
     op::shuffle(value, lane)
 }
 
-/// Combines the values of the lanes up to this one, in order, among the first `count` lanes.
+/// Combines the values of the lanes up to this one, in order. The `active` lanes must come first,
+/// and be at most `count`. The operator sees no other's value.
 #[library]
-pub(crate) fn scan_lanes<T: DeviceType>(mut value: T, count: usize, combine: &impl Fn(T, T) -> T) -> T {
+pub(crate) fn scan_lanes<T: DeviceType>(mut value: T, count: usize, active: bool, combine: &impl Fn(T, T) -> T) -> T {
     let (lane, size) = (lane_index(), subgroup_size());
     #[unroll]
     for step in 0..count.next_power_of_two().ilog2() {
         let earlier = subgroup_shuffle(value, lane + size - (1 << step));
-        if lane >= 1 << step && lane < count {
+        if lane >= 1 << step && active {
             value = combine(earlier, value);
         }
     }
@@ -128,16 +136,27 @@ pub(crate) fn scan_lanes<T: DeviceType>(mut value: T, count: usize, combine: &im
 /// be associative. The whole subgroup must call it.
 #[library]
 pub fn subgroup_scan<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    scan_lanes(value, subgroup_size(), &combine)
+    scan_lanes(value, subgroup_size(), true, &combine)
 }
 
 /// Combines the values of all lanes, in order, and gives each the result. The operator need only be
 /// associative. The whole subgroup must call it.
 #[library]
-pub fn subgroup_reduce<T: DeviceType>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+pub fn subgroup_reduce<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    reduce_lanes(value, subgroup_size(), 1, &combine)
+}
+
+/// The same within each set of `count` lanes that are `stride` apart. Both are powers of two.
+#[library]
+pub(crate) fn reduce_lanes<T: DeviceType>(
+    mut value: T,
+    count: usize,
+    stride: usize,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
     let lane = lane_index();
     #[unroll]
-    for step in 0..subgroup_size().ilog2() {
+    for step in stride.ilog2()..(stride * count).ilog2() {
         let other = subgroup_shuffle(value, lane ^ 1 << step);
         let (left, right) = if lane >> step & 1 == 0 { (value, other) } else { (other, value) };
         value = combine(left, right);

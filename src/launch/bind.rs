@@ -97,11 +97,11 @@ impl<'a> Binder<'a> {
 
     fn on(&mut self, device: &'a Device, name: &'static str) -> Result<()> {
         let (first, owner) = *self.device.get_or_insert((device, name));
-        let again = if first.name() == device.name() { "another `Device` for " } else { "" };
         ensure!(
             first == device,
             InvalidArgument,
-            "arrays must be on the same device, but `{owner}` is on {first} and `{name}` is on {again}{device}"
+            "arrays must be on the same device, but `{owner}` is on {first} and `{name}` is on {}",
+            device.beside(first)
         );
         Ok(())
     }
@@ -121,16 +121,13 @@ impl<'a> Binder<'a> {
                 Source::Map(Box::new(self.source(name, inner, role)?), self.operation(operation)?)
             }
             Node::Zip(a, b) => {
-                ensure!(
-                    a.shape() == b.shape(),
-                    InvalidArgument,
-                    "`zip` needs equal shapes, but they are {:?} and {:?}",
-                    a.shape(),
-                    b.shape()
-                );
+                input.check()?;
                 Source::Zip(Box::new(self.source(name, a, role)?), Box::new(self.source(name, b, role)?))
             }
-            Node::Indices(device, _) => self.on(device, name).map(|()| Source::Indices)?,
+            Node::Indices(device, layout) => {
+                self.on(device, name)?;
+                layout.levels().iter().fold(Source::Indices, |source, level| self.view(source, level))
+            }
         })
     }
 

@@ -1,9 +1,7 @@
 //! What `foreachindex!` and `foraxes!` launch.
 #![allow(missing_docs, reason = "macro support")]
 
-use ka_core::error;
-
-use crate::array::Input;
+use crate::array::{Input, extent};
 use crate::lang::{global_index, global_position};
 use crate::support::captures::{Rank, Seen};
 use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Readable, Result, View, ViewMut, kernel};
@@ -101,13 +99,7 @@ impl<const N: usize> Indices<N> {
 
     pub fn along_axis(range: impl HasIndices<N>, axis: usize) -> Indices<1> {
         let Self(shape, device) = range.indices();
-        let extent = |shape: [usize; N]| {
-            shape
-                .get(axis)
-                .map(|&extent| [extent])
-                .ok_or_else(|| error!(InvalidArgument, "there is no axis {axis} in the shape {shape:?}"))
-        };
-        Indices(shape.and_then(extent), device)
+        Indices(shape.and_then(|shape| Ok([extent(&shape, axis)?])), device)
     }
 
     pub fn for_each(self, body: Op<'_, (<Rank<N> as Indexed>::Index,), ()>) -> Result<()>

@@ -97,6 +97,12 @@ impl Launch {
         lower(&signature, target, |module| Ok(Compiled::new(&module, target)))
     }
 
+    /// Whether the code for this many workgroups has any check.
+    pub(crate) fn can_fault(&self, groups: &[usize]) -> Result<bool> {
+        let Plan { device, signature, .. } = self.plan(groups, true)?;
+        Ok(device.kernel(signature)?.can_fault)
+    }
+
     fn name(&self) -> &'static str {
         (self.kernel)().function.name
     }

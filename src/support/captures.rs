@@ -44,6 +44,23 @@ impl<T: DeviceType> Capture<'_, '_, ByReference> for &T {
     }
 }
 
+pub struct AsFunction;
+
+macro_rules! operators {
+    ($(($($param:ident)*))*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'o: 'a, $($param,)* R> Capture<'a, '_, AsFunction> for Op<'o, ($($param,)*), R> {
+            type Device = fn($($param),*) -> R;
+
+            fn capture(&self) -> Argument {
+                Argument::Op(self.operation.clone())
+            }
+        }
+    )*};
+}
+
+operators!(() (A) (A B) (A B C) (A B C D));
+
 /// Gives each rank the type that its arrays have in device code.
 pub struct Rank<const N: usize>;
 

@@ -119,6 +119,20 @@ pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) 
     }
 }
 
+/// The same over as many values as `bytes` has.
+pub(crate) fn decode_over<T: Data>(ty: Type, bytes: &[u8], values: &mut [T]) {
+    if ty.pod {
+        // SAFETY: a `pod` type has no padding, and any bytes are a valid value of it.
+        unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
+            .copy_from_slice(bytes);
+    } else {
+        values
+            .iter_mut()
+            .zip(bytes.chunks_exact(ty.size.max(1) as usize))
+            .for_each(|(value, bytes)| *value = T::__decode(ty, bytes));
+    }
+}
+
 macro_rules! scalars {
     ($($ty:ident $prim:ident: |$value:ident| $bits:expr, |$raw:ident| $decoded:expr;)*) => {
         $(

@@ -39,7 +39,7 @@ pub fn callee_site<M: Twin>(_: Tag<M>) -> Site {
 pub fn function_site<F, M: Twin>(_: Tag<F>, _: Tag<M>, of_core: bool) -> Site {
     let is_impostor = of_core && !["core::", "std::"].iter().any(|path| type_name::<F>().starts_with(path));
     match M::callee() {
-        Callee::Function(instance) if is_impostor && instance().function.overflow_checks.is_none() => Site::Unknown,
+        Callee::Function(instance) if is_impostor && instance().function.checks.is_none() => Site::Unknown,
         callee => Site::Callee(callee),
     }
 }

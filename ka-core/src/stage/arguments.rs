@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::value::{Head, Place, Sequence, Value};
 use super::{Flow, Stager};
-use crate::ir::{Address, BinaryOp, BufferSpace, Builder, Def, Id, Space, Term, Ty};
+use crate::ir::{Address, BinaryOp, BufferSpace, Def, Id, Space, Term, Ty};
 use crate::signature::{self, Argument, Extent, Operation, Strides};
 use crate::tree::Callee;
 use crate::types::{Prim, Type};
@@ -30,24 +30,10 @@ impl Stager<'_> {
             Argument::Value(ty, first, by_ref) => {
                 let limit = self.target.narrow_limit();
                 let is_length = !self.needs.wide && matches!(ty.0.kind, crate::types::Kind::Scalar(Prim::Usize));
-                let mut fetch = |builder: &mut Builder, offset: u32, bytes: u32| {
-                    let mut word = |index| {
-                        builder.value(
-                            Ty::I32,
-                            Def::Param(first + offset / 4 + index, if is_length { limit } else { u64::MAX }),
-                        )
-                    };
-                    let low = word(0);
-                    if bytes == 8 {
-                        let high = word(1);
-                        return builder.join_words(Ty::I64, &[low, high]);
-                    }
-                    let shifted = builder.shift(BinaryOp::UShr, low, offset % 4 * 8);
-                    builder.binary_with(BinaryOp::And, shifted, u64::MAX >> (64 - 8 * bytes))
-                };
+                let most = if is_length { limit } else { u64::MAX };
                 // The host has already chosen a width that its sizes fit.
-                let checked = self.builder.boolean(true);
-                let value = self.decode(ty.0, 0, checked, &mut fetch)?;
+                let value =
+                    self.decode_words(ty.0, &|builder, index| builder.value(Ty::I32, Def::Param(first + index, most)))?;
                 if *by_ref { self.declare((0, *first as u16), value, false)?.borrow() } else { value }
             }
             Argument::Specialized(ty, bytes) => {
@@ -153,7 +139,11 @@ impl Stager<'_> {
                     self.builder.and(all, within)
                 });
             let shape = self.grid_shape(place)?;
-            self.check(inside, "index out of bounds: the shape is {} but the index is {}", &[shape, position.clone()]);
+            self.implicit_check(
+                inside,
+                "index out of bounds: the shape is {} but the index is {}",
+                &[shape, position.clone()],
+            );
         }
         let index =
             self.apply_strides(&coordinates, &grid.strides).unwrap_or_else(|| self.flatten(&coordinates, &grid.shape));

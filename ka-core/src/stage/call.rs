@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::value::{Head, Place, Value};
 use super::{Flow, Frame, Stager};
-use crate::tree::{At, Callee, Code, Expr, Instance, Pattern, Site, SiteIndex, TypeSite};
+use crate::tree::{At, Callee, Checks, Code, Expr, Instance, Pattern, Site, SiteIndex, TypeSite};
 use crate::types::Prim;
 
 /// Deeper calls can only be recursion through closures.
@@ -75,16 +75,14 @@ impl Stager<'_> {
     pub(super) fn call_function(&mut self, function: fn() -> Instance, args: Vec<Value>) -> Flow {
         let (instance, identity) = (self.instance(function), function as usize);
         let source = instance.function;
-        if source.overflow_checks.is_some()
-            && self.frames.iter().any(|frame| frame.identity == identity && !frame.is_closure)
-        {
+        if source.checks.is_some() && self.frames.iter().any(|frame| frame.identity == identity && !frame.is_closure) {
             return self.refuse(format!(
                 "`{}` is recursive, and a device has no call stack; use a loop, with a local array as the stack",
                 source.name
             ));
         }
-        let overflow_checks =
-            source.overflow_checks.or(self.frames.last().map(|caller| caller.overflow_checks)).unwrap_or(false);
+        let checks = source.checks.or(self.frames.last().map(|caller| caller.checks)).unwrap_or(Checks::Release);
+        let checks = if self.target.sanitize { checks.max(Checks::Release) } else { checks };
         let locals = vec![None; source.locals.into()];
         self.enter(
             Frame {
@@ -92,7 +90,7 @@ impl Stager<'_> {
                 identity,
                 is_closure: false,
                 locals,
-                overflow_checks,
+                checks,
                 exit: None,
                 labels: Vec::new(),
                 at: source.at,
@@ -138,14 +136,13 @@ impl Stager<'_> {
                     locals[usize::from(local)] =
                         Some(if closure.by_move { capture } else { stager.deref(&capture)? });
                 }
-                let (instance, identity, overflow_checks) =
-                    (closure.instance.clone(), closure.identity, closure.overflow_checks);
+                let (instance, identity, checks) = (closure.instance.clone(), closure.identity, closure.checks);
                 let frame = Frame {
                     instance,
                     identity,
                     is_closure: true,
                     locals,
-                    overflow_checks,
+                    checks,
                     exit: None,
                     labels: Vec::new(),
                     at: (0, 0),

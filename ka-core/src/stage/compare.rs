@@ -3,7 +3,7 @@
 
 use super::value::{Head, Place, Value};
 use super::{Flow, Stager};
-use crate::ir::{BinaryOp, Id};
+use crate::ir::{BinaryOp, Id, UnaryOp};
 use crate::tree::{Callee, Comparison, Operator};
 use crate::types::{Nominal, OPTION, ORDERING, Prim};
 
@@ -15,7 +15,43 @@ struct Relation {
     greater: Id,
 }
 
+/// Which order to compare by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// That of `Ord`.
+    Ord,
+    /// That of `PartialOrd`.
+    PartialOrd,
+    /// That of `PartialOrd`, or for a type whose device code has only `Ord`, of that.
+    Either,
+    /// That of `Ord`, or else `PartialOrd`, with floats by `total_cmp`.
+    Total,
+}
+
 impl Stager<'_> {
+    /// The trait that gives an order to these values.
+    fn operator_of(&self, order: Order, a: &Value, b: &Value) -> Operator {
+        let exists = |operator| {
+            a.nominal().is_none_or(|nominal| nominal.adt.derived.contains(&operator))
+                || self.overload_for(operator, a, b).is_some()
+        };
+        match order {
+            Order::Ord => Operator::Cmp,
+            Order::Total if exists(Operator::Cmp) => Operator::Cmp,
+            Order::Either if !exists(Operator::PartialCmp) && exists(Operator::Cmp) => Operator::Cmp,
+            _ => Operator::PartialCmp,
+        }
+    }
+
+    /// A float's bits as a signed integer in the order of `total_cmp`.
+    fn total_key(&mut self, float: Id) -> Id {
+        let (ty, builder) = (self.builder.ty(float).as_int(), &mut self.builder);
+        let bits = builder.unary(UnaryOp::Bitcast, float, ty);
+        let sign = builder.shift(BinaryOp::SShr, bits, ty.bits() - 1);
+        let magnitude = builder.shift(BinaryOp::UShr, sign, 1);
+        builder.binary(BinaryOp::Xor, bits, magnitude)
+    }
+
     /// The user's implementation of an operator, found from the operands' own types.
     pub(super) fn find_overload(
         &self,
@@ -106,7 +142,7 @@ impl Stager<'_> {
                 if let (&Value::Scalar(prim, a), &Value::Scalar(_, b)) = (&a, &b) {
                     return Ok(self.compare_scalars(comparison, prim, a, b));
                 }
-                self.relation(Operator::PartialCmp, &a, &b)?
+                self.relation(Order::PartialOrd, &a, &b)?
             }
         };
         let strict =
@@ -193,9 +229,9 @@ impl Stager<'_> {
     }
 
     /// `partial_cmp` or `cmp`.
-    pub(super) fn order(&mut self, operator: Operator, a: Value, b: Value) -> Flow {
+    pub(super) fn order(&mut self, order: Order, a: Value, b: Value) -> Flow {
         let (a, b) = (self.plain(a)?, self.plain(b)?);
-        let Relation { less, equal, greater } = self.relation(operator, &a, &b)?;
+        let Relation { less, equal, greater } = self.relation(order, &a, &b)?;
         let builder = &mut self.builder;
         let [zero, one, two] = [0, 1, 2].map(|tag| builder.word(tag));
         let not_less = builder.select(greater, two, one);
@@ -204,7 +240,7 @@ impl Stager<'_> {
             Head::Enum(ORDERING.nominal(), None),
             [tag, Value::unit(), Value::unit(), Value::unit()].into(),
         );
-        if operator == Operator::Cmp {
+        if matches!(order, Order::Ord | Order::Total) {
             return Ok(ordering);
         }
         let unequal = builder.or(less, greater);
@@ -229,12 +265,16 @@ impl Stager<'_> {
         Ok(Relation { less, equal, greater })
     }
 
-    fn relation(&mut self, operator: Operator, a: &Value, b: &Value) -> Flow<Relation> {
+    fn relation(&mut self, order: Order, a: &Value, b: &Value) -> Flow<Relation> {
         let (a, b) = (self.plain(a.clone())?, self.plain(b.clone())?);
-        if let Some(answer) = self.custom(operator, &[&a, &b])? {
+        if let Some(answer) = self.custom(self.operator_of(order, &a, &b), &[&a, &b])? {
             return self.relation_of(&answer);
         }
-        if let (&Value::Scalar(prim, a), &Value::Scalar(_, b)) = (&a, &b) {
+        if let (&Value::Scalar(mut prim, mut a), &Value::Scalar(_, mut b)) = (&a, &b) {
+            if order == Order::Total && prim.is_float() {
+                (prim, a, b) =
+                    (if prim == Prim::F32 { Prim::I32 } else { Prim::I64 }, self.total_key(a), self.total_key(b));
+            }
             let [less, equal, greater] = [Comparison::Lt, Comparison::Eq, Comparison::Gt]
                 .map(|comparison| self.compare_scalars(comparison, prim, a, b));
             return Ok(Relation { less, equal, greater });
@@ -246,19 +286,19 @@ impl Stager<'_> {
             let no = self.builder.boolean(false);
             let mut parts = a.parts().iter().zip(b.parts());
             let tied = parts.try_fold(Relation { less: no, equal: yes, greater: no }, |so_far, (x, y)| {
-                self.break_tie(so_far, yes, &|stager| stager.relation(operator, x, y))
+                self.break_tie(so_far, yes, &|stager| stager.relation(order, x, y))
             })?;
             return self.break_tie(tied, yes, &|_| Ok(Relation { less, equal, greater }));
         };
         let (x, y) = (self.rank(&a)?, self.rank(&b)?);
-        let mut relation = self.relation(operator, &x, &y)?;
+        let mut relation = self.relation(order, &x, &y)?;
         let tag = self.id(&a.part(0))?;
         for (variant, (x, y)) in (0..)
             .zip(a.parts()[1..].iter().zip(&b.parts()[1..]))
             .filter(|(_, (x, y))| !x.parts().is_empty() && !y.parts().is_empty())
         {
             let this = self.builder.binary_with(BinaryOp::Eq, tag, variant);
-            relation = self.break_tie(relation, this, &|stager| stager.relation(operator, x, y))?;
+            relation = self.break_tie(relation, this, &|stager| stager.relation(order, x, y))?;
         }
         Ok(relation)
     }

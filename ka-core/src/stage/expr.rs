@@ -238,7 +238,7 @@ impl Stager<'_> {
                     by_move,
                     instance: frame.instance.clone(),
                     identity: frame.identity,
-                    overflow_checks: frame.overflow_checks,
+                    checks: frame.checks,
                 };
                 Ok(Value::Aggregate(Head::Closure(Rc::new(closure)), parts.into()))
             }
@@ -458,7 +458,7 @@ impl Stager<'_> {
             _ => {
                 let (index, len) = (self.id(index)?, self.len(base)?);
                 let inside = self.builder.binary(BinaryOp::ULt, index, len);
-                self.check(
+                self.implicit_check(
                     inside,
                     "index out of bounds: the len is {} but the index is {}",
                     &[Value::size(len), Value::size(index)],
@@ -470,7 +470,11 @@ impl Stager<'_> {
         let (start, end) = self.range_ends(range, index, len)?;
         let (ordered, inside) = (self.builder.at_most(start, end), self.builder.at_most(end, len));
         let valid = self.builder.and(ordered, inside);
-        self.check(valid, "range {}..{} out of bounds for a slice of length {}", &[start, end, len].map(Value::size));
+        self.implicit_check(
+            valid,
+            "range {}..{} out of bounds for a slice of length {}",
+            &[start, end, len].map(Value::size),
+        );
         let count = self.builder.binary(BinaryOp::Sub, end, start);
         self.subslice(base, start, count)
     }

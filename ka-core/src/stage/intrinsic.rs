@@ -1,5 +1,6 @@
 //! The few operations that the kernel language's library is written in.
 
+use super::compare::Order;
 use super::iterator::Adapter;
 use super::value::{Head, Place, Value};
 use super::{Flow, Stager};
@@ -30,7 +31,9 @@ pub enum Intrinsic {
     Overflowing(Operator),
     WrappingShift { left: bool },
     WrappingOperator(Operator),
-    Order(Operator),
+    Order(Order),
+    WordOf,
+    FromWords,
     Clone,
     Convert,
     Constant,
@@ -90,7 +93,9 @@ impl Stager<'_> {
                 }
                 (a, b) => self.apply(operator, a, b),
             },
-            (Intrinsic::Order(operator), _) => self.order(operator, arg(0), arg(1)),
+            (Intrinsic::Order(order), _) => self.order(order, arg(0), arg(1)),
+            (Intrinsic::WordOf, Some(TypeSite { layout: Some(ty), .. })) => self.word_of(ty, &arg(0), &arg(1)),
+            (Intrinsic::FromWords, Some(TypeSite { layout: Some(ty), .. })) => self.value_of_words(ty, &arg(0)),
             (Intrinsic::Clone, _) => self
                 .deref(&Place::Temp(arg(0)))
                 .and_then(|place| self.read(&place))

@@ -168,7 +168,7 @@ impl Stager<'_> {
     }
 
     /// The upper half of a narrow `usize` or `isize`.
-    fn high_word(&mut self, prim: Prim, low: Id) -> Id {
+    pub(super) fn high_word(&mut self, prim: Prim, low: Id) -> Id {
         if prim.is_signed() { self.builder.shift(BinaryOp::SShr, low, 31) } else { self.builder.word(0) }
     }
 

@@ -20,18 +20,20 @@ mod place;
 mod report;
 mod scalar;
 mod value;
+mod words;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use compare::Order;
 pub use intrinsic::{Geometry, Intrinsic};
 pub use iterator::Adapter;
 
 use crate::backend::Target;
 use crate::ir::{Builder, Label, MemoryId, Module};
 use crate::signature::Signature;
-use crate::tree::{At, Instance, Local};
+use crate::tree::{At, Checks, Instance, Local};
 use crate::types::Overload;
 use crate::{Error, Location, Result, error};
 use value::{Place, Value};
@@ -86,7 +88,7 @@ struct Frame {
     identity: usize,
     is_closure: bool,
     locals: Vec<Option<Place>>,
-    overflow_checks: bool,
+    checks: Checks,
     /// Where `return` goes.
     exit: Option<usize>,
     /// For each open label: its number, and where `break` and `continue` go.
@@ -160,7 +162,7 @@ impl<'a> Stager<'a> {
         let frame = self.frame();
         frame.at = at;
         let function = frame.instance.function;
-        if function.overflow_checks.is_some() {
+        if function.checks.is_some() {
             self.builder.location = Location { file: function.file, line: at.0, column: at.1 };
         }
     }

@@ -6,7 +6,7 @@ use super::{Flow, Stager, Stop};
 use crate::ir::{Address, AtomicOp, BinaryOp, BufferSpace, Builder, Id, Kind, MemoryOrder, Space, Term, Ty};
 use crate::message::{MAX_FAULT_WORDS, Message, PRINT_WORDS, Template, Text};
 use crate::signature::PRINT_LOG;
-use crate::tree::{At, Format};
+use crate::tree::{At, Checks, Format};
 
 /// The most words that one `print!` sends.
 const MAX_PRINT_WORDS: usize = 1024;
@@ -17,6 +17,13 @@ impl Stager<'_> {
         if self.builder.needs_check(condition) {
             let (message, words) = self.message(Text::Builtin(text), args, MAX_FAULT_WORDS, false);
             self.builder.check(condition, message, words);
+        }
+    }
+
+    /// The same for a check that an `unchecked` function leaves out.
+    pub(super) fn implicit_check(&mut self, condition: Id, text: &'static str, args: &[Value]) {
+        if self.frame().checks > Checks::Unchecked {
+            self.check(condition, text, args);
         }
     }
 

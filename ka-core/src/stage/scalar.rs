@@ -3,7 +3,7 @@
 use super::value::Value;
 use super::{Flow, Stager};
 use crate::ir::{BinaryOp, Id, Ty, UnaryOp};
-use crate::tree::{Literal, Operator};
+use crate::tree::{Checks, Literal, Operator};
 use crate::types::Prim;
 
 const NARROW_OVERFLOW: &str = "a `usize` or `isize` overflowed the 32 bits that it has in this launch; compute in `u64`, or use a `wrapping_` method";
@@ -145,10 +145,14 @@ impl Stager<'_> {
             Operator::Rem if prim.is_float() => {
                 return self.overloaded(operator, Value::Scalar(prim, a), Some(Value::Scalar(prim, b)));
             }
+            Operator::Add if prim == Prim::Usize && self.frame().checks == Checks::Unchecked => {
+                self.builder.binary(BinaryOp::Offset, a, b)
+            }
             Operator::Add | Operator::Sub | Operator::Mul => {
                 let (result, exact) = self.wrapping(operator, prim, a, b);
                 let large = |id| self.builder.known(id).is_some_and(|factor| factor > MAX_NARROW_FACTOR);
-                if self.is_narrow(prim) && operator == Operator::Mul && (large(a) || large(b)) {
+                let hashes = operator == Operator::Mul && (large(a) || large(b));
+                if self.is_narrow(prim) && hashes && self.frame().checks > Checks::Unchecked {
                     self.needs_width_unless(exact);
                 }
                 self.check_overflow(operator, prim, exact);
@@ -160,7 +164,7 @@ impl Stager<'_> {
             Operator::BitXor => self.builder.binary(BinaryOp::Xor, a, b),
             Operator::Shl | Operator::Shr => {
                 let in_range = self.builder.binary_with(BinaryOp::ULt, b, (prim.bytes() * 8).into());
-                if self.frame().overflow_checks {
+                if self.frame().checks == Checks::Debug {
                     self.check(
                         in_range,
                         if operator == Operator::Shl {
@@ -187,8 +191,8 @@ impl Stager<'_> {
             Operator::Neg => "attempt to negate with overflow",
             _ => "attempt to multiply with overflow",
         };
-        if self.is_narrow(prim) || self.frame().overflow_checks {
-            self.check(exact, message, &[]);
+        if self.is_narrow(prim) || self.frame().checks == Checks::Debug {
+            self.implicit_check(exact, message, &[]);
         }
     }
 
@@ -215,7 +219,7 @@ impl Stager<'_> {
     /// negative numbers. None of them is ever emitted.
     fn divide(&mut self, remainder: bool, prim: Prim, a: Id, b: Id) -> Id {
         let mut valid = self.builder.non_zero(b);
-        self.check(
+        self.implicit_check(
             valid,
             if remainder {
                 "attempt to calculate the remainder with a divisor of zero"
@@ -234,7 +238,7 @@ impl Stager<'_> {
             } else {
                 "attempt to divide with overflow"
             };
-            self.check(fits, if self.is_narrow(prim) { NARROW_OVERFLOW } else { message }, &[]);
+            self.implicit_check(fits, if self.is_narrow(prim) { NARROW_OVERFLOW } else { message }, &[]);
             valid = self.builder.and(valid, fits);
         }
         let builder = &mut self.builder;

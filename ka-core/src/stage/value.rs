@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::arguments::{Grid, Source};
 use super::iterator::Adapter;
 use crate::ir::{Address, Id};
-use crate::tree::{Callee, Code, Instance, Local, TypeSite};
+use crate::tree::{Callee, Checks, Code, Instance, Local, TypeSite};
 use crate::types::{Layout, Nominal, Prim, Type, intern};
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ pub struct Closure {
     pub by_move: bool,
     pub instance: Rc<Instance>,
     pub identity: usize,
-    pub overflow_checks: bool,
+    pub checks: Checks,
 }
 
 #[derive(Clone)]

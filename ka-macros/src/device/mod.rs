@@ -19,7 +19,13 @@ use crate::twin::{self, Context, StripUnroll};
 pub fn expand(options: TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     let usage = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
     let expanded = match syn::parse2(tokens.clone()) {
-        _ if !options.is_empty() => Err(Error::new_spanned(options, "`#[device]` takes no options")),
+        Ok(Item::Fn(function)) if options.to_string() == "unchecked" && function.sig.receiver().is_none() => {
+            twin::allow_unchecked(&function.sig)
+                .map(|()| free_function(function, Context { unchecked: true, ..Context::default() }))
+        }
+        _ if !options.is_empty() => {
+            Err(Error::new_spanned(options, "the only option is `unchecked`, on a free function"))
+        }
         Ok(item) => expand_item(item, false),
         Err(_) => Err(Error::new(proc_macro2::Span::call_site(), usage)),
     };
@@ -29,7 +35,9 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> syn::Result<TokenStr
 
 pub fn expand_item(item: Item, library: bool) -> syn::Result<TokenStream> {
     match item {
-        Item::Fn(function) if function.sig.receiver().is_none() => Ok(free_function(function, library)),
+        Item::Fn(function) if function.sig.receiver().is_none() => {
+            Ok(free_function(function, Context { library, ..Context::default() }))
+        }
         Item::Fn(function) => {
             Err(Error::new_spanned(function.sig.ident, "put `#[device]` on the whole `impl`, not on one method"))
         }
@@ -54,11 +62,11 @@ pub fn expand_item(item: Item, library: bool) -> syn::Result<TokenStream> {
 }
 
 /// The enum that carries a free function's twin through every `use` of its name.
-pub fn carrier(function: &ItemFn, library: bool) -> TokenStream {
+pub fn carrier(function: &ItemFn, context: Context<'_>) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, attributes, conditions, allow) =
         (&sig.ident, twin::attributes(attrs), twin::conditions(attrs), twin::allow_all());
-    let twin = twin::function(sig, &format_ident!("__ka_twin"), Some(block), Context { library, ..Context::default() });
+    let twin = twin::function(sig, &format_ident!("__ka_twin"), Some(block), context);
     quote! {
         #conditions #allow #[doc(hidden)]
         #vis enum #name {}
@@ -67,15 +75,20 @@ pub fn carrier(function: &ItemFn, library: bool) -> TokenStream {
     }
 }
 
-fn free_function(mut function: ItemFn, library: bool) -> TokenStream {
-    let carrier = carrier(&function, library);
+fn free_function(mut function: ItemFn, context: Context<'_>) -> TokenStream {
+    let carrier = carrier(&function, context);
     StripUnroll.visit_block_mut(&mut function.block);
     quote!(#function #carrier)
 }
 
 fn implementation(mut block: ItemImpl, library: bool) -> syn::Result<TokenStream> {
     let self_ty = block.self_ty.clone();
-    let context = Context { self_ty: Some(&self_ty), library, generic: block.generics.type_params().next().is_some() };
+    let context = Context {
+        self_ty: Some(&self_ty),
+        library,
+        generic: block.generics.type_params().next().is_some(),
+        ..Context::default()
+    };
     let mirror = operators::mirror(&block, context)?;
     let mut twins = Vec::new();
     for item in &mut block.items {
@@ -118,7 +131,7 @@ fn device_trait(mut definition: ItemTrait, library: bool) -> TokenStream {
             &signature,
             &twin_name(name),
             method.default.as_ref(),
-            Context { self_ty: None, library, generic: true },
+            Context { self_ty: None, library, generic: true, ..Context::default() },
         );
         twins.push(TraitItem::Verbatim(quote!(#attributes #twin)));
         method.default.iter_mut().for_each(|block| StripUnroll.visit_block_mut(block));

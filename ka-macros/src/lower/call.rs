@@ -143,6 +143,8 @@ impl Lowering<'_> {
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Lowered {
         let (span, at) = (call.func.span(), self.at(call.span()));
         let path = match bare(&call.func) {
+            // A name alone may be a function. In parentheses, it is an operator that this one captures.
+            _ if self.scope.is_op() && matches!(*call.func, Expr::Paren(_)) => None,
             Expr::Path(path) if path.path.get_ident().is_none_or(|name| self.scope.find(name).is_none()) => Some(path),
             _ => None,
         };

@@ -197,7 +197,11 @@ impl<'a> Lowering<'a> {
         let Self { name, tags, sites, methods, errors, .. } = self;
         errors.map_or(Ok(()), Err)?;
         let (locals, file, text) = (self.scope.count(), name.span().unwrap().file(), name.to_string());
-        let checks = if self.context.library { quote!(None) } else { quote!(Some(::core::cfg!(debug_assertions))) };
+        let checks = match self.context {
+            Context { library: true, .. } => quote!(None),
+            Context { unchecked: true, .. } => quote!(Some(__T::Checks::Unchecked)),
+            _ => quote!(Some(if ::core::cfg!(debug_assertions) { __T::Checks::Debug } else { __T::Checks::Release })),
+        };
         let (result, allow) = (hidden("result", 0), crate::twin::allow_all());
         let (methods, receivers): (Vec<_>, Vec<_>) = methods
             .iter()
@@ -211,7 +215,7 @@ impl<'a> Lowering<'a> {
             use __ka::tree::{self as __T, Expr as __E, Pattern as __P};
             use ::core::option::Option::{None, Some};
             static FUNCTION: __T::Function =
-                __T::Function { name: #text, file: #file, at: #at, overflow_checks: #checks, locals: #locals, code: #tree };
+                __T::Function { name: #text, file: #file, at: #at, checks: #checks, locals: #locals, code: #tree };
             &FUNCTION
         });
         Ok(quote!({

@@ -1,88 +1,225 @@
-//! Sorting: chooses the algorithm, and launches its passes.
+//! Sorting: chooses the algorithm, and what it moves.
+//!
+//! Small keys and values move in every pass. For larger ones the indices are sorted, and the
+//! elements move once at the end. The arrays change only when nothing can fail any more, or else in
+//! steps that each leave them a permutation of what they were.
 
-mod key;
+mod host;
+mod merge;
+mod options;
 mod radix;
 
 use ka_core::backend::DeviceKind;
 use ka_core::ensure;
-pub use key::SortKey;
-pub use radix::MAX_ITEMS;
-use radix::Plan;
-use rayon::slice::ParallelSliceMut;
+pub(crate) use options::natural_order;
+pub use options::{SortAlgorithm, SortKey, SortOptions};
+use radix::KeyFormat;
 
-use super::elementwise;
-use super::tile::Tiling;
-use crate::array::{Input, download, upload};
-use crate::lang::number::Int;
-use crate::{Array, Readable, Result, ViewMut};
+use super::copy::{collect, copy};
+use super::{IndexType, elementwise, index_fits, reading, scratch, writing};
+use crate::array::Input;
+use crate::lang::intrinsics::cast;
+use crate::lang::{global_index, global_position};
+use crate::{DeviceType, Readable, Result, kernel, op};
 
-/// A way to sort, for [`sort_with`](crate::Array::sort_with).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SortAlgorithm {
-    /// A radix sort that reads the keys once for each digit. Its workgroups wait for each other, so
-    /// it needs [forward progress](crate::DeviceInfo::has_forward_progress). Under 2³⁰ keys.
-    RadixSinglePass,
-    /// A radix sort that reads the keys twice for each digit, and runs on any device.
-    RadixMultiPass,
+/// Each row of a radix sort takes launches of its own, which only a long one is worth.
+const MIN_RADIX_ROW: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+enum Method {
+    Merge,
+    Radix {
+        format: KeyFormat,
+        single_pass: bool,
+    },
+    /// The CPU device's threads sort faster than they interpret a sort.
+    Host(KeyFormat),
 }
 
-pub fn sort<K: SortKey>(keys: &Input, forced: Option<SortAlgorithm>) -> Result<()> {
-    let (device, len) = (keys.device(), keys.len());
-    let (has_progress, counts_fit) = (device.description().forward_progress, len < 1 << radix::COUNT_BITS);
-    let single_pass =
-        forced.map_or(has_progress && counts_fit, |algorithm| algorithm == SortAlgorithm::RadixSinglePass);
-    ensure!(
-        !single_pass || has_progress,
-        Unsupported,
-        "the single-pass sort needs forward progress between workgroups, which {device} does not promise"
-    );
-    ensure!(!single_pass || counts_fit, Unsupported, "the single-pass sort takes under 2^30 keys, and there are {len}");
-    if len < 2 {
+/// A sort of consecutive rows.
+struct Sort<'a, 'o, K> {
+    options: &'a SortOptions<'o, K>,
+    /// The axes, with the one to sort along last.
+    axes: Vec<usize>,
+    row: usize,
+    method: Method,
+}
+
+impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
+    fn new(keys: &Input, options: &'a SortOptions<'o, K>) -> Result<Self> {
+        let (device, row) = (keys.device(), options.axis.map_or(Ok(keys.len()), |axis| keys.extent(axis))?);
+        let axes = (0..keys.shape().len()).filter(|&axis| Some(axis) != options.axis).chain(options.axis).collect();
+        let format = KeyFormat::of::<K>(options.descending).filter(|_| options.natural);
+        let (can_wait, counts_fit) = (device.description().forward_progress, row < 1 << radix::COUNT_BITS);
+        let is_long = row >= MIN_RADIX_ROW || (row == keys.len() && row > merge::tile_size::<K>(device));
+        let method = match (options.algorithm, format) {
+            (None, Some(format)) if device.description().kind == DeviceKind::Cpu => Method::Host(format),
+            (None, Some(format)) if is_long => Method::Radix { format, single_pass: can_wait && counts_fit },
+            (None | Some(SortAlgorithm::Merge), _) => Method::Merge,
+            (Some(algorithm), Some(format)) => {
+                let single_pass = algorithm == SortAlgorithm::RadixSinglePass;
+                ensure!(
+                    !single_pass || can_wait,
+                    Unsupported,
+                    "the single-pass sort needs forward progress between workgroups, which {device} does not promise"
+                );
+                ensure!(
+                    !single_pass || counts_fit,
+                    Unsupported,
+                    "the single-pass sort takes under 2^30 keys, and there are {row}"
+                );
+                Method::Radix { format, single_pass }
+            }
+            (Some(_), None) => {
+                return Err(ka_core::error!(
+                    Unsupported,
+                    "a radix sort takes integers, floats, `bool` and `char` in their own order, and this is {} `{}`",
+                    if options.natural { "the order of" } else { "a comparator on" },
+                    std::any::type_name::<K>()
+                ));
+            }
+        };
+        Ok(Self { options, axes, row, method })
+    }
+
+    fn has_work(&self, keys: &Input) -> bool {
+        self.row > 1 && keys.len() > 0
+    }
+
+    /// Merge-sorts pairs by their keys, into new memory.
+    fn merge_pairs<V: DeviceType>(&self, keys: &Input, values: &Input) -> Result<Input> {
+        let (compare, pairs) = (self.options.compare.clone(), scratch::<(K, V)>(keys.device(), keys.shape())?);
+        let by_key = op!(|a: (K, V), b: (K, V)| (compare)(a.0, b.0));
+        merge::sort(&keys.zipped(values.clone()), &pairs, self.row, &by_key, self.options.descending).map(|()| pairs)
+    }
+
+    /// Writes where each sorted key comes from, as an index into all rows.
+    fn order<I: IndexType>(&self, keys: &Input, out: &Input) -> Result<()> {
+        let indices = reading::<usize>(&Input::indices(keys.device(), keys.shape()));
+        let indices = indices.map(op!(|index| cast::<usize, I>(index))).__input();
+        match self.method {
+            _ if !self.has_work(keys) => copy::<I>(&indices, out),
+            Method::Host(format) => host::order::<I>(&collect::<K>(keys)?, self.row, format, out),
+            Method::Radix { format, single_pass } => {
+                copy::<I>(&indices, out)?;
+                radix::sort(&collect::<K>(keys)?, Some(out), self.row, format, single_pass)
+            }
+            Method::Merge if merge::takes::<(K, I)>() => copy::<I>(
+                &reading::<(K, I)>(&self.merge_pairs::<I>(keys, &indices)?).map(op!(|pair| pair.1)).__input(),
+                out,
+            ),
+            Method::Merge => {
+                let (compare, keys) = (self.options.compare.clone(), reading::<K>(keys));
+                let by_key = op!(|a: I, b: I| (compare)(keys[cast::<I, usize>(a)], keys[cast::<I, usize>(b)]));
+                merge::sort(&indices, out, self.row, &by_key, self.options.descending)
+            }
+        }
+    }
+
+    /// Sorts the indices, and then moves the keys and the values.
+    fn indirectly(&self, keys: &Input, values: Option<&Input>) -> Result<()> {
+        if u32::try_from(keys.len()).is_ok() {
+            self.through::<u32>(keys, values)
+        } else {
+            self.through::<u64>(keys, values)
+        }
+    }
+
+    fn through<I: IndexType>(&self, keys: &Input, values: Option<&Input>) -> Result<()> {
+        let order = scratch::<I>(keys.device(), keys.shape())?;
+        if !keys.device().succeeds(|| self.order::<I>(keys, &order))? {
+            return Ok(());
+        }
+        let order = reading::<I>(&order).map(op!(|index| cast::<I, usize>(index))).__input();
+        permute(&order, [keys].into_iter().chain(values))
+    }
+}
+
+/// Staging goes by the arguments' own element types, so this one instance serves all units.
+///
+/// # Safety
+/// The range must be the number of elements and the units of one, and `order` must be indices of elements.
+#[kernel(unchecked)]
+unsafe fn gather(#[constant] from: &[()], #[constant] order: &[usize], units: usize, to: &mut [()]) {
+    let [element, unit] = global_position();
+    to[global_index()] = from[order[element] * units + unit];
+}
+
+/// Rearranges arrays by a permutation. None changes until all have been gathered.
+fn permute<'a>(order: &Input, arrays: impl Iterator<Item = &'a Input>) -> Result<()> {
+    let gathered = |array: &Input| {
+        let own = array.region().units();
+        let moved = Input::from(crate::array::Region::allocate(order.device(), own.ty, &own.layout.top().shape)?);
+        let (own, units) = (Input::from(own), moved.len() / order.len());
+        // SAFETY: the order is a permutation of the elements.
+        unsafe { gather(&reading(&own), &reading(order), units, &mut writing(&moved)) }.launch([order.len(), units])?;
+        Ok((moved, own))
+    };
+    let moves = arrays.map(gathered).collect::<Result<Vec<_>>>()?;
+    moves.iter().try_for_each(|(moved, own)| super::copy::copy_untiled(moved, own))
+}
+
+pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result<()> {
+    let sort = Sort::new(keys, options)?;
+    let keys = &keys.permuted(&sort.axes)?;
+    match sort.method {
+        _ if !sort.has_work(keys) => Ok(()),
+        Method::Host(format) => host::sort(keys, sort.row, format),
+        Method::Radix { format, single_pass } => radix::sort(keys, None, sort.row, format, single_pass),
+        Method::Merge if merge::takes::<K>() => {
+            merge::sort_in_place(keys, sort.row, &options.compare, options.descending)
+        }
+        Method::Merge => sort.indirectly(keys, None),
+    }
+}
+
+pub fn sort_pairs<K: DeviceType, V: DeviceType>(
+    keys: &Input,
+    values: &Input,
+    options: &SortOptions<'_, K>,
+) -> Result<()> {
+    keys.check_beside(values, "a sort of pairs")?;
+    let sort = Sort::new(keys, options)?;
+    let (keys, values) = (&keys.permuted(&sort.axes)?, &values.permuted(&sort.axes)?);
+    match sort.method {
+        _ if !sort.has_work(keys) => Ok(()),
+        Method::Radix { format, single_pass } if matches!(V::__ty().size, 4 | 8) => {
+            radix::sort(keys, Some(values), sort.row, format, single_pass)
+        }
+        // Values that only move must not need a feature of the device.
+        Method::Merge if merge::takes::<(K, V)>() && V::__ty().align <= 4 => {
+            let mut pairs = None;
+            if keys.device().succeeds(|| sort.merge_pairs::<V>(keys, values).map(|sorted| pairs = Some(sorted)))?
+                && let Some(pairs) = pairs
+            {
+                // SAFETY: the shapes are equal.
+                unsafe { unzip::<K, V>(&reading(&pairs), &mut writing(keys), &mut writing(values)) }
+                    .launch(keys.len())?;
+            }
+            Ok(())
+        }
+        _ => sort.indirectly(keys, Some(values)),
+    }
+}
+
+/// # Safety
+/// The range must be the length of all three.
+#[kernel(unchecked)]
+unsafe fn unzip<K: DeviceType, V: DeviceType>(#[constant] pairs: &[(K, V)], keys: &mut [K], values: &mut [V]) {
+    (keys[global_index()], values[global_index()]) = pairs[global_index()];
+}
+
+pub fn argsort<K: DeviceType, I: IndexType>(keys: &Input, options: &SortOptions<'_, K>, out: &Input) -> Result<()> {
+    keys.check_beside(out, "the output of an argsort")?;
+    let sort = Sort::new(keys, options)?;
+    index_fits::<I>(keys.len(), ARGSORT_WIDE)?;
+    let (keys, out, row) = (&keys.permuted(&sort.axes)?, &out.permuted(&sort.axes)?, sort.row);
+    sort.order::<I>(keys, out)?;
+    if row == keys.len() {
         return Ok(());
     }
-    if forced.is_none() && device.description().kind == DeviceKind::Cpu {
-        // Keys that tie have the same bits, so stability cannot show.
-        let mut values = download::<K>(keys)?;
-        ka_cpu::in_pool(|| values.par_sort_unstable_by_key(|key| key.__ordered()));
-        return upload(keys, &values);
-    }
-    ensure!(u32::try_from(len).is_ok(), Unsupported, "the radix sort takes under 2^32 keys, and there are {len}");
-    radix_sort::<K>(keys, single_pass)
+    let within_row = op!(|index: I, place: usize| index - cast::<usize, I>(place - place % row.max(1)));
+    elementwise::update(out, &Input::indices(keys.device(), keys.shape()), within_row)
 }
 
-fn radix_sort<K: SortKey>(keys: &Input, single_pass: bool) -> Result<()> {
-    let (device, len) = (keys.device(), keys.len());
-    let tuning = device.tuning();
-    let plan =
-        Plan { bits: tuning.sort_bits as u32, items: tuning.sort_items * 4 / size_of::<K>().max(4), single_pass };
-    let (group, digits, passes) = (tuning.sort_group, plan.digits(), K::Bits::BITS / plan.bits);
-    let tiles = len.div_ceil(group * plan.items);
-
-    // Everything is allocated before the keys change, so running out of memory loses nothing.
-    let scratch = Array::<K>::uninit(device, [len])?;
-    let mut totals = Array::<u32>::zeros(device, passes as usize * digits)?;
-    let mut statuses = if single_pass {
-        Array::zeros(device, (tiles + 1) * digits)?
-    } else {
-        Array::uninit(device, [tiles * digits])?
-    };
-    let (mut from, mut to) = (ViewMut::<K>::new(keys.clone()), ViewMut::<K>::new(scratch.__input()));
-    if single_pass {
-        let tiling = Tiling::for_size(tuning.reduce_rows, tuning.reduce_run, size_of::<K>());
-        let groups = len.div_ceil(group * tiling.rows * tiling.run).min(tuning.histogram_groups);
-        radix::histogram(&from, &mut totals, plan, tiling).workgroup(group).launch_groups(groups)?;
-    }
-    for pass in 0..passes {
-        if !single_pass {
-            radix::count_tiles(&from, pass, &mut statuses, plan).workgroup(group).launch_groups(tiles)?;
-            radix::scan_tiles(&mut statuses, tiles, pass, &mut totals).workgroup(group).launch_groups(digits)?;
-        }
-        // SAFETY: both arrays have `len` keys in `tiles` tiles, and the counts were just made from them.
-        unsafe { radix::scatter(&from, &mut to, pass, &totals, &mut statuses, plan) }
-            .workgroup(group)
-            .launch_groups(tiles)?;
-        std::mem::swap(&mut from, &mut to);
-    }
-    if passes % 2 == 1 { elementwise::copy(&scratch.__input(), keys) } else { Ok(()) }
-}
+pub const ARGSORT_WIDE: &str = "`argsort_into` with an array of `u64`";

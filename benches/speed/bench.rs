@@ -1,0 +1,92 @@
+//! The inputs, and how a row is timed and checked.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use ka::prelude::*;
+use ka::{DeviceKind, Lazy, Result};
+
+const RUNS: usize = 15;
+const WARM_UP: Duration = Duration::from_millis(200);
+
+/// Our time, and the host's where that is the peer.
+pub type Times = Result<(f64, Option<f64>)>;
+
+/// The keys of `benches/cub.cu`.
+#[device]
+pub fn random(index: usize) -> u32 {
+    let mut x = index as u32;
+    for factor in [0x9e37_79b1, 0x85eb_ca6b, 0xc2b2_ae35] {
+        x = x.wrapping_mul(factor);
+        x ^= x >> 15;
+    }
+    x
+}
+
+pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
+    // The first run compiles, and the next ones bring an idle GPU back to its full clock.
+    run()?;
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        run()?;
+    }
+    let mut times = (0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    Ok(times[RUNS / 2].as_secs_f64() * 1e3)
+}
+
+pub fn wall<R>(work: impl FnOnce() -> Result<R>) -> Result<Duration> {
+    let start = Instant::now();
+    let result = black_box(work()?);
+    let elapsed = start.elapsed();
+    drop(result);
+    Ok(elapsed)
+}
+
+pub struct Bench {
+    pub device: Device,
+    pub len: usize,
+    pub checks: bool,
+}
+
+impl Bench {
+    /// The device's time, and the last result.
+    pub fn time<R>(&self, mut work: impl FnMut() -> Result<R>) -> Result<(f64, R)> {
+        Ok((median(|| self.device.time(|| work().map(drop)))?, work()?))
+    }
+
+    /// The host's time, on the CPU device only.
+    pub fn rayon<T, R>(
+        &self,
+        prepare: impl Fn() -> Result<T>,
+        mut work: impl FnMut(&mut T) -> R,
+    ) -> Result<Option<f64>> {
+        let run = || prepare().and_then(|mut input| wall(|| Ok(work(&mut input))));
+        (self.device.info().kind() == DeviceKind::Cpu).then(|| median(run)).transpose()
+    }
+
+    #[track_caller]
+    pub fn check(&self, is_right: impl FnOnce() -> Result<bool>) -> Result<()> {
+        assert!(!self.checks || is_right()?, "the result differs from the host's");
+        Ok(())
+    }
+
+    pub fn indices(&self) -> Result<Lazy<'static, usize>> {
+        Lazy::range(&self.device, 0..self.len)
+    }
+
+    pub fn keys(&self) -> Result<Array<u32>> {
+        self.indices()?.map(op!(|index| random(index))).collect()
+    }
+
+    /// Random floats from 0 to 1.
+    pub fn floats<const N: usize>(&self, shape: [usize; N]) -> Result<Array<f32, N>> {
+        let indices = Lazy::range(&self.device, 0..shape.iter().product::<usize>())?;
+        indices.map(op!(|index| (random(index) >> 8) as f32 / 16_777_216.0)).collect()?.into_shape(shape)
+    }
+}
+
+/// Whether a sum of positive floats is within the rounding of a tree of additions.
+pub fn is_close(sum: f32, exact: f64) -> bool {
+    (f64::from(sum) - exact).abs() <= 2e-5 * exact
+}

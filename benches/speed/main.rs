@@ -1,0 +1,87 @@
+//! Times the library on any device, and checks every result against the host.
+//!
+//! `cargo bench --bench speed -- [row[@log2 of the length]...]` prints a line for each row: its name,
+//! the median time in milliseconds, and the host's time where that is the peer. `--unchecked` leaves
+//! out the checks. `sweep [row [KA_TUNING...]]` times other tuning values.
+
+mod algorithms;
+mod axes;
+mod bench;
+mod kernels;
+mod latency;
+mod sweep;
+
+use bench::{Bench, Times};
+use ka::prelude::*;
+use ka::{DeviceKind, Result, ScanAlgorithm, SortAlgorithm, SortOptions};
+
+type Row = (&'static str, fn(&Bench) -> Times);
+
+const ROWS: &[Row] = &[
+    ("copy", kernels::copy),
+    ("saxpy", kernels::saxpy_kernel),
+    ("saxpy-map", kernels::saxpy_map),
+    ("copy-view", kernels::copy_view),
+    ("transpose-kernel", kernels::transpose_kernel),
+    ("ray-tracer", kernels::ray_tracer),
+    ("sum", algorithms::sum),
+    ("dot", algorithms::dot),
+    ("reduce", algorithms::reduce),
+    ("cumsum", |bench| algorithms::cumsum(bench, None)),
+    ("cumsum-f32", algorithms::cumsum_floats),
+    ("cumsum-multi-pass", |bench| algorithms::cumsum(bench, Some(ScanAlgorithm::MultiPass))),
+    ("filter", |bench| algorithms::filter(bench, None)),
+    ("filter-multi-pass", |bench| algorithms::filter(bench, Some(ScanAlgorithm::MultiPass))),
+    ("sort", |bench| algorithms::sort(bench, bench.keys()?, SortOptions::new())),
+    ("sort-multi-pass", |bench| {
+        algorithms::sort(bench, bench.keys()?, SortOptions::new().algorithm(SortAlgorithm::RadixMultiPass))
+    }),
+    ("sort-pairs", algorithms::sort_pairs),
+    ("sort-u64", algorithms::sort_wide),
+    ("sort-low-entropy", algorithms::sort_low_entropy),
+    ("sort-sorted", algorithms::sort_sorted),
+    ("sort-by", |bench| algorithms::sort(bench, bench.keys()?, SortOptions::by(op!(|a, b| a.cmp(&b))))),
+    ("sum-square-0", |bench| axes::sum(bench, axes::square(bench), &[0])),
+    ("sum-square-2", |bench| axes::sum(bench, axes::square(bench), &[2])),
+    ("sum-tall-0", |bench| axes::sum(bench, [bench.len / 4, 1, 4], &[0])),
+    ("sum-tall-2", |bench| axes::sum(bench, [bench.len / 4, 1, 4], &[2])),
+    ("sum-wide-0", |bench| axes::sum(bench, [4, 1, bench.len / 4], &[0])),
+    ("sum-wide-2", |bench| axes::sum(bench, [4, 1, bench.len / 4], &[2])),
+    ("sum-cube-1", |bench| axes::sum(bench, axes::cube(bench), &[1])),
+    ("sum-cube-02", |bench| axes::sum(bench, axes::cube(bench), &[0, 2])),
+    ("scan-square-0", |bench| axes::scan(bench, 0)),
+    ("scan-square-2", |bench| axes::scan(bench, 2)),
+    ("transpose", axes::transpose),
+    ("launches", |bench| latency::launches(bench, 1000)),
+    ("launch-and-wait", |bench| latency::launches(bench, 1)),
+    ("sum-wall", latency::sum_wall),
+    ("sort-wall", latency::sort_wall),
+    ("upload", latency::upload),
+    ("download", latency::download),
+    ("to-vec", latency::to_vec),
+    ("first-sort", latency::first_sort),
+];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (flags, mut wanted): (Vec<String>, Vec<String>) =
+        std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    if wanted.first().is_some_and(|word| word == "sweep") {
+        return sweep::run(&wanted[1..]);
+    }
+    if wanted.is_empty() {
+        wanted = ROWS.iter().map(|row| row.0.into()).collect();
+    }
+    let device = Device::new()?;
+    let is_gpu = matches!(device.info().kind(), DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu);
+    println!("# {device} ({})", device.info().driver());
+    for word in wanted {
+        let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
+        let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
+        let len = 1 << log.parse::<u32>()?.clamp(16, 31);
+        match row.1(&Bench { device: device.clone(), len, checks: !flags.iter().any(|flag| flag == "--unchecked") })? {
+            (ours, Some(host)) => println!("{word:<20} {ours:>9.4} {host:>9.4}"),
+            (ours, None) => println!("{word:<20} {ours:>9.4}"),
+        }
+    }
+    Ok(())
+}

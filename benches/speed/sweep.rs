@@ -1,0 +1,61 @@
+//! Searches for a device's tuning values. Each candidate runs in a process of its own.
+
+use std::error::Error;
+use std::process::Command;
+
+/// A candidate must be this much faster, or it may only be noise.
+const GAIN: f64 = 0.99;
+
+/// A row, and values that it depends on. Those in one entry are tried in every combination.
+const SEARCHES: &[(&str, &[(&str, &[usize])])] = &[
+    ("sum", &[("reduce_group", &[128, 256, 512]), ("reduce_items", &[8, 16, 32])]),
+    ("sum", &[("reduce_groups", &[256, 1024, 4096, 16384])]),
+    ("reduce", &[("ordered_run", &[2, 4, 8, 16])]),
+    ("sum-square-0", &[("reduce_columns", &[16, 32, 64])]),
+    ("cumsum", &[("scan_group", &[128, 256, 512]), ("scan_rows", &[2, 4, 8, 12])]),
+    ("cumsum", &[("look_back_windows", &[1, 2, 4])]),
+    ("scan-square-0", &[("scan_threads", &[1 << 14, 1 << 16, 1 << 18])]),
+    ("filter", &[("filter_group", &[128, 256, 512]), ("filter_items", &[8, 16, 32])]),
+    ("sort", &[("sort_group", &[256, 384, 512]), ("sort_items", &[8, 12, 16, 22, 28])]),
+    ("sort", &[("sort_by_atomics", &[0, 1])]),
+    ("sort", &[("histogram_copies", &[1, 4, 8])]),
+    ("sort-pairs", &[("sort_pair_items", &[8, 12, 16, 20])]),
+    ("sort-u64", &[("sort_wide_items", &[6, 8, 11, 14])]),
+    ("sort-by", &[("merge_group", &[128, 256, 512]), ("merge_items", &[7, 11, 17, 23])]),
+    ("transpose", &[("transpose_side", &[32, 64])]),
+];
+
+/// Prints and returns the row's time, or `None` if the device cannot run these values.
+fn time(row: &str, kept: &str, candidate: &str) -> Result<Option<f64>, Box<dyn Error>> {
+    let mut command = Command::new(std::env::current_exe()?);
+    let output = command.args(["--unchecked", row]).env("KA_TUNING", format!("{kept},{candidate}")).output()?;
+    let (text, errors) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    let time = text.lines().nth(1).and_then(|line| line.split_whitespace().nth(1)?.parse().ok());
+    print!("{row:<16} {:>9} {candidate}\n{errors}", time.map_or("refused".into(), |time: f64| format!("{time:.4}")));
+    Ok(time)
+}
+
+/// With a row and candidates, times only those.
+pub fn run(words: &[String]) -> Result<(), Box<dyn Error>> {
+    let mut kept = std::env::var("KA_TUNING").unwrap_or_default();
+    if let [row, candidates @ ..] = words
+        && !candidates.is_empty()
+    {
+        return candidates.iter().try_for_each(|candidate| time(row, &kept, candidate).map(drop));
+    }
+    for (row, values) in SEARCHES.iter().filter(|search| words.first().is_none_or(|row| row == search.0)) {
+        let candidates = values.iter().fold(vec![String::new()], |candidates, (name, values)| {
+            candidates
+                .iter()
+                .flat_map(|start| values.iter().map(move |value| format!("{start}{name}={value},")))
+                .collect()
+        });
+        let mut best = (time(row, &kept, "")?.map_or(f64::INFINITY, |time| GAIN * time), "");
+        for candidate in &candidates {
+            best = time(row, &kept, candidate)?.filter(|&time| time < best.0).map_or(best, |time| (time, candidate));
+        }
+        kept = format!("{kept},{}", best.1).trim_matches(',').into();
+    }
+    println!("KA_TUNING={kept}");
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Copying, which also computes lazy expressions.
+
+use ka_core::types::{Layout, intern};
+
+use super::tile::words;
+use super::{reading, scratch, writing};
+use crate::array::{Input, Node, Region};
+use crate::lang::*;
+use crate::{DeviceType, Lazy, Result, ViewMut, kernel};
+
+/// An invocation copies an element of up to this many units. A larger one is shared out.
+const MAX_UNITS: usize = 4;
+/// With shorter sides, most of a tile would be empty.
+const MIN_SIDE: usize = 16;
+
+/// Staging goes by the arguments' own element types, so this one instance copies them all.
+///
+/// # Safety
+/// The range must be the length of both.
+#[kernel(unchecked)]
+unsafe fn map(#[constant] from: &[()], to: &mut [()]) {
+    to[global_index()] = from[global_index()];
+}
+
+/// Copies square tiles through shared memory, reading down the columns and writing along the rows.
+///
+/// # Safety
+/// The shapes must be equal, with a workgroup for each tile.
+#[kernel(unchecked)]
+unsafe fn transpose<T: DeviceType>(#[constant] from: &NdSlice<T, 3>, to: &mut NdSlice<T, 3>) {
+    let ([batch, down, across], [_, slow, fast], [_, step, side]) = (group_position(), local_position(), group_shape());
+    let ([_, height, width], top, left) = (to.shape(), down * side, across * side);
+    // The padding puts a column's elements in different banks.
+    let tile = shared_uninit_slice::<T>(side * (side + 1));
+    #[unroll]
+    for pass in 0..side / step {
+        let column = pass * step + slow;
+        tile[fast * (side + 1) + column] = from[[batch, (top + fast).min(height - 1), (left + column).min(width - 1)]];
+    }
+    barrier();
+    #[unroll]
+    for pass in 0..side / step {
+        let row = pass * step + slow;
+        if top + row < height && left + fast < width {
+            to[[batch, top + row, left + fast]] = tile[row * (side + 1) + fast];
+        }
+    }
+}
+
+/// The same memory with no floats, enums or 64-bit numbers, which a device may lack or change.
+fn plain(region: &Region) -> Input {
+    let units = region.units();
+    match units.layout.top().shape.last() {
+        Some(&count @ ..=MAX_UNITS) => Region { ty: intern(Layout::array(units.ty, count)), ..region.clone() }.into(),
+        _ => units.into(),
+    }
+}
+
+/// Copies between equal shapes.
+pub fn copy<T: DeviceType>(from: &Input, to: &Input) -> Result<()> {
+    from.check_beside(to, "a copy")?;
+    let order = to.memory_order();
+    let (from, to) = (from.permuted(&order)?, to.permuted(&order)?);
+    let moves = |&axis: &usize| to.shape()[axis] > 1;
+    if let (Some(read), Some(written)) = (from.memory_order().into_iter().rfind(moves), (0..order.len()).rfind(moves))
+        && read != written
+        && to.shape()[read].min(to.shape()[written]) >= MIN_SIDE
+        && let Some(side) = tile_side::<T>(&to)
+    {
+        return copy_tiles::<T>(&from, &to, [read, written], side);
+    }
+    copy_untiled(&from, &to)
+}
+
+/// The same in row-major order, without the element's Rust type.
+pub fn copy_untiled(from: &Input, to: &Input) -> Result<()> {
+    let (from, to) = if let Node::Region(region) = &*from.0 {
+        (plain(region), plain(to.region()))
+    } else {
+        (from.clone(), to.clone())
+    };
+    // SAFETY: the shapes are equal.
+    unsafe { map(&reading(&from), &mut writing(&to)) }.launch(to.len())
+}
+
+fn tile_side<T: DeviceType>(to: &Input) -> Option<usize> {
+    let (target, most) = (&to.device().description().target, to.device().tuning().transpose_side);
+    let fits = |&side: &usize| side <= most && side * (side + 1) * 4 * words::<T>() <= target.max_shared_bytes as usize;
+    // Moving the bits of 64-bit numbers must not need the feature.
+    [64, 32, MIN_SIDE].into_iter().find(fits).filter(|_| T::__ty().align <= 4 || (target.int64 && target.float64))
+}
+
+/// `axes` are the fastest of `from` and of `to`.
+fn copy_tiles<T: DeviceType>(from: &Input, to: &Input, axes: [usize; 2], side: usize) -> Result<()> {
+    let order: Vec<usize> = (0..to.shape().len()).filter(|axis| !axes.contains(axis)).chain(axes).collect();
+    let [height, width] = axes.map(|axis| to.shape()[axis]);
+    let (batches, group) = (to.len() / (height * width), to.device().description().target.group_size as usize);
+    let [from, to] = [from, to].map(|input| input.permuted(&order)?.reshaped(&[batches, height, width]));
+    // SAFETY: the shapes are equal, and the launch covers them.
+    unsafe { transpose(&Lazy::<T, 3>::new(from?), &mut ViewMut::<T, 3>::new(to?)) }
+        .workgroup([group / side, side])
+        .launch_groups([batches, height.div_ceil(side), width.div_ceil(side)])
+}
+
+pub fn collect<T: DeviceType>(from: &Input) -> Result<Input> {
+    let to = scratch::<T>(from.device(), from.shape())?;
+    copy::<T>(from, &to).map(|()| to)
+}

@@ -1,0 +1,100 @@
+//! Chooses the launch shape of one pass of a reduction.
+
+use ka_core::ensure;
+
+use crate::algorithms::tile::{Extents, MAX_SHARED_ELEMENT, Tiling, is_large, words};
+use crate::{Device, DeviceType, Result};
+
+/// An invocation folds at most this many batches, which bounds its loop and a float's error.
+const MAX_PASSES: usize = 256;
+/// Up to this many batches take less time than a second launch.
+const FREE_PASSES: usize = 4;
+/// The lanes of a short row, at most.
+const ROW_LANES: usize = 32;
+/// The chunk of an invocation, where elements are too large to share and threads too few.
+const LARGE_CHUNK: usize = 32;
+
+/// How a reduction shares its work, for [`reduce_axis_with`](crate::Array::reduce_axis_with).
+///
+/// All give the same result, apart from the rounding of floats. Where an axis is too long for one
+/// invocation's loop, more passes of the same shape follow. Elements of over 64 bytes can only go
+/// [`ByThread`](Self::ByThread).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ReduceShape {
+    /// One invocation for each output. Best for many outputs of few elements.
+    ByThread,
+    /// A few lanes for each output. Best for many short, contiguous rows.
+    ShortRows,
+    /// One workgroup for each output. Best for many long, contiguous rows.
+    ByGroup,
+    /// A workgroup for several neighbouring outputs. Best along an axis that is not the last.
+    TiledStrided,
+    /// Several workgroups for each output, and then another pass. Best for few outputs.
+    MultiGroup,
+}
+
+/// One launch.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub tiling: Tiling,
+    /// `[outputs, slices, columns]`, or `None` to go by thread.
+    pub group: Option<[usize; 3]>,
+    /// How many batches an invocation folds.
+    pub passes: usize,
+}
+
+impl Pass {
+    /// How many elements become one.
+    pub fn chunk(self) -> usize {
+        self.group.map_or(1, |[_, slices, _]| slices) * self.passes * self.tiling.items()
+    }
+
+    pub fn choose<T: DeviceType>(
+        device: &Device,
+        extents @ Extents { outer, len, inner }: Extents,
+        commutes: bool,
+        forced: Option<ReduceShape>,
+    ) -> Result<Self> {
+        let tuning = device.tuning();
+        let run = if commutes { tuning.reduce_run } else { tuning.ordered_run };
+        let tiling = Tiling::for_words((tuning.reduce_items / run).max(1), run, words::<T>());
+        let tiling = if commutes && !extents.is_aligned(tiling) { tiling.striped() } else { tiling };
+        let (batches, threads) = (len.div_ceil(tiling.items()), tuning.reduce_groups * tuning.reduce_group);
+        ensure!(
+            !is_large::<T>() || forced.is_none_or(|shape| shape == ReduceShape::ByThread),
+            Unsupported,
+            "only `ReduceShape::ByThread` takes elements of over {MAX_SHARED_ELEMENT} bytes, and these have {}",
+            T::__ty().size
+        );
+        let has_threads = outer * inner >= threads && inner >= tuning.reduce_columns && batches <= MAX_PASSES;
+        if forced.map_or(is_large::<T>() || batches == 1 || has_threads, |shape| shape == ReduceShape::ByThread) {
+            let most = if forced.is_none() && outer * inner < threads { LARGE_CHUNK } else { MAX_PASSES };
+            let tiling = Tiling { rows: tiling.items().min(len), run: 1 };
+            return Ok(Self { tiling, group: None, passes: batches.min(most) });
+        }
+
+        // Each invocation may need shared memory for an `Option` of its element.
+        let room = device.description().target.max_shared_bytes as usize / (4 * words::<T>() + 8);
+        let size = tuning.reduce_group.min(1 << room.ilog2());
+        let columns = match forced {
+            Some(ReduceShape::ByGroup | ReduceShape::ShortRows) => 1,
+            Some(ReduceShape::TiledStrided) => tuning.reduce_columns,
+            _ => inner.next_power_of_two().min(tuning.reduce_columns),
+        };
+        let slices = match forced {
+            Some(ReduceShape::ShortRows) => batches.next_power_of_two().clamp(2, ROW_LANES),
+            // One output gets one shape, so that a new length compiles nothing.
+            None if outer * inner > 1 => batches.next_power_of_two().min(size / columns),
+            _ => size / columns,
+        };
+        let (outputs, passes) = (size / (slices * columns), batches.div_ceil(slices));
+        let chunks = match forced {
+            None if passes > FREE_PASSES => tuning.reduce_groups / (outer.div_ceil(outputs) * inner.div_ceil(columns)),
+            Some(ReduceShape::MultiGroup) => tuning.reduce_groups,
+            _ => 1,
+        };
+        let passes = passes.div_ceil(chunks.max(1)).min(MAX_PASSES);
+        Ok(Self { tiling, group: Some([outputs, slices, columns]), passes })
+    }
+}

@@ -1,0 +1,128 @@
+//! The kernels of a scan. Both read an element before they write its place, so the output may be the input.
+
+use std::sync::atomic::AtomicU64;
+
+use crate::algorithms::chain::{Chain, before_tile};
+use crate::algorithms::tile::{Extents, Tiling, after, for_each_inside, lifted, load_tile, position};
+use crate::lang::*;
+use crate::{DeviceType, device, kernel};
+
+#[device]
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub tiling: Tiling,
+    pub exclusive: bool,
+    /// See [`Extents::is_aligned`].
+    pub aligned: bool,
+    pub chain: Chain,
+}
+
+/// One workgroup for each tile of each row of `len`.
+///
+/// # Safety
+/// As for [`before_tile`], and both arrays must have those rows.
+#[kernel(unchecked)]
+pub unsafe fn scan_by_group<T: DeviceType>(
+    elements: &[T],
+    len: usize,
+    init: Option<T>,
+    combine: impl Fn(T, T) -> T,
+    statuses: &[AtomicU64],
+    #[constant] carries: &[T],
+    out: &mut [T],
+    #[specialize] plan: Plan,
+) {
+    let (Tiling { rows, run }, items) = (plan.tiling, plan.tiling.items());
+    let ([row, tile], size, lane, lanes) = (group_position(), group_size() * items, lane_index(), subgroup_size());
+    let (start, left) = (row * if plan.aligned { len / run * run } else { len } + tile * size, len - tile * size);
+    // A subgroup takes consecutive elements.
+    let place = |item: usize| subgroup_index() * lanes * items + position(plan.tiling, item, lane, lanes);
+    let mut own = load_tile(items, [left.min(size), size], place, |place| elements[start + place]);
+    // No exclusive result needs the last element, so the operator must not see it.
+    let live = (left - usize::from(plan.exclusive)).saturating_sub(place(0));
+    let is_live = |item: usize| position(plan.tiling, item, 0, lanes) < live;
+
+    // Scan within each run, then between a row's runs, and carry on from the row before.
+    let mut carry = None;
+    #[unroll]
+    for row in 0..rows {
+        let (first, last) = (row * run, row * run + run - 1);
+        #[unroll]
+        for item in first + 1..last + 1 {
+            if is_live(item) {
+                own[item] = combine(own[item - 1], own[item]);
+            }
+        }
+        let earlier = subgroup_shuffle(scan_lanes(own[last], lanes, is_live(last), &combine), lane + lanes - 1);
+        let before = if lane > 0 && is_live(first) { Some(after(carry, earlier, &combine)) } else { carry };
+        #[unroll]
+        for item in first..last + 1 {
+            if is_live(item) {
+                own[item] = after(before, own[item], &combine);
+            }
+        }
+        carry = Some(subgroup_shuffle(own[last], lanes - 1));
+    }
+
+    let both = |a, b| lifted(a, b, &combine);
+    let Prefix { before, total } = scan_subgroups(carry.filter(|_| is_live(items - 1)), &both);
+    let before = both(before_tile(plan.chain, statuses, carries, init, total, &combine), before.flatten());
+    #[unroll]
+    for item in 0..items {
+        if is_live(item) {
+            own[item] = after(before, own[item], &combine);
+        }
+    }
+
+    if plan.exclusive {
+        // Every result moves up one place.
+        let mut entering = before.unwrap_or(own[0]);
+        #[unroll]
+        for row in 0..rows {
+            let leaving = subgroup_shuffle(own[row * run + run - 1], lane + lanes - 1);
+            #[unroll]
+            for step in (1..run).rev() {
+                own[row * run + step] = own[row * run + step - 1];
+            }
+            (own[row * run], entering) = (if lane > 0 { leaving } else { entering }, leaving);
+        }
+    }
+    for_each_inside(items, [left.min(size), size], place, |item, place| out[start + place] = own[item]);
+}
+
+/// One invocation for each chunk of the middle axis.
+///
+/// # Safety
+/// The range must be `[outer, chunks, inner]`, with no empty chunk, and both arrays must have those
+/// extents. `carries` must have what comes before each chunk but the first.
+#[kernel(unchecked)]
+pub unsafe fn scan_by_thread<T: DeviceType>(
+    elements: &[T],
+    extents: Extents,
+    chunk: usize,
+    init: Option<T>,
+    combine: impl Fn(T, T) -> T,
+    #[constant] carries: &[T],
+    out: &mut [T],
+    #[specialize] plan: Plan,
+) {
+    let ([outer, index, column], [_, chunks, inner], items) = (global_position(), global_shape(), plan.tiling.items());
+    let (base, count) =
+        ((outer * extents.len + index * chunk) * inner + column, chunk.min(extents.len - index * chunk));
+    let mut total = if index > 0 { Some(carries[(outer * (chunks - 1) + index - 1) * inner + column]) } else { init };
+    for batch in 0..count.div_ceil(items) {
+        let (start, left) = (base + batch * items * inner, count - batch * items);
+        let own = load_tile(items, [left.min(items), items], |item| item, |item| elements[start + item * inner]);
+        for_each_inside(
+            items,
+            [left.min(items), items],
+            |item| item,
+            |item, _| {
+                let before = total.unwrap_or(own[item]);
+                let result =
+                    if plan.exclusive && item + 1 == left { before } else { after(total, own[item], &combine) };
+                (out[start + item * inner], total) = (if plan.exclusive { before } else { result }, Some(result));
+            },
+        );
+    }
+}

@@ -1,0 +1,163 @@
+//! Scans: chooses the algorithm, and launches its passes.
+
+mod kernels;
+
+use ka_core::ensure;
+use kernels::Plan;
+
+use super::chain::Chain;
+use super::reduce::{Pass, Reduction};
+use super::tile::{Extents, Tiling, is_large, words};
+use super::{Combine, reading, scratch, writing};
+use crate::array::Input;
+use crate::{DeviceType, Result};
+
+/// A shorter row goes to one invocation, since most of a workgroup would have nothing to do.
+const MIN_GROUP_ROW: usize = 64;
+/// The smallest workgroup. Rows that fit it get one that is no larger.
+const MIN_GROUP: usize = 128;
+/// The least and the most batches in an invocation's chunk.
+const CHUNK_PASSES: [usize; 2] = [4, 256];
+
+/// A way to pass totals from tile to tile, in a scan or a filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ScanAlgorithm {
+    /// Reads the elements once. Workgroups wait for each other, so it needs
+    /// [forward progress](crate::DeviceInfo::has_forward_progress) and 64-bit atomics. A scan takes
+    /// elements of up to 64 bytes, flat or along the last axis.
+    #[doc(alias = "DecoupledLookback")]
+    SinglePass,
+    /// Reads the elements twice, and runs on any device.
+    #[doc(alias = "ScanPrefixes")]
+    MultiPass,
+}
+
+/// The choices of [`scan_with`](crate::Array::scan_with). The default is an inclusive, flat scan.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct ScanOptions<T> {
+    init: Option<T>,
+    exclusive: bool,
+    axis: Option<usize>,
+    algorithm: Option<ScanAlgorithm>,
+}
+
+impl<T> Default for ScanOptions<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> ScanOptions<T> {
+    /// The default.
+    pub fn new() -> Self {
+        Self { init: None, exclusive: false, axis: None, algorithm: None }
+    }
+
+    /// Result `i` combines `init` and the elements up to and including `i`.
+    pub fn inclusive(self, init: T) -> Self {
+        Self { init: Some(init), exclusive: false, ..self }
+    }
+
+    /// Result `i` combines `init` and the elements before `i`.
+    pub fn exclusive(self, init: T) -> Self {
+        Self { init: Some(init), exclusive: true, ..self }
+    }
+
+    /// Scans each line along this axis apart.
+    pub fn axis(self, axis: usize) -> Self {
+        Self { axis: Some(axis), ..self }
+    }
+
+    /// Forces an algorithm. One that cannot run is refused, never replaced.
+    pub fn algorithm(self, algorithm: ScanAlgorithm) -> Self {
+        Self { algorithm: Some(algorithm), ..self }
+    }
+}
+
+/// `out` may be `input`.
+pub fn scan<T: DeviceType>(
+    input: &Input,
+    combine: &Combine<'_, T>,
+    options: ScanOptions<T>,
+    out: &Input,
+) -> Result<()> {
+    input.check_beside(out, "a scan")?;
+    let Some(axis) = options.axis else {
+        return along(input, Extents { outer: 1, len: input.len(), inner: 1 }, combine, options, out);
+    };
+    input.extent(axis)?;
+    // A forced single pass goes along the last axis as it is given.
+    let order = if options.algorithm.is_none() { input.memory_order() } else { (0..input.shape().len()).collect() };
+    let (input, axis) = (input.permuted(&order)?, order.iter().take_while(|&&other| other != axis).count());
+    along(&input, Extents::around(input.shape(), axis..axis + 1), combine, options, &out.permuted(&order)?)
+}
+
+fn along<T: DeviceType>(
+    input: &Input,
+    extents @ Extents { outer, len, inner }: Extents,
+    combine: &Combine<'_, T>,
+    options @ ScanOptions { init, exclusive, algorithm, .. }: ScanOptions<T>,
+    out: &Input,
+) -> Result<()> {
+    let (device, forces_one) = (input.device(), algorithm == Some(ScanAlgorithm::SinglePass));
+    let mut chain = Chain::new::<T>(device, algorithm)?;
+    ensure!(!forces_one || inner <= 1, Unsupported, "a single pass scans only flat or along the last axis");
+    if input.len() == 0 {
+        return Ok(());
+    }
+    let by_group = forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= MIN_GROUP_ROW));
+    let pass = if by_group { group_pass::<T>(input, extents) } else { thread_pass::<T>(input, extents) };
+    let chunks = len.div_ceil(pass.chunk());
+    chain.single_pass &= by_group && chunks > 1;
+
+    let carries = if chunks > 1 && !chain.single_pass {
+        let totals = Reduction::ordered(combine.clone(), None).partials(input, extents, pass, chunks - 1)?;
+        let inclusive = ScanOptions { exclusive: false, ..options };
+        along(&totals, Extents { len: chunks - 1, ..extents }, combine, inclusive, &totals).map(|()| totals)?
+    } else {
+        scratch::<T>(device, &[0])?
+    };
+    let plan = Plan { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain };
+    let (input, carries, out, combine) = (&reading(input), &reading(&carries), &mut writing(out), combine.clone());
+    let Some([_, group, _]) = pass.group else {
+        // SAFETY: the extents are those of both arrays, and the carries were just made.
+        return unsafe { kernels::scan_by_thread(input, extents, pass.chunk(), init, combine, carries, out, plan) }
+            .launch([outer, chunks, inner]);
+    };
+    let statuses = &mut chain.statuses(device, outer * chunks)?;
+    // SAFETY: likewise, and the statuses are new.
+    unsafe { kernels::scan_by_group(input, len, init, combine, statuses, carries, out, plan) }
+        .workgroup(group)
+        .launch_groups([outer, chunks])
+}
+
+fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents) -> Pass {
+    let (tuning, target) = (input.device().tuning(), &input.device().description().target);
+    let Tiling { rows, run } = Tiling::for_words(tuning.scan_rows, tuning.scan_run, words::<T>());
+    // Each subgroup needs shared memory for an `Option` of an element.
+    let room = target.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8) * target.subgroup_size as usize;
+    let most = tuning.scan_group.min(1 << room.ilog2());
+    // Many rows get tiles of their own size. One row gets smaller ones only to keep the device busy.
+    let wanted = if outer > 1 {
+        len
+    } else if len >= tuning.scan_tiles * most * rows * run {
+        len
+    } else {
+        MIN_GROUP * rows * run
+    };
+    let group = wanted.div_ceil(rows * run).next_power_of_two().clamp(MIN_GROUP.min(most), most);
+    let rows = wanted.div_ceil(group * run).next_power_of_two().min(rows);
+    Pass { tiling: Tiling { rows, run }, group: Some([1, group, 1]), passes: 1 }
+}
+
+fn thread_pass<T: DeviceType>(input: &Input, Extents { outer, len, inner }: Extents) -> Pass {
+    let tuning = input.device().tuning();
+    let tiling = Tiling::for_words(tuning.reduce_items.min(16), 1, words::<T>());
+    // Cutting the axis costs a second read, so it is done only to get enough invocations.
+    let chunks = (tuning.scan_threads / (outer * inner)).max(1);
+    let passes = len.div_ceil(chunks * tiling.items()).clamp(CHUNK_PASSES[0], CHUNK_PASSES[1]);
+    Pass { tiling, group: None, passes }
+}

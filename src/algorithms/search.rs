@@ -1,0 +1,50 @@
+//! Binary search, with an invocation for each needle.
+
+use std::cmp::Ordering;
+
+use super::{IndexType, index_fits, reading, scratch, writing};
+use crate::array::Input;
+use crate::lang::global_index;
+use crate::lang::intrinsics::cast;
+use crate::{DeviceType, Op, Result, kernel};
+
+/// # Safety
+/// The range must be the length of `needles` and of `out`.
+#[kernel(unchecked)]
+unsafe fn search<T: DeviceType, U: DeviceType, I: IndexType>(
+    #[constant] sorted: &[T],
+    #[constant] needles: &[U],
+    compare: impl Fn(T, U) -> Ordering,
+    out: &mut [I],
+    #[specialize] upper: bool,
+) {
+    let needle = needles[global_index()];
+    let is_before = |order: Ordering| if upper { order.is_le() } else { order.is_lt() };
+    out[global_index()] = cast(sorted.partition_point(|&element| is_before(compare(element, needle))));
+}
+
+/// Counts the elements that are less than each needle, or with `upper` no greater.
+pub fn bounds<T: DeviceType, U: DeviceType>(
+    sorted: &Input,
+    needles: &Input,
+    compare: Op<'_, (T, U), Ordering>,
+    upper: bool,
+) -> Result<Input> {
+    let out = scratch::<u32>(needles.device(), needles.shape())?;
+    bounds_into::<T, U, u32>(sorted, needles, compare, upper, &out).map(|()| out)
+}
+
+pub fn bounds_into<T: DeviceType, U: DeviceType, I: IndexType>(
+    sorted: &Input,
+    needles: &Input,
+    compare: Op<'_, (T, U), Ordering>,
+    upper: bool,
+    out: &Input,
+) -> Result<()> {
+    let side = if upper { "upper" } else { "lower" };
+    index_fits::<I>(sorted.len(), &format!("`{side}_bound_into` or `{side}_bound_by_into` with an array of `u64`"))?;
+    needles.check_beside(out, "the output of a search")?;
+    // SAFETY: the shapes are equal.
+    unsafe { search::<T, U, I>(&reading(sorted), &reading(needles), compare, &mut writing(out), upper) }
+        .launch(out.len())
+}

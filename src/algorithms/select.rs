@@ -1,0 +1,135 @@
+//! Stream compaction: keeps the values of a sequence of `Option`s, in order.
+
+use std::sync::atomic::AtomicU64;
+
+use ka_core::ErrorKind;
+
+use super::chain::{Chain, before_tile};
+use super::reduce::{Pass, Reduction, add};
+use super::tile::{Extents, Tiling, load_tile, words};
+use super::{IndexType, ScanAlgorithm, ScanOptions, copy, reading, scan, scratch, writing};
+use crate::array::Input;
+use crate::lang::intrinsics::cast;
+use crate::lang::*;
+use crate::{Array, DeviceType, Op, Readable, Result, kernel, op};
+
+/// A result that fills less than one part in this many of its memory moves to a smaller block.
+const MAX_WASTE: usize = 4;
+
+/// One workgroup for each tile. The last writes how many values there are.
+///
+/// # Safety
+/// As for [`before_tile`], with one row, and `count` must have an element.
+#[kernel(unchecked)]
+unsafe fn compact<T: DeviceType, I: IndexType>(
+    #[constant] options: &[Option<T>],
+    statuses: &[AtomicU64],
+    #[constant] carries: &[I],
+    out: &mut [T],
+    count: &mut [I],
+    #[specialize] items: usize,
+    #[specialize] chain: Chain,
+) {
+    let (size, lane) = (group_size() * items, lane_index());
+    let (start, left) = (group_index() * size, options.len() - group_index() * size);
+    // A subgroup takes consecutive elements, so the values of each of its rows are neighbours too.
+    let place = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane;
+    let mut own = load_tile(items, [left.min(size), size], place, |place| options[start + place]);
+    let mut kept = 0;
+    #[unroll]
+    for (item, own) in own[..items].iter_mut().enumerate() {
+        *own = own.filter(|_| place(item) < left);
+        kept += u32::from(own.is_some());
+    }
+
+    let Prefix { before, total } = scan_subgroups(subgroup_sum(kept), &|a, b| a + b);
+    let earlier =
+        before_tile(chain, statuses, carries, None, Some(cast(total)), &|a: I, b: I| a + b).unwrap_or(I::ZERO);
+    if local_index() == 0 && left <= size {
+        count[0] = earlier + cast(total);
+    }
+    let mut next = cast::<I, usize>(earlier) + before.unwrap_or(0) as usize;
+    #[unroll]
+    for own in &own[..items] {
+        let keeping = subgroup_ballot(own.is_some());
+        // After a fault, the counts mean nothing.
+        if let (&Some(value), Some(slot)) = (own, out.get_mut(next + keeping.count_below(lane))) {
+            *slot = value;
+        }
+        next += keeping.count();
+    }
+}
+
+pub fn passing<T: DeviceType>(input: &Input, test: Op<'_, (T,), bool>, forced: Option<ScanAlgorithm>) -> Result<Input> {
+    values::<T>(&reading::<T>(input).map(op!(|element| (test)(element).then_some(element))).__input(), forced)
+}
+
+/// The indices of the flags that are set.
+pub fn indices<I: IndexType>(flags: &Input) -> Result<Input> {
+    let options = reading::<bool>(flags).enumerate().map(op!(|(index, flag)| flag.then_some(cast::<usize, I>(index))));
+    values::<I>(&options.__input(), None)
+}
+
+/// Waits for the number of values.
+pub fn values<T: DeviceType>(options: &Input, forced: Option<ScanAlgorithm>) -> Result<Input> {
+    options.check()?;
+    if u32::try_from(options.len()).is_ok() {
+        counted::<T, u32>(options, forced)
+    } else {
+        counted::<T, u64>(options, forced)
+    }
+}
+
+fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgorithm>) -> Result<Input> {
+    let (device, len, tuning) = (options.device(), options.len(), options.device().tuning());
+    let (chain, items) = (Chain::new::<I>(device, forced)?, (tuning.filter_items / words::<T>()).max(1));
+    let tiles = len.div_ceil(tuning.filter_group * items);
+    if len == 0 {
+        return scratch::<T>(device, &[0]);
+    }
+    let last = |counts: &Input| Ok(reading::<I>(counts).to_vec()?.pop().map_or(0, I::__to_usize));
+    let count = scratch::<I>(device, &[1])?;
+    let launch = |carries: &Input, out: &Input| {
+        let statuses = &mut chain.statuses(device, tiles)?;
+        // SAFETY: there is a workgroup for each tile, with new statuses or else with its carry.
+        unsafe {
+            compact::<T, I>(
+                &reading(options),
+                statuses,
+                &reading(carries),
+                &mut writing(out),
+                &mut writing(&count),
+                items,
+                chain,
+            )
+        }
+        .workgroup(tuning.filter_group)
+        .launch_groups([1, tiles])
+    };
+
+    if chain.single_pass {
+        // The number is known only afterwards, so this needs room for all.
+        let room = match scratch::<T>(device, &[len]) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && forced.is_none() => {
+                return counted::<T, I>(options, Some(ScanAlgorithm::MultiPass));
+            }
+            room => room?,
+        };
+        launch(&scratch::<I>(device, &[0])?, &room)?;
+        let kept = last(&count)?;
+        let out = room.region().reinterpret(T::__ty(), kept);
+        return if kept < len / MAX_WASTE { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };
+    }
+    let (add, ones) = (add::<I>(), reading::<Option<T>>(options).map(op!(|option| cast::<bool, I>(option.is_some()))));
+    let pass = Pass { tiling: Tiling { rows: items, run: 1 }, group: Some([1, tuning.filter_group, 1]), passes: 1 };
+    let sums = Reduction::built_in(add.clone(), None).partials(
+        &ones.__input(),
+        Extents { outer: 1, len, inner: 1 },
+        pass,
+        tiles,
+    )?;
+    scan::scan(&sums, &add, ScanOptions::new().algorithm(ScanAlgorithm::MultiPass), &sums)?;
+    let total = Array::<I, 3>::new(sums.clone()).slice((.., tiles - 1.., ..))?.__input();
+    let out = scratch::<T>(device, &[last(&total)?])?;
+    launch(&sums, &out).map(|()| out)
+}

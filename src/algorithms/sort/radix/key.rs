@@ -1,0 +1,91 @@
+//! Keys as unsigned bits in the same order.
+
+use std::any::TypeId;
+
+use ka_core::types::Prim;
+
+use crate::lang::intrinsics::cast;
+use crate::lang::number::Unsigned;
+use crate::{device, f16};
+
+/// The low and the high word. Sorting 64-bit keys needs no 64-bit type.
+pub type Key = [u32; 2];
+
+/// What a key's bits mean.
+#[device]
+#[derive(Clone, Copy)]
+pub struct KeyFormat {
+    pub bits: u32,
+    is_float: bool,
+    is_signed: bool,
+    descending: bool,
+}
+
+impl KeyFormat {
+    pub fn of<K: 'static>(descending: bool) -> Option<Self> {
+        let (bits, is_float, is_signed) = match Prim::of(TypeId::of::<K>()) {
+            Some(prim) => (8 * prim.bytes(), prim.is_float(), prim.is_float() || prim.is_signed()),
+            None => (TypeId::of::<K>() == TypeId::of::<f16>()).then_some((16, true, true))?,
+        };
+        Some(Self { bits, is_float, is_signed, descending })
+    }
+}
+
+#[device]
+impl KeyFormat {
+    pub fn words(self) -> usize {
+        self.bits.div_ceil(32) as usize
+    }
+
+    /// Every bit of the key if `holds`, and otherwise none.
+    fn all(self, holds: bool) -> Key {
+        let word = if holds { u32::MAX >> 32u32.saturating_sub(self.bits) } else { 0 };
+        [word, if self.bits > 32 { word } else { 0 }]
+    }
+
+    fn sign(self) -> Key {
+        let bit = u32::from(self.is_signed) << ((self.bits - 1) % 32);
+        if self.bits > 32 { [0, bit] } else { [bit, 0] }
+    }
+
+    /// Flips the sign. A negative float has every bit flipped, as its magnitude grows the other way.
+    fn flipped(self, key: Key, negative_when_set: bool) -> Key {
+        let sign = self.sign();
+        let is_set = key[0] & sign[0] | key[1] & sign[1] != 0;
+        let all = self.all(self.is_float && is_set == negative_when_set);
+        [key[0] ^ (sign[0] | all[0]), key[1] ^ (sign[1] | all[1])]
+    }
+
+    fn reversed(self, key: Key) -> Key {
+        let all = self.all(self.descending);
+        [key[0] ^ all[0], key[1] ^ all[1]]
+    }
+
+    pub fn ordered(self, key: Key) -> Key {
+        self.reversed(self.flipped(key, true))
+    }
+
+    /// The inverse of [`Self::ordered`].
+    pub fn restored(self, key: Key) -> Key {
+        self.flipped(self.reversed(key), false)
+    }
+}
+
+/// An element that is one or two units.
+///
+/// # Safety
+/// The units must have it.
+#[device(unchecked)]
+pub unsafe fn read<U: Unsigned>(units: &[U], index: usize, words: usize) -> Key {
+    [cast(units[index * words]), if words > 1 { cast(units[index * words + 1]) } else { 0 }]
+}
+
+/// # Safety
+/// As for [`read`].
+#[device(unchecked)]
+pub unsafe fn write<U: Unsigned>(units: &mut [U], index: usize, words: usize, key: Key) {
+    units[index * words] = cast(key[0]);
+    if words > 1 {
+        units[index * words + 1] = cast(key[1]);
+    }
+}

@@ -1,0 +1,149 @@
+//! One pass: a workgroup sorts a tile by a digit, and writes each digit's run to its place.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::key::{read, write};
+use super::rank::{exchange, exchanged, is_sorted, sort_tile};
+use super::{COUNT_BITS, Plan};
+use crate::algorithms::tile::{MAX_ITEMS, for_each_inside, load, load_tile};
+use crate::lang::number::Unsigned;
+use crate::lang::*;
+use crate::{device, kernel};
+
+/// A status is stale, then has the tile's own count, then the place after its last key. Each pass
+/// ends with all of them in the last state, so states are numbered on from there and never cleared.
+#[device]
+fn status(pass: u32, state: u32, count: u32) -> u32 {
+    (pass << 1).wrapping_add(state) << COUNT_BITS | count & ((1 << COUNT_BITS) - 1)
+}
+
+/// Where this tile's keys with this invocation's digit start. It waits for earlier tiles.
+///
+/// # Safety
+/// `statuses` must hold the tiles before this one, which must not be the first.
+#[device(unchecked)]
+unsafe fn look_back(statuses: &[AtomicU32], pass: u32, plan: Plan) -> u32 {
+    let (mut next, mut start) = (group_index(), 0);
+    loop {
+        let seen = load(plan.look_back, |back| {
+            statuses[next.saturating_sub(back + 1) * plan.digits() + local_index()].load(Relaxed)
+        });
+        #[unroll]
+        for &status in &seen[..plan.look_back] {
+            let state = (status >> COUNT_BITS).wrapping_sub(pass << 1) & 3;
+            if state == 0 {
+                break;
+            }
+            (next, start) = (next.saturating_sub(1), start + (status & ((1 << COUNT_BITS) - 1)));
+            if state == 2 {
+                return start;
+            }
+        }
+    }
+}
+
+/// In a single pass, `counts` has the total of each pass and digit, and then a status for each tile
+/// and digit. Otherwise `starts` has where each digit of each tile goes, in a row for each digit.
+///
+/// # Safety
+/// There must be one workgroup for each tile, with an invocation for each digit. The arrays must
+/// have as many elements as each other, and the counts must be those of `keys`.
+#[kernel(unchecked)]
+pub unsafe fn scatter<U: Unsigned>(
+    #[constant] keys: &[U],
+    sorted_keys: &mut [U],
+    #[constant] values: &[u32],
+    sorted_values: &mut [u32],
+    pass: u32,
+    counts: &[AtomicU32],
+    #[constant] starts: &[usize],
+    #[specialize] plan: Plan,
+) {
+    let (local, tile, digits, items, words) =
+        (local_index(), group_index(), plan.digits(), plan.items, plan.format.words());
+    let size = group_size() * items;
+    let (base, len) = (tile * size, size.min(keys.len() / words - tile * size));
+    let counters = group_size() / subgroup_size() * digits;
+    let memory = shared_uninit_slice::<u32>(counters.max(size * words.max(plan.value_words)));
+    let statuses = &counts[if plan.single_pass { plan.passes() as usize * digits } else { 0 }..];
+
+    // A subgroup takes consecutive keys. Padding is the greatest key, and so stays at the end.
+    let source = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane_index();
+    let padded = |item: usize| {
+        let key = plan.format.ordered(read(keys, base + source(item).min(len - 1), words));
+        if source(item) < len { key } else { [u32::MAX, if words > 1 { u32::MAX } else { 0 }] }
+    };
+    let whole = |item: usize| plan.format.ordered(read(keys, base + source(item), words));
+    let (own, hopeful) = if len == size { (load(items, whole), plan.hopeful) } else { (load(items, padded), false) };
+    let publish = |count: u32| {
+        if plan.single_pass && tile > 0 {
+            statuses[tile * digits + local].store(status(pass, 1, count), Relaxed);
+        }
+    };
+    let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
+    if plan.hopeful && local == 0 {
+        is_spoilt.store(0, Relaxed);
+    }
+    let (ranks, count, in_tile) = sort_tile(memory, own, (plan, pass, hopeful), publish);
+    let own_values = if plan.value_words > 0 {
+        load_tile(items, [len, size], source, |place| read(values, base + place, plan.value_words))
+    } else {
+        [[0; 2]; MAX_ITEMS]
+    };
+    // The first pass has no order to keep.
+    if hopeful && pass > 0 {
+        barrier();
+        if !is_sorted(memory, plan, pass) {
+            is_spoilt.store(1, Relaxed);
+        }
+    }
+
+    // Where each digit starts in the output. Only the first tile of a look-back needs the totals.
+    let mut start = 0;
+    if plan.single_pass && tile == 0 {
+        let total = if local < digits { counts[pass as usize * digits + local].load(Relaxed) } else { 0 };
+        start = workgroup_exclusive_scan(total, 0, u32::wrapping_add);
+    }
+    let (shifts, wide_shifts) = (shared_uninit_slice::<u32>(digits), shared_uninit_slice::<usize>(digits));
+    if local < digits {
+        if plan.single_pass {
+            if tile > 0 {
+                start = look_back(statuses, pass, plan);
+            }
+            statuses[tile * digits + local].store(status(pass, 2, start + count), Relaxed);
+        }
+        let start = if plan.single_pass { start as usize } else { starts[local * group_count() + tile] };
+        if plan.wide { wide_shifts[local] = start - in_tile as usize } else { shifts[local] = start as u32 - in_tile }
+    }
+    barrier();
+    if plan.hopeful && is_spoilt.load(Relaxed) != 0 {
+        sort_tile(memory, load(items, whole), (plan, pass, false), |_| ());
+        barrier();
+    }
+
+    let place = |item: usize| item * group_size() + local;
+    let target =
+        |digit: usize, place: usize| place + if plan.wide { wide_shifts[digit] } else { shifts[digit] as usize };
+    // The values follow their keys' digits, four of which share a register.
+    let mut own_digits = [0; MAX_ITEMS / 4];
+    for_each_inside(items, [len, size], place, |item, place| {
+        let key = exchanged(memory, place, items, words);
+        own_digits[item / 4] |= (plan.digit(key, pass) as u32) << (item % 4 * 8);
+        write(sorted_keys, target(plan.digit(key, pass), place), words, plan.format.restored(key));
+    });
+    if plan.value_words > 0 {
+        barrier();
+        exchange(memory, own_values, ranks, items, plan.value_words);
+        barrier();
+        for_each_inside(items, [len, size], place, |item, place| {
+            let digit = (own_digits[item / 4] >> (item % 4 * 8) & 0xff) as usize;
+            write(
+                sorted_values,
+                target(digit, place),
+                plan.value_words,
+                exchanged(memory, place, items, plan.value_words),
+            );
+        });
+    }
+}
