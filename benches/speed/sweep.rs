@@ -14,14 +14,14 @@ const SEARCHES: &[(&str, &[(&str, &[usize])])] = &[
     ("sum-square-0", &[("reduce_columns", &[16, 32, 64])]),
     ("cumsum", &[("scan_group", &[128, 256, 512]), ("scan_rows", &[2, 4, 8, 12])]),
     ("cumsum", &[("look_back_windows", &[1, 2, 4])]),
+    ("cumsum", &[("prefetch_kib", &[0, 1024, 4096])]),
     ("scan-square-0", &[("scan_threads", &[1 << 14, 1 << 16, 1 << 18])]),
     ("filter", &[("filter_group", &[128, 256, 512]), ("filter_items", &[8, 16, 32])]),
     ("sort", &[("sort_group", &[256, 384, 512]), ("sort_items", &[8, 12, 16, 22, 28])]),
     ("sort", &[("sort_by_atomics", &[0, 1])]),
     ("sort", &[("histogram_copies", &[1, 4, 8])]),
-    ("sort-pairs", &[("sort_pair_items", &[8, 12, 16, 20])]),
-    ("sort-u64", &[("sort_wide_items", &[6, 8, 11, 14])]),
-    ("sort-by", &[("merge_group", &[128, 256, 512]), ("merge_items", &[7, 11, 17, 23])]),
+    ("sort-pairs", &[("sort_pair_group", &[256, 512]), ("sort_pair_items", &[8, 12, 16, 23])]),
+    ("sort-by", &[("merge_group", &[128, 256, 512]), ("merge_items", &[7, 11, 15, 23])]),
     ("transpose", &[("transpose_side", &[32, 64])]),
 ];
 

@@ -44,6 +44,8 @@ pub struct Target {
     pub max_shared_bytes: u32,
     /// How many invocations of a small kernel run as one, with their loads first.
     pub coarsening: u32,
+    /// A load whose value nobody waits for warms the cache.
+    pub prefetches: bool,
     /// The driver may run a load that a branch guards, so every index is clamped.
     pub speculates_loads: bool,
     /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
@@ -75,6 +77,7 @@ impl Target {
         hidden_group_size: None,
         max_shared_bytes: 16384,
         coarsening: 1,
+        prefetches: false,
         speculates_loads: false,
         narrows_wrongly: false,
         fences_block: false,
@@ -156,7 +159,7 @@ pub const BUFFER_ALIGN: u64 = 16;
 pub enum Placement {
     /// Where kernels are fastest.
     Device,
-    /// Where [`Backend::peek`] can read it.
+    /// Where the host can read it with no copy, also by [`Backend::peek`].
     Host,
 }
 
@@ -228,6 +231,11 @@ pub trait Backend: Any + Send + Sync {
     /// # Safety
     /// Every access that the module can make with these arguments must lie inside its buffer.
     unsafe fn launch(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket>;
+    /// Runs `work`, and hands what it queued to the device together.
+    fn together(&self, work: &mut dyn FnMut()) -> Result<()> {
+        work();
+        Ok(())
+    }
     /// The latest point known to have passed.
     fn completed(&self) -> Ticket;
     /// Waits for a point, or with `None` for all work so far.

@@ -24,6 +24,8 @@ pub struct Adapter {
     pub(crate) queue_family: u32,
     pub(crate) extensions: Vec<&'static CStr>,
     pub(crate) limits: Limits,
+    /// What the driver's compiled code is valid for.
+    pub(crate) cache_identity: (u32, u32, u32, [u8; vk::UUID_SIZE]),
     /// A fault of the driver that no code of ours avoids.
     warning: Option<&'static str>,
 }
@@ -137,6 +139,7 @@ impl Adapter {
         let memory_bytes = heaps.map(|heap| heap.size).max().unwrap_or(0);
         let target = Target {
             exact_division: software,
+            prefetches: !software,
             // Newer lavapipe runs a load with a uniform address even in a branch that is not taken.
             speculates_loads: lavapipe.is_some_and(|major| major > 22),
             // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
@@ -160,6 +163,12 @@ impl Adapter {
             physical,
             queue_family: family.unwrap_or(0) as u32,
             extensions,
+            cache_identity: (
+                properties.vendor_id,
+                properties.device_id,
+                properties.driver_version,
+                properties.pipeline_cache_uuid,
+            ),
             limits: Limits {
                 groups_per_dispatch: limits.max_compute_work_group_count[0].min(i32::MAX as u32 / COARSENING),
                 // A GPU's driver may be asked for more than it promises; a software one would not refuse.

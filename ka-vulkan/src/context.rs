@@ -12,6 +12,7 @@ use ka_core::spirv::PUSH_WORDS;
 use ka_core::{Result, error};
 
 use crate::adapter::{Adapter, Limits};
+use crate::cache::DiskCache;
 use crate::memory::Block;
 use crate::queue::Queue;
 use crate::{failure, lock, validation};
@@ -27,6 +28,7 @@ pub struct Context {
     pub labels: Option<ext::debug_utils::Device>,
     pub statistics: Option<khr::pipeline_executable_properties::Device>,
     pub validates: bool,
+    pub cache: Option<DiskCache>,
     pub layout: vk::PipelineLayout,
     pub timeline: vk::Semaphore,
     pub queue: Mutex<Queue>,
@@ -36,6 +38,8 @@ pub struct Context {
     pub completed: AtomicU64,
     pub allocator: Mutex<Option<Allocator>>,
     pub pool: Mutex<Pool<Block>>,
+    /// Free host blocks of the smallest size, which carry results.
+    pub answers: Mutex<Vec<Block>>,
     pub pipelines: Mutex<Vec<vk::Pipeline>>,
     /// Holds the arguments that push constants have no room for.
     pub spill: OnceLock<Block>,
@@ -77,6 +81,8 @@ impl Context {
             labels: adapter.instance.has_labels.then(|| ext::debug_utils::Device::new(instance, &raw)),
             statistics: has_statistics.then(|| khr::pipeline_executable_properties::Device::new(instance, &raw)),
             validates: validation::enabled(),
+            // Statistics need a real compilation.
+            cache: DiskCache::from_environment(adapter.cache_identity).filter(|_| !has_statistics),
             layout: vk::PipelineLayout::null(),
             timeline: vk::Semaphore::null(),
             queue: Mutex::new(Queue::new(&raw, adapter.queue_family)),
@@ -84,6 +90,7 @@ impl Context {
             completed: AtomicU64::new(0),
             allocator: Mutex::new(None),
             pool: Mutex::default(),
+            answers: Mutex::default(),
             pipelines: Mutex::default(),
             spill: OnceLock::new(),
             lost: AtomicBool::new(false),
@@ -146,7 +153,8 @@ impl Drop for Context {
         // SAFETY: nothing else holds the context, and so the queue. A lost device counts as idle.
         let _ = unsafe { self.raw.device_wait_idle() };
         let blocks = lock(&self.pool).evict(true);
-        blocks.into_iter().chain(self.spill.take()).for_each(|block| self.destroy(block));
+        let answers = std::mem::take(&mut *lock(&self.answers));
+        blocks.into_iter().chain(answers).chain(self.spill.take()).for_each(|block| self.destroy(block));
         *lock(&self.allocator) = None;
         // SAFETY: the device is idle, each handle is ours or null, and none is used again.
         unsafe {

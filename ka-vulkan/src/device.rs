@@ -13,6 +13,7 @@ use crate::adapter::Adapter;
 use crate::context::Context;
 use crate::lock;
 use crate::memory::Buffer;
+use crate::queue::Hold;
 use crate::transfer::Staging;
 
 pub struct Device {
@@ -68,10 +69,16 @@ impl Backend for Device {
         unit: usize,
         take: &mut dyn FnMut(&[u8]),
     ) -> Result<()> {
+        let from = buffer(from)?;
         if bytes == 0 {
             return self.wait(None);
         }
-        lock(&self.downloads).download(&self.context, (buffer(from)?, offset), bytes, unit, take)
+        if from.placement == Placement::Device {
+            return lock(&self.downloads).download(&self.context, (from, offset), bytes, unit, take);
+        }
+        let start = from.mapped(offset, bytes as usize)?;
+        // SAFETY: the range is mapped, and only its one owner launches work that writes it.
+        self.wait(None).map(|()| take(unsafe { std::slice::from_raw_parts(start, bytes as usize) }))
     }
 
     fn peek(&self, from: &backend::Buffer, offset: u64, words: &mut [u32]) -> Result<()> {
@@ -96,6 +103,13 @@ impl Backend for Device {
         unsafe { self.context.launch(pipeline, dispatch) }
     }
 
+    fn together(&self, work: &mut dyn FnMut()) -> Result<()> {
+        let hold = Hold::new(&self.context);
+        work();
+        drop(hold);
+        self.context.offer(&mut lock(&self.context.queue))
+    }
+
     fn completed(&self) -> Ticket {
         self.context.completed.load(Acquire)
     }
@@ -115,6 +129,8 @@ impl Backend for Device {
 struct Timer<'a> {
     context: &'a Context,
     queries: vk::QueryPool,
+    /// So that the host leaves no gaps.
+    _hold: Hold<'a>,
 }
 
 impl<'a> Timer<'a> {
@@ -128,8 +144,7 @@ impl<'a> Timer<'a> {
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: the device is open.
         let created = unsafe { context.raw.create_query_pool(&info, None) };
-        let timer = Self { context, queries: context.check("start a timer", created)? };
-        lock(&context.queue).timers += 1;
+        let timer = Self { context, queries: context.check("start a timer", created)?, _hold: Hold::new(context) };
         timer.stamp(0)?;
         Ok(timer)
     }
@@ -168,7 +183,6 @@ impl<'a> Timer<'a> {
 
 impl Drop for Timer<'_> {
     fn drop(&mut self) {
-        lock(&self.context.queue).timers -= 1;
         let _ = self.context.wait(Ticket::MAX);
         // SAFETY: the commands that use the pool have finished, or the device is lost.
         unsafe { self.context.raw.destroy_query_pool(self.queries, None) };

@@ -4,6 +4,7 @@
 //! to wait on. No state is kept for a resource, and kernels reach buffers by address.
 
 mod adapter;
+mod cache;
 mod context;
 mod device;
 mod instance;

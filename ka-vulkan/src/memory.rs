@@ -13,6 +13,9 @@ use ka_core::{ErrorKind, Result, ensure, error};
 use crate::context::Context;
 use crate::lock;
 
+/// Host blocks up to this size are kept for reuse. A thread holds one only while it waits.
+const ANSWER_BYTES: u64 = 4096;
+
 /// A Vulkan buffer with its memory.
 #[derive(Default)]
 pub struct Block {
@@ -27,7 +30,7 @@ pub struct Block {
 /// A block that is in use.
 pub struct Buffer {
     pub block: Block,
-    placement: Placement,
+    pub placement: Placement,
     context: Arc<Context>,
 }
 
@@ -46,6 +49,7 @@ impl Drop for Buffer {
         let block = Block { released: self.context.recording.load(Relaxed), ..std::mem::take(&mut self.block) };
         match self.placement {
             Placement::Device => lock(&self.context.pool).release(block.size, block),
+            Placement::Host if block.size == ANSWER_BYTES => lock(&self.context.answers).push(block),
             Placement::Host => self.context.retire(block),
         }
     }
@@ -62,7 +66,11 @@ impl Context {
             "cannot allocate {bytes} bytes: an array on {} has at most {limit}",
             self.description.name
         );
-        let reused = (placement == Placement::Device).then(|| lock(&self.pool).reuse(size)).flatten();
+        let (size, reused) = match placement {
+            Placement::Device => (size, lock(&self.pool).reuse(size)),
+            Placement::Host if size <= ANSWER_BYTES => (ANSWER_BYTES, lock(&self.answers).pop()),
+            Placement::Host => (size, None),
+        };
         let block = match reused {
             Some(block) => block,
             None => {
@@ -137,6 +145,10 @@ impl Context {
             }
             other => error!(Internal, "cannot {action}: {other}"),
         })?;
+        if let Some(start) = block.allocation.mapped_ptr().filter(|_| placement == Placement::Host) {
+            // SAFETY: the block is mapped and not yet shared. Zeroing lets it be viewed as bytes.
+            unsafe { start.cast::<u8>().write_bytes(0, block.size as usize) };
+        }
         // SAFETY: the memory meets the buffer's requirements, and is freed only with it.
         unsafe {
             self.check(

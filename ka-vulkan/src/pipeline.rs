@@ -1,7 +1,8 @@
 //! Compiles kernels and records their launches.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
+use ash::prelude::VkResult;
 use ash::vk;
 use ka_core::backend::{Dispatch, Placement, Ticket};
 use ka_core::ir::Module;
@@ -9,6 +10,7 @@ use ka_core::signature::FIRST_GROUP;
 use ka_core::spirv::{self, Input, Inputs, PUSH_WORDS};
 use ka_core::{Result, ensure};
 
+use crate::cache::Entry;
 use crate::context::Context;
 use crate::device::buffer;
 use crate::queue::Stage;
@@ -45,38 +47,58 @@ impl Context {
         {
             self.destroy(unneeded);
         }
-        let (name, action) =
-            (CString::new(module.name).unwrap_or_default(), format!("compile kernel `{}`", module.name));
-        // With this flag and SPIR-V 1.5, every subgroup has the size that the code assumes.
-        let flags = if module.subgroup_size.is_some() {
-            vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
-        } else {
-            Default::default()
+        let name = CString::new(module.name).unwrap_or_default();
+        let entry = self.cache.as_ref().map(|cache| cache.entry((&words, module.subgroup_size)));
+        let stored = entry.as_ref().and_then(Entry::load);
+        log::debug!(
+            "kernel `{}` {}",
+            module.name,
+            if stored.is_some() { "is in the pipeline cache" } else { "is compiled" }
+        );
+        let action = format!("compile kernel `{}`", module.name);
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
+        // SAFETY: the data is empty, or is whole and came from this driver. The cache outlives its uses.
+        let raw = unsafe {
+            let cache = self.check(&action, self.raw.create_pipeline_cache(&info, None))?;
+            let created = self.create_pipeline(&words, &name, module.subgroup_size.is_some(), cache);
+            if let (Some(entry), None, Ok(_)) = (&entry, &stored, created)
+                && let Ok(data) = self.raw.get_pipeline_cache_data(cache)
+            {
+                entry.store(&data);
+            }
+            self.raw.destroy_pipeline_cache(cache, None);
+            self.check(&action, created)?
         };
-        let capture =
-            self.statistics.as_ref().map_or(Default::default(), |_| vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
-        // SAFETY: the module is valid SPIR-V for the enabled features, and outlives its one use.
-        let created = unsafe {
-            let shader = self.check(
-                &action,
-                self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None),
-            )?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
-                .module(shader)
-                .name(&name)
-                .flags(flags);
+        lock(&self.pipelines).push(raw);
+        Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })
+    }
+
+    /// # Safety
+    /// The words must be valid SPIR-V for the enabled features, and the cache must be this device's.
+    unsafe fn create_pipeline(
+        &self,
+        words: &[u32],
+        name: &CStr,
+        has_subgroups: bool,
+        cache: vk::PipelineCache,
+    ) -> VkResult<vk::Pipeline> {
+        // With this flag and SPIR-V 1.5, every subgroup has the size that the code assumes.
+        let full = has_subgroups.then_some(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+        let capture = self.statistics.as_ref().map(|_| vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR);
+        // SAFETY: the caller vouches for the module, which outlives its one use.
+        unsafe {
+            let shader = self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
+            let stage =
+                vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).module(shader);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage.name(name).flags(full.unwrap_or_default()));
             let created = self.raw.create_compute_pipelines(
-                vk::PipelineCache::null(),
-                &[vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout).flags(capture)],
+                cache,
+                &[info.layout(self.layout).flags(capture.unwrap_or_default())],
                 None,
             );
             self.raw.destroy_shader_module(shader, None);
-            created
-        };
-        let raw = self.check(&action, created.map_err(|(_, result)| result))?[0];
-        lock(&self.pipelines).push(raw);
-        Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })
+            created.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
+        }
     }
 
     pub fn statistics(&self, pipeline: &Pipeline) -> String {
@@ -91,6 +113,8 @@ impl Context {
             // SAFETY: the format says which member the union holds.
             let value = (statistic.format == vk::PipelineExecutableStatisticFormatKHR::UINT64)
                 .then(|| unsafe { statistic.value.u64 })?;
+            // NVIDIA sets a high bit in the size of local memory.
+            let value = value as u32;
             (value > 0).then(|| format!("{name} {value}"))
         };
         found.iter().flatten().filter_map(describe).collect::<Vec<_>>().join(", ")

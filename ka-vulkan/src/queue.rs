@@ -59,15 +59,15 @@ pub struct Queue {
     /// How many commands the open batch has, if one is open.
     open: Option<u32>,
     order: Order,
-    /// While a timer runs, batches wait until they are full, so that the host leaves no gaps.
-    pub timers: u32,
+    /// How many [`Hold`]s there are.
+    holds: u32,
 }
 
 impl Queue {
     pub fn new(device: &ash::Device, family: u32) -> Self {
         // SAFETY: the device was opened with one queue of this family.
         let raw = unsafe { device.get_device_queue(family, 0) };
-        Self { raw, family, batches: Vec::new(), open: None, order: Order::default(), timers: 0 }
+        Self { raw, family, batches: Vec::new(), open: None, order: Order::default(), holds: 0 }
     }
 
     /// # Safety
@@ -75,6 +75,22 @@ impl Queue {
     pub unsafe fn destroy(&mut self, device: &ash::Device) {
         // SAFETY: the caller promises that no buffer of these pools is pending.
         self.batches.drain(..).for_each(|(pool, _)| unsafe { device.destroy_command_pool(pool, None) });
+    }
+}
+
+/// While it lives, a batch goes out only when it is full or waited for.
+pub struct Hold<'a>(&'a Context);
+
+impl<'a> Hold<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        lock(&context.queue).holds += 1;
+        Self(context)
+    }
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.queue).holds -= 1;
     }
 }
 
@@ -112,16 +128,25 @@ impl Context {
         self.ensure_alive()?;
         let mut queue = lock(&self.queue);
         let (ticket, commands) = (self.recording.load(Relaxed), self.open_batch(&mut queue)?);
-        operation(&mut Recorder { context: self, queue: &mut queue, commands });
-        let count = queue.open.unwrap_or(0) + 1;
-        queue.open = Some(count);
-        let is_hungry = |completed: Ticket| ticket <= completed + BATCHES_AHEAD;
-        if count >= MAX_COMMANDS
-            || (queue.timers == 0 && (is_hungry(self.completed.load(Relaxed)) || is_hungry(self.poll()?)))
-        {
-            self.submit(&mut queue)?;
+        // The signal that the host saw, and the next submission, order all finished work.
+        if queue.open == Some(0) && self.completed.load(Acquire) + 1 == ticket {
+            queue.order = Order::default();
         }
-        Ok(ticket)
+        operation(&mut Recorder { context: self, queue: &mut queue, commands });
+        queue.open = queue.open.map(|count| count + 1);
+        self.offer(&mut queue).map(|()| ticket)
+    }
+
+    /// Submits the open batch if it is full, or if the device would soon have nothing to do.
+    pub fn offer(&self, queue: &mut Queue) -> Result<()> {
+        let is_hungry = |completed: Ticket| self.recording.load(Relaxed) <= completed + BATCHES_AHEAD;
+        let is_free = queue.open > Some(0) && queue.holds == 0;
+        if queue.open >= Some(MAX_COMMANDS)
+            || (is_free && (is_hungry(self.completed.load(Relaxed)) || is_hungry(self.poll()?)))
+        {
+            self.submit(queue)?;
+        }
+        Ok(())
     }
 
     fn open_batch(&self, queue: &mut Queue) -> Result<vk::CommandBuffer> {
@@ -216,7 +241,7 @@ impl Context {
     pub fn flush(&self, ticket: Ticket) -> Result<Ticket> {
         self.ensure_alive()?;
         let mut queue = lock(&self.queue);
-        if queue.open.is_some() && ticket >= self.recording.load(Relaxed) {
+        if queue.open > Some(0) && ticket >= self.recording.load(Relaxed) {
             self.submit(&mut queue)?;
         }
         Ok(ticket.min(self.recording.load(Relaxed) - 1))
@@ -224,7 +249,14 @@ impl Context {
 
     /// Waits for all work up to a ticket. Other threads can record meanwhile.
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.wait_submitted(self.flush(ticket)?)?;
+        let ticket = self.flush(ticket)?;
+        // The next batch can be opened for free while the device works, if its slot is free.
+        if let Ok(mut queue) = self.queue.try_lock()
+            && self.recording.load(Relaxed) <= self.completed.load(Acquire) + BATCHES
+        {
+            self.open_batch(&mut queue)?;
+        }
+        self.wait_submitted(ticket)?;
         self.ensure_alive()
     }
 }

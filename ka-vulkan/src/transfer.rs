@@ -53,12 +53,7 @@ impl Staging {
         }
         let buffer = match &mut self.buffer {
             Some(buffer) => buffer,
-            none => {
-                let buffer = none.insert(context.allocate((CHUNKS * CHUNK_BYTES) as u64, Placement::Host)?);
-                // SAFETY: the range is mapped and not yet shared. Zeroing lets it be viewed as bytes.
-                unsafe { buffer.mapped(0, CHUNKS * CHUNK_BYTES)?.write_bytes(0, CHUNKS * CHUNK_BYTES) };
-                buffer
-            }
+            none => none.insert(context.allocate((CHUNKS * CHUNK_BYTES) as u64, Placement::Host)?),
         };
         let offset = (self.chunk * CHUNK_BYTES + self.used) as u64;
         self.used += bytes.next_multiple_of(64);

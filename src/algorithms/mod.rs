@@ -24,6 +24,8 @@ pub use scan::{ScanAlgorithm, ScanOptions};
 pub use sort::{SortAlgorithm, SortKey, SortOptions};
 pub(crate) use tuning::Tuning;
 
+use ka_core::backend::Placement;
+
 use crate::array::{Input, Region};
 use crate::{Device, DeviceType, Lazy, Op, Result, ViewMut};
 
@@ -38,6 +40,11 @@ fn reading<T>(input: &Input) -> Lazy<'static, T> {
 /// Any array or view as a kernel's `&mut [T]`.
 fn writing<T>(input: &Input) -> ViewMut<'static, T> {
     ViewMut::new(input.clone())
+}
+
+/// Memory for one element that the host will wait for. It is in the host's memory, which saves a copy.
+fn answer<T: DeviceType>(device: &Device) -> Result<Input> {
+    Region::place(device, T::__ty(), &[1], Placement::Host).map(Input::from)
 }
 
 /// Memory from the pool, which the caller must write before it reads.

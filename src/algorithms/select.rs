@@ -6,8 +6,8 @@ use ka_core::ErrorKind;
 
 use super::chain::{Chain, before_tile};
 use super::reduce::{Pass, Reduction, add};
-use super::tile::{Extents, Tiling, load_tile, words};
-use super::{IndexType, ScanAlgorithm, ScanOptions, copy, reading, scan, scratch, writing};
+use super::tile::{Extents, Prefetch, Tiling, load_tile, prefetch_ahead, words};
+use super::{IndexType, ScanAlgorithm, ScanOptions, answer, copy, reading, scan, scratch, writing};
 use crate::array::Input;
 use crate::lang::intrinsics::cast;
 use crate::lang::*;
@@ -29,12 +29,14 @@ unsafe fn compact<T: DeviceType, I: IndexType>(
     count: &mut [I],
     #[specialize] items: usize,
     #[specialize] chain: Chain,
+    #[specialize] prefetch: Prefetch,
 ) {
     let (size, lane) = (group_size() * items, lane_index());
     let (start, left) = (group_index() * size, options.len() - group_index() * size);
     // A subgroup takes consecutive elements, so the values of each of its rows are neighbours too.
     let place = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane;
     let mut own = load_tile(items, [left.min(size), size], place, |place| options[start + place]);
+    prefetch_ahead(options, start, size, prefetch);
     let mut kept = 0;
     #[unroll]
     for (item, own) in own[..items].iter_mut().enumerate() {
@@ -88,7 +90,12 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
         return scratch::<T>(device, &[0]);
     }
     let last = |counts: &Input| Ok(reading::<I>(counts).to_vec()?.pop().map_or(0, I::__to_usize));
-    let count = scratch::<I>(device, &[1])?;
+    let count = answer::<I>(device)?;
+    let prefetch = if chain.single_pass {
+        Prefetch::new(device, tuning.filter_group * items, words::<T>())
+    } else {
+        Prefetch::NONE
+    };
     let launch = |carries: &Input, out: &Input| {
         let statuses = &mut chain.statuses(device, tiles)?;
         // SAFETY: there is a workgroup for each tile, with new statuses or else with its carry.
@@ -101,6 +108,7 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
                 &mut writing(&count),
                 items,
                 chain,
+                prefetch,
             )
         }
         .workgroup(tuning.filter_group)
@@ -115,7 +123,7 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
             }
             room => room?,
         };
-        launch(&scratch::<I>(device, &[0])?, &room)?;
+        device.together(|| launch(&scratch::<I>(device, &[0])?, &room))?;
         let kept = last(&count)?;
         let out = room.region().reinterpret(T::__ty(), kept);
         return if kept < len / MAX_WASTE { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };

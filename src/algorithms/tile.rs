@@ -1,7 +1,8 @@
 //! Tiles: the consecutive elements that some invocations take together.
 
+use crate::lang::intrinsics::prefetch;
 use crate::lang::{group_count, group_index, group_size, local_index};
-use crate::{DeviceType, device};
+use crate::{Device, DeviceType, device};
 
 /// The most elements that an invocation holds.
 pub const MAX_ITEMS: usize = 64;
@@ -103,6 +104,42 @@ pub unsafe fn load_tile<T: Copy>(
     get: impl Fn(usize) -> T,
 ) -> Items<T> {
     if len == size { load(items, |item| get(place(item))) } else { load(items, |item| get(place(item).min(len - 1))) }
+}
+
+/// Which later tile a workgroup brings into the cache, so that the one which takes it need not wait.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Prefetch {
+    /// How many tiles later; 0 for none.
+    pub ahead: usize,
+    /// The elements that one load brings.
+    pub stride: usize,
+}
+
+impl Prefetch {
+    pub const NONE: Self = Self { ahead: 0, stride: 1 };
+
+    /// For tiles of `size` elements of so many words.
+    pub fn new(device: &Device, size: usize, words: usize) -> Self {
+        Self {
+            ahead: (device.tuning().prefetch_kib << 8).div_ceil(size * words),
+            stride: device.tuning().prefetch_words.div_ceil(words),
+        }
+    }
+}
+
+/// Prefetches for a workgroup whose own tile of `size` elements is at `start`.
+///
+/// # Safety
+/// `start` must be inside the elements.
+#[device(unchecked)]
+pub unsafe fn prefetch_ahead<T>(elements: &[T], start: usize, size: usize, Prefetch { ahead, stride }: Prefetch) {
+    if ahead > 0 && elements.len() - start >= (ahead + 1) * size {
+        #[unroll]
+        for step in 0..size.div_ceil(stride * group_size()) {
+            prefetch(elements, start + ahead * size + ((step * group_size() + local_index()) * stride).min(size - 1));
+        }
+    }
 }
 
 /// Visits the items that such a tile has, with their places. A whole tile needs no tests.

@@ -49,68 +49,75 @@ macro_rules! tuning {
     };
 }
 
+// Times are from an H100 at 2²⁸ elements, where `cargo bench --bench speed -- sweep` gives them.
+// Its Vulkan driver behaves as if a multiprocessor had only 48 KiB of shared memory, so the best
+// sizes sit just under a half or a third of that.
 tuning! {
-    /// The invocations of a reducing workgroup.
+    /// The invocations of a reducing workgroup. With the next four values, a sum reads at memory speed.
     reduce_group = [256, 256, 128, 1024], in GROUPS;
     /// The elements that each has in flight.
     reduce_items = [16, 16, 16, 32], in [4, 8, 16, 32];
-    /// How many of them are neighbours.
+    /// How many of them are neighbours: one access of 16 bytes.
     reduce_run = [4, 4, 4, 1], in [1, 2, 4];
-    /// The same where the order must be kept.
+    /// The same where the order must be kept. Each run costs a combination between lanes.
     ordered_run = [4, 4, 8, 32], in [1, 2, 4, 8, 16, 32];
-    /// The workgroups that keep the device busy.
-    reduce_groups = [2048, 2048, 2048, 0], in 1..=65536;
-    /// The neighbouring outputs of a workgroup that reduces a strided axis.
+    /// The workgroups that keep the device busy. 1056 is 1% slower. The CPU device has eight for each thread.
+    reduce_groups = [4096, 2048, 2048, 0], in 1..=65536;
+    /// The neighbouring outputs of a workgroup that reduces a strided axis: a cache line of them.
     reduce_columns = [32, 32, 32, 64], in [8, 16, 32, 64];
 
-    /// The invocations of a scanning workgroup.
+    /// The invocations of a scanning workgroup. 256 is 5% slower.
     scan_group = [512, 256, 128, 256], in ANY_GROUPS;
-    /// The runs of each.
+    /// The runs of each. 4 is 14% slower, and 12 takes too many registers.
     scan_rows = [8, 4, 2, 1], in 1..=MAX_ITEMS / 4;
-    /// The elements of a run.
+    /// The elements of a run: one access of 16 bytes, or more where subgroups are small.
     scan_run = [4, 4, 8, 16], in [1, 2, 4, 8, 16];
-    /// With fewer tiles than this, a scan takes smaller ones.
+    /// With fewer tiles than this, multiprocessors would idle, so a scan takes smaller ones.
     scan_tiles = [256, 256, 1, 1], in 1..=65536;
     /// The invocations that keep the device busy in a scan along a strided axis.
     scan_threads = [1 << 17, 1 << 17, 1 << 16, 1 << 12], in 1..=1 << 24;
-    /// How many subgroups' worth of earlier tiles a look-back watches.
-    look_back_windows = [2, 2, 2, 2], in 1..=8;
+    /// How many subgroups' worth of earlier tiles a look-back watches. 2 is up to 4% slower.
+    look_back_windows = [4, 2, 2, 2], in 1..=8;
 
-    /// The invocations of a filtering workgroup.
-    filter_group = [256, 256, 128, 256], in ANY_GROUPS;
-    /// The elements of each.
+    /// The invocations of a filtering workgroup. 256 is 9% slower.
+    filter_group = [512, 256, 128, 256], in ANY_GROUPS;
+    /// The elements of each. 16 is 8% slower.
     filter_items = [32, 16, 8, 8], in 1..=MAX_ITEMS;
 
     /// The bits of a radix sort's digit. Each subgroup needs a counter for each digit in shared memory.
     sort_bits = [8, 8, 4, 8], in [4, 8];
-    /// The invocations of its workgroup: at least one for each digit.
-    sort_group = [512, 256, 128, 512], in ANY_GROUPS;
-    /// The keys of each.
-    sort_items = [22, 16, 16, 16], in 1..=MAX_ITEMS - 1;
-    /// The same for keys with values.
-    sort_pair_items = [16, 12, 12, 16], in 1..=MAX_ITEMS - 1;
-    /// The same where either has 8 bytes.
-    sort_wide_items = [11, 8, 8, 8], in 1..=MAX_ITEMS - 1;
-    /// How many earlier tiles one step of its look-back reads.
+    /// The invocations of its workgroup. 512 is 3% faster on random keys, and 11% slower on low-entropy ones.
+    sort_group = [256, 256, 128, 512], in ANY_GROUPS;
+    /// The keys of each: the most that lets two workgroups share a multiprocessor.
+    sort_items = [22, 16, 16, 16], in 1..=32;
+    /// The same two for keys with values. Half the tile is 18% slower.
+    sort_pair_group = [512, 256, 128, 512], in ANY_GROUPS;
+    sort_pair_items = [23, 12, 12, 16], in 1..=32;
+    /// How many earlier tiles one step of its look-back reads. 8 gains nothing.
     sort_look_back = [4, 4, 4, 4], in 1..=16;
-    /// 1 to rank keys by atomic additions, and check the result.
+    /// 1 to rank keys without values by atomic additions, and check the result. It gains 9%.
     sort_by_atomics = [1, 0, 0, 1], in 0..=1;
-    /// The invocations of a workgroup that counts digits.
+    /// The invocations of a workgroup that counts digits. 256 is 23% slower.
     histogram_group = [512, 256, 128, 512], in ANY_GROUPS;
-    /// The keys that each has in flight.
+    /// The keys that each has in flight. 8 is 7% slower.
     histogram_items = [16, 16, 16, 16], in 1..=MAX_ITEMS;
-    /// The copies of each counter.
+    /// The copies of each counter. 4 is 4% slower.
     histogram_copies = [8, 4, 1, 1], in [1, 2, 4, 8];
-    /// The most such workgroups.
+    /// The most such workgroups, each of which ends with an atomic addition for each counter.
     histogram_groups = [1024, 1024, 1024, 1024], in 1..=65536;
 
-    /// The invocations of a merging workgroup.
+    /// The invocations of a merging workgroup. 128 and 512 are 3% to 5% slower.
     merge_group = [256, 256, 128, 256], in GROUPS;
-    /// The elements of each.
-    merge_items = [17, 11, 9, 9], in 1..=MAX_ITEMS;
+    /// The elements of each: the most that lets three workgroups share a multiprocessor.
+    merge_items = [15, 11, 9, 9], in 1..=MAX_ITEMS;
 
-    /// The side of a tile in a copy that transposes; 0 for no tiles.
-    transpose_side = [64, 64, 32, 0], in [0, 16, 32, 64];
+    /// How many KiB ahead scans, filters and merges prefetch. It gains 3% to 7%, and 8192 less.
+    prefetch_kib = [4096, 0, 0, 0], in 0..=65536;
+    /// The words that one prefetching load brings. 8 and 32 gain little.
+    prefetch_words = [16, 16, 16, 16], in [8, 16, 32];
+
+    /// The side of a tile in a copy that transposes; 0 for no tiles. 64 gains nothing.
+    transpose_side = [32, 32, 32, 0], in [0, 16, 32, 64];
 }
 
 impl Tuning {
@@ -135,9 +142,9 @@ impl Tuning {
             tuning.set(name, value)?;
         }
         ensure!(
-            tuning.sort_group >> tuning.sort_bits > 0,
+            tuning.sort_group.min(tuning.sort_pair_group) >> tuning.sort_bits > 0,
             InvalidArgument,
-            "KA_TUNING: sort_group needs an invocation for each of the {} digits",
+            "KA_TUNING: a radix sort's workgroup needs an invocation for each of the {} digits",
             1 << tuning.sort_bits
         );
         ensure!(

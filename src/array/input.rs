@@ -45,13 +45,17 @@ pub struct Input(pub Arc<Node>);
 impl Region {
     /// Dense memory that holds whatever was there before.
     pub fn allocate(device: &Device, ty: Type, shape: &[usize]) -> Result<Self> {
+        Self::place(device, ty, shape, Placement::Device)
+    }
+
+    pub fn place(device: &Device, ty: Type, shape: &[usize], placement: Placement) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let bytes = (checked_len(shape)? as u64).checked_mul(ty.size.into()).filter(|_| ty.size < u32::MAX);
         let bytes = bytes.ok_or_else(|| {
             error!(InvalidArgument, "the size of the shape {shape:?}, with elements of {} bytes, overflows", ty.size)
         })?;
         // A faulted kernel loads the first element even of an empty array.
-        let buffer = device.backend().allocate(bytes.max(ty.size.into()), Placement::Device)?;
+        let buffer = device.backend().allocate(bytes.max(ty.size.into()), placement)?;
         let storage = Storage { buffer, id: COUNT.fetch_add(1, Ordering::Relaxed), device: device.clone() };
         Ok(Self { storage: Arc::new(storage), ty, layout: Layout::dense(shape) })
     }

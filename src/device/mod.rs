@@ -120,6 +120,12 @@ impl Device {
         lock(&self.0.faults).take(self.backend(), array)
     }
 
+    /// Submits all of `work`'s launches at once, which saves the gaps between submissions.
+    pub(crate) fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (mut work, mut outcome) = (Some(work), Ok(()));
+        self.backend().together(&mut || outcome = work.take().map_or(Ok(()), |work| work())).and(outcome)
+    }
+
     /// Runs `work`, and returns whether its launches were free of faults. It waits only if one can
     /// fault, and leaves the fault for the next `synchronize` or download.
     pub(crate) fn succeeds(&self, work: impl FnOnce() -> Result<()>) -> Result<bool> {

@@ -131,6 +131,8 @@ intrinsics! {
     fn word_of[T: SharedType](T, usize) -> u32 = I::WordOf, with stored::<T>();
     /// The value with these words, which `word_of` must have made in this launch.
     fn from_words[T: SharedType, const N: usize]([u32; N]) -> T = I::FromWords, with stored::<T>();
+    /// Whether nobody could tell if this operator ran on other values too. It is a constant.
+    fn is_harmless[T: SharedType, F: Fn(T, T) -> T](&F) -> bool = I::IsHarmless, with stored::<T>();
     fn clone[T](&T) -> T = I::Clone;
     fn convert[T, U](T) -> U = I::Convert, with of::<U>();
     fn default[T: Default]() -> T = I::Constant, with default_of::<T>();
@@ -140,6 +142,8 @@ intrinsics! {
     fn len[T](&[T]) -> usize = I::Len;
     fn shape[T, const N: usize](&T) -> [usize; N] = I::Shape;
     fn in_bounds[S: ?Sized, X](&S, X) -> bool = I::InBounds;
+    /// Starts to bring an element, which must exist, into the cache.
+    fn prefetch[T](&[T], usize) -> () = I::Prefetch;
     /// `R` is a reference to the element or range.
     fn index_unchecked[S: ?Sized, X, R](&S, X) -> R = I::IndexUnchecked;
     fn array_from_fn[T, F: FnMut(usize) -> T, const N: usize](F) -> [T; N] = I::ArrayFromFn, with Site::Number(N);

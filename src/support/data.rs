@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use std::sync::atomic;
 
 use ka_core::types::{self, Adt, Field, HostLayout, Layout, Nominal, Prim, Type, read_bits};
+use rayon::prelude::*;
 
 /// A type that arrays can hold and kernels can take: integers to 64 bits, floats, `bool`, `char`,
 /// `Ordering`, and tuples, arrays, `Option`s and `Result`s of these.
@@ -89,11 +90,22 @@ pub(crate) fn encode_all<T: Data>(values: &[T]) -> Vec<u8> {
     bytes
 }
 
+/// One core cannot keep up with the bus to a GPU.
+fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    const SHARE: usize = 512 << 10;
+    if to.len() < 2 * SHARE {
+        return to.copy_from_slice(from);
+    }
+    ka_cpu::in_pool(|| {
+        to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE)).for_each(|(to, from)| to.copy_from_slice(from))
+    });
+}
+
 /// `ty` is the type of `T`, and `bytes` has exactly the size of the values.
 pub(crate) fn encode_into<T: Data>(ty: Type, values: &[T], bytes: &mut [u8]) {
     if ty.pod {
         // SAFETY: a `pod` type has no padding, so all of its bytes are initialised.
-        bytes.copy_from_slice(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) });
+        copy_bytes(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }, bytes);
     } else {
         bytes.fill(0);
         values
@@ -123,8 +135,7 @@ pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) 
 pub(crate) fn decode_over<T: Data>(ty: Type, bytes: &[u8], values: &mut [T]) {
     if ty.pod {
         // SAFETY: a `pod` type has no padding, and any bytes are a valid value of it.
-        unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
-            .copy_from_slice(bytes);
+        copy_bytes(bytes, unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) });
     } else {
         values
             .iter_mut()

@@ -231,7 +231,8 @@ pub struct Statement {
 pub enum Kind {
     /// Computes a value.
     Let(Id),
-    /// Loads consecutive scalars of this many bytes each. Those under 4 are zero-extended.
+    /// Loads consecutive scalars of this many bytes each. Those under 4 are zero-extended. With no
+    /// results it is a prefetch, which brings the address into the cache.
     Load(Vec<Id>, Address, u32),
     /// Stores consecutive scalars of this many bytes each.
     Store(Vec<Id>, Address, u32),

@@ -21,7 +21,8 @@ fn sweep(module: &mut Module) -> bool {
     let unread: Vec<bool> =
         module.memories.iter().zip(read).map(|(memory, read)| memory.space == Space::Private && !read).collect();
     let has_effect = |kind: &Kind| match kind {
-        Kind::Let(_) | Kind::Load(..) | Kind::Subgroup(..) => false,
+        Kind::Load(results, ..) => results.is_empty(),
+        Kind::Let(_) | Kind::Subgroup(..) => false,
         Kind::Store(_, address, _) => !unread[address.memory.0 as usize],
         _ => true,
     };

@@ -103,7 +103,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn select(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
+    pub(super) fn select(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
         self.out.effect(Op::SelectionMerge, &[merge], &[SelectionControl::NONE.into()]);
         self.out.effect(Op::BranchConditional, &[condition, then, otherwise], &[]);
     }

@@ -20,6 +20,8 @@ pub(super) struct Memories {
     arrays: FxHashMap<MemoryId, Array>,
     /// The one variable that holds all shared memory but 64-bit atomics.
     arena: Option<Word>,
+    /// The variables that hold prefetched words.
+    prefetched: Vec<Word>,
 }
 
 #[derive(Clone, Copy)]
@@ -200,8 +202,7 @@ impl Emitter<'_> {
         if !self.target.narrows_wrongly {
             return value;
         }
-        let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
-        let zero = self.out.extract(Ty::I32, group, 1);
+        let zero = self.opaque_zero();
         self.out.op(Op::ShiftRightLogical, Ty::I32, &[value, zero])
     }
 
@@ -217,7 +218,9 @@ impl Emitter<'_> {
 
     pub(super) fn load(&mut self, results: &[Id], address: &Address, bytes: u32) {
         let space = self.module.space(address.memory);
-        if let (Space::Buffer(buffer), Some(shape)) = (space, self.direct(results, bytes)) {
+        if let (Space::Buffer(_), []) = (space, results) {
+            self.prefetch(address);
+        } else if let (Space::Buffer(buffer), Some(shape)) = (space, self.direct(results, bytes)) {
             let at = self.device_address(buffer, address);
             let loaded = self.load_device(buffer, at, shape, bytes * results.len() as u32);
             for (index, &id) in (0..).zip(results) {
@@ -243,6 +246,38 @@ impl Emitter<'_> {
                 if let [low, high] = parts[..] { emitter.join_halves(low, high) } else { parts[0] }
             });
         }
+    }
+
+    /// Vulkan has no prefetch, so this is a load whose word waits for [`Self::use_prefetched`].
+    fn prefetch(&mut self, address: &Address) {
+        let ((pointer, _), zero) = (self.containing_word(address), self.out.word(0));
+        let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat());
+        let variable = self.out.variable(StorageClass::Function, Ty::I32, Some(zero));
+        self.out.effect(Op::Store, &[variable, word], &[]);
+        self.memories.prefetched.push(variable);
+    }
+
+    /// At the kernel's end, makes a store that never runs depend on those words, or the driver would drop them.
+    pub(super) fn use_prefetched(&mut self) {
+        let variables = std::mem::take(&mut self.memories.prefetched);
+        let words: Vec<Word> = variables.iter().map(|&variable| self.out.op(Op::Load, Ty::I32, &[variable])).collect();
+        let Some(all) = words.into_iter().reduce(|a, b| self.out.op(Op::BitwiseOr, Ty::I32, &[a, b])) else { return };
+        let zero = self.opaque_zero();
+        let never = self.out.op(Op::ULessThan, Ty::Bool, &[all, zero]);
+        let (then, merge) = (self.out.id(), self.out.id());
+        self.select(never, then, merge, merge);
+        self.out.start_block(then);
+        let nowhere = self.join_address(all, zero);
+        let pointer = self.device_pointer(&BufferSpace::default(), nowhere, Ty::I32.into());
+        self.out.effect(Op::Store, &[pointer, all], &aligned(4));
+        self.out.effect(Op::Branch, &[merge], &[]);
+        self.out.start_block(merge);
+    }
+
+    /// A 0 that the driver cannot fold: every dispatch is one-dimensional.
+    fn opaque_zero(&mut self) -> Word {
+        let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
+        self.out.extract(Ty::I32, group, 1)
     }
 
     pub(super) fn store(&mut self, values: &[Id], address: &Address, bytes: u32) {

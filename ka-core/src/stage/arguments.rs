@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::value::{Head, Place, Sequence, Value};
 use super::{Flow, Stager};
-use crate::ir::{Address, BinaryOp, BufferSpace, Def, Id, Space, Term, Ty};
+use crate::ir::{Address, BinaryOp, BufferSpace, Def, Id, Kind, Space, Term, Ty};
 use crate::signature::{self, Argument, Extent, Operation, Strides};
 use crate::tree::Callee;
 use crate::types::{Prim, Type};
@@ -99,6 +99,24 @@ impl Stager<'_> {
             Source::Zip(a, b) => Value::tuple([read(self, a)?, read(self, b)?]),
             Source::Indices => Value::size(index),
         }))
+    }
+
+    /// Warms the cache for an element's sources. It runs no operator.
+    pub(super) fn prefetch(&mut self, source: &Source, index: Id) {
+        match source {
+            Source::Buffer(start, ty, len) => {
+                let terms = vec![Term { index, stride: ty.size, len: *len }];
+                self.builder.push(Kind::Load(Vec::new(), Address { terms, ..*start }, 4));
+            }
+            Source::View(inner, extents, strides) => {
+                let position = self.split_index(index, extents);
+                let index = self.apply_strides(&position, strides).unwrap_or(index);
+                self.prefetch(inner, index);
+            }
+            Source::Map(inner, _) => self.prefetch(inner, index),
+            Source::Zip(a, b) => [a, b].into_iter().for_each(|side| self.prefetch(side, index)),
+            Source::Indices => {}
+        }
     }
 
     /// Negative strides work because the arithmetic wraps.

@@ -2,7 +2,7 @@
 
 use super::compare::Order;
 use super::iterator::Adapter;
-use super::value::{Head, Place, Value};
+use super::value::{Head, Place, Sequence, Value};
 use super::{Flow, Stager};
 use crate::ir::{AtomicOp, BarrierScope, BinaryOp, Def, Id, Kind, MemoryOrder, Space, SubgroupOp, Ty, UnaryOp};
 use crate::tree::{Operator, Site, TypeSite};
@@ -34,6 +34,7 @@ pub enum Intrinsic {
     Order(Order),
     WordOf,
     FromWords,
+    IsHarmless,
     Clone,
     Convert,
     Constant,
@@ -42,6 +43,7 @@ pub enum Intrinsic {
     Shape,
     IndexUnchecked,
     InBounds,
+    Prefetch,
     ArrayFromFn,
     IntoIterator,
     Adapt(Adapter),
@@ -96,6 +98,7 @@ impl Stager<'_> {
             (Intrinsic::Order(order), _) => self.order(order, arg(0), arg(1)),
             (Intrinsic::WordOf, Some(TypeSite { layout: Some(ty), .. })) => self.word_of(ty, &arg(0), &arg(1)),
             (Intrinsic::FromWords, Some(TypeSite { layout: Some(ty), .. })) => self.value_of_words(ty, &arg(0)),
+            (Intrinsic::IsHarmless, Some(TypeSite { layout: Some(ty), .. })) => self.is_harmless(ty, arg(0)),
             (Intrinsic::Clone, _) => self
                 .deref(&Place::Temp(arg(0)))
                 .and_then(|place| self.read(&place))
@@ -120,6 +123,7 @@ impl Stager<'_> {
                 | Intrinsic::Shape
                 | Intrinsic::IndexUnchecked
                 | Intrinsic::InBounds
+                | Intrinsic::Prefetch
                 | Intrinsic::Next
                 | Intrinsic::Discard
                 | Intrinsic::Remaining,
@@ -137,6 +141,14 @@ impl Stager<'_> {
             (Intrinsic::Len, _) => self.len(place).map(Value::size),
             (Intrinsic::Shape, _) => self.grid_shape(place),
             (Intrinsic::InBounds, [index]) => self.in_bounds(place, index).map(Value::bool),
+            (Intrinsic::Prefetch, [index]) => {
+                if let (Place::Slice(Sequence::Argument(source), start, _), true) = (place, self.target.prefetches) {
+                    let index = self.id(index)?;
+                    let index = self.builder.binary(BinaryOp::Offset, *start, index);
+                    self.prefetch(source, index);
+                }
+                Ok(Value::unit())
+            }
             (Intrinsic::IndexUnchecked, [index]) => {
                 if self.target.sanitize {
                     let inside = self.in_bounds(place, index)?;

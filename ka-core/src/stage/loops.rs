@@ -3,8 +3,9 @@
 
 use super::value::{Place, Value};
 use super::{Flow, Stager, Stop};
-use crate::ir::{Builder, Id, Join, Jump, Kind, Merge};
+use crate::ir::{Builder, Id, Join, Jump, Kind, Merge, Ty};
 use crate::tree::{Expr, Pattern, Unroll};
+use crate::types::Type;
 
 /// A loop with a constant length is unrolled if it has at most this many passes...
 const AUTO_UNROLL_PASSES: u64 = 32;
@@ -114,7 +115,7 @@ impl Stager<'_> {
             [Some(now), next] if next.is_none_or(|next| next == now) => now,
             [None, Some(next)] if builder.def(next).is_global() => next,
             [now, next] => {
-                let ty = now.or(next).map_or(crate::ir::Ty::Bool, |id| builder.ty(id));
+                let ty = now.or(next).map_or(Ty::Bool, |id| builder.ty(id));
                 first.push(now.unwrap_or_else(|| builder.constant(ty, 0)));
                 params.push(builder.result(ty));
                 params[params.len() - 1]
@@ -210,6 +211,20 @@ impl Stager<'_> {
         }
         self.builder.splice(block.statements);
         Some(outcome)
+    }
+
+    /// Whether a function of any two values of a type only computes: it cannot fault, loop or touch
+    /// memory. Finding out leaves no trace.
+    pub(super) fn is_harmless(&mut self, ty: Type, function: Value) -> Flow {
+        let start = self.checkpoint();
+        self.builder.begin();
+        let operands = [(); 2].map(|()| self.decode_words(ty, &|builder, _| builder.result(Ty::I32)));
+        let outcome =
+            operands.into_iter().collect::<Flow<_>>().and_then(|args| self.invoke(Place::Temp(function), args));
+        let block = self.builder.end(Jump::default());
+        self.restore(&start);
+        let acts = |kind: &Kind| !matches!(kind, Kind::Let(_) | Kind::If(..) | Kind::Scope(..));
+        Ok(Value::bool(self.builder.boolean(outcome.is_ok() && !block.any(&acts))))
     }
 
     /// Bounds on how many items an iterator has left. Finding out leaves no trace.

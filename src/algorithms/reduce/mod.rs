@@ -12,7 +12,7 @@ use kernels::Plan;
 pub use plan::{Pass, ReduceShape};
 
 use super::tile::{Extents, Tiling};
-use super::{Combine, elementwise, reading, scratch, writing};
+use super::{Combine, answer, elementwise, reading, scratch, writing};
 use crate::array::Input;
 use crate::lang::intrinsics::{natural_cmp, wrapping_product, wrapping_sum};
 use crate::{Array, DeviceType, Result, SortKey, device, op};
@@ -64,7 +64,7 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
         if input.len() == 0 {
             return input.check().and_then(|()| input.device().synchronize()).map(|()| self.empty);
         }
-        let out = scratch::<T>(input.device(), &[1])?;
+        let out = answer::<T>(input.device())?;
         self.whole_into(input, &out)?;
         Ok(Array::<T>::new(out).to_vec()?.pop())
     }
@@ -77,12 +77,14 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
             out.len()
         );
         let rank = input.shape().len();
-        self.along_into(input, &(0..rank).collect::<Vec<_>>(), &out.reshaped(&vec![1; rank])?)
+        input
+            .device()
+            .together(|| self.along_into(input, &(0..rank).collect::<Vec<_>>(), &out.reshaped(&vec![1; rank])?))
     }
 
     pub fn along(&self, input: &Input, axes: &[usize]) -> Result<Input> {
         let out = scratch::<T>(input.device(), &reduced_shape(input, axes)?)?;
-        self.along_into(input, axes, &out).map(|()| out)
+        input.device().together(|| self.along_into(input, axes, &out)).map(|()| out)
     }
 
     pub fn along_into(&self, input: &Input, axes: &[usize], out: &Input) -> Result<()> {

@@ -3,7 +3,10 @@
 use std::sync::atomic::AtomicU64;
 
 use crate::algorithms::chain::{Chain, before_tile};
-use crate::algorithms::tile::{Extents, Tiling, after, for_each_inside, lifted, load_tile, position};
+use crate::algorithms::tile::{
+    Extents, Prefetch, Tiling, after, for_each_inside, lifted, load_tile, position, prefetch_ahead,
+};
+use crate::lang::intrinsics::is_harmless;
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
@@ -15,6 +18,7 @@ pub struct Plan {
     /// See [`Extents::is_aligned`].
     pub aligned: bool,
     pub chain: Chain,
+    pub prefetch: Prefetch,
 }
 
 /// One workgroup for each tile of each row of `len`.
@@ -38,9 +42,12 @@ pub unsafe fn scan_by_group<T: DeviceType>(
     // A subgroup takes consecutive elements.
     let place = |item: usize| subgroup_index() * lanes * items + position(plan.tiling, item, lane, lanes);
     let mut own = load_tile(items, [left.min(size), size], place, |place| elements[start + place]);
+    prefetch_ahead(elements, start, size, plan.prefetch);
     // No exclusive result needs the last element, so the operator must not see it.
     let live = (left - usize::from(plan.exclusive)).saturating_sub(place(0));
-    let is_live = |item: usize| position(plan.tiling, item, 0, lanes) < live;
+    // What follows the end changes no result, so only an operator that would notice is kept from it.
+    let takes_any = is_harmless::<T, _>(&combine);
+    let is_live = |item: usize| takes_any || position(plan.tiling, item, 0, lanes) < live;
 
     // Scan within each run, then between a row's runs, and carry on from the row before.
     let mut carry = None;

@@ -7,7 +7,7 @@ use kernels::Plan;
 
 use super::chain::Chain;
 use super::reduce::{Pass, Reduction};
-use super::tile::{Extents, Tiling, is_large, words};
+use super::tile::{Extents, Prefetch, Tiling, is_large, words};
 use super::{Combine, reading, scratch, writing};
 use crate::array::Input;
 use crate::{DeviceType, Result};
@@ -85,6 +85,16 @@ pub fn scan<T: DeviceType>(
     out: &Input,
 ) -> Result<()> {
     input.check_beside(out, "a scan")?;
+    input.device().together(|| arranged(input, combine, options, out))
+}
+
+/// Puts the axes in the order of memory.
+fn arranged<T: DeviceType>(
+    input: &Input,
+    combine: &Combine<'_, T>,
+    options: ScanOptions<T>,
+    out: &Input,
+) -> Result<()> {
     let Some(axis) = options.axis else {
         return along(input, Extents { outer: 1, len: input.len(), inner: 1 }, combine, options, out);
     };
@@ -120,7 +130,8 @@ fn along<T: DeviceType>(
     } else {
         scratch::<T>(device, &[0])?
     };
-    let plan = Plan { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain };
+    let prefetch = if chain.single_pass { Prefetch::new(device, pass.chunk(), words::<T>()) } else { Prefetch::NONE };
+    let plan = Plan { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain, prefetch };
     let (input, carries, out, combine) = (&reading(input), &reading(&carries), &mut writing(out), combine.clone());
     let Some([_, group, _]) = pass.group else {
         // SAFETY: the extents are those of both arrays, and the carries were just made.

@@ -6,7 +6,7 @@ use ka::prelude::*;
 use ka::{ErrorKind, Lazy, Result, ScanAlgorithm, ScanOptions};
 
 use super::{Affine, Token, affine, around, bits, join, large, lines, random, small_shapes, token};
-use crate::common::{all_poses, assert_error, assert_same, devices};
+use crate::common::{all_poses, assert_error, assert_same, devices, is_gpu};
 
 pub fn algorithms(device: &Device) -> Vec<ScanAlgorithm> {
     let single_pass = device.info().has_forward_progress().then_some(ScanAlgorithm::SinglePass);
@@ -45,6 +45,21 @@ fn cumsum_wraps_like_the_host_at_every_tile_edge() -> Result<()> {
             &scanned(&bytes, i8::wrapping_mul),
             &device,
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn cumsum_takes_larger_tiles_once_there_are_enough() -> Result<()> {
+    for device in devices().into_iter().filter(|device| is_gpu(device) || device.name() == "CPU") {
+        for len in around(&[256 * 16_384, 257 * 16_384]).into_iter().take(if is_gpu(&device) { 9 } else { 4 }) {
+            let values = random(len, 38, |rng| rng.u32(..));
+            assert_same(
+                &Array::from_slice(&device, &values)?.cumsum()?.to_vec()?,
+                &scanned(&values, u32::wrapping_add),
+                len,
+            );
+        }
     }
     Ok(())
 }

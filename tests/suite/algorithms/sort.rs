@@ -55,7 +55,7 @@ fn float_rank(key: &f32) -> i32 {
 #[test]
 fn radix_sort_matches_std_at_every_tile_edge() -> Result<()> {
     for device in devices() {
-        for len in around(&[1536, 2048, 4096, 8192, 11_264, 22_528]) {
+        for len in around(&[1536, 2048, 4096, 5632, 11_264, 11_776, 23_552]) {
             check(&device, &random(len, 60, |rng| rng.u32(..)), &radix_sorts(&device), |&key| key)?;
         }
     }
@@ -92,7 +92,7 @@ fn radix_sort_takes_every_width_on_any_device() -> Result<()> {
 #[test]
 fn merge_sort_matches_std_at_every_tile_edge() -> Result<()> {
     for device in devices() {
-        for len in around(&[384, 896, 1152, 1792, 2304, 4352, 8704]).into_iter().chain([20_011]) {
+        for len in around(&[384, 896, 1152, 1792, 2304, 3840, 7680]).into_iter().chain([20_011]) {
             check(&device, &random(len, 64, |rng| rng.u32(..500)), &[SortAlgorithm::Merge], |&key| key)?;
         }
     }

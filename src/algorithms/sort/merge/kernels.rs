@@ -9,8 +9,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::algorithms::IndexType;
-use crate::algorithms::tile::{Items, for_each_inside, load, load_tile};
-use crate::lang::intrinsics::cast;
+use crate::algorithms::tile::{Items, Prefetch, for_each_inside, load, load_tile};
+use crate::lang::intrinsics::{cast, prefetch};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
@@ -20,6 +20,7 @@ pub struct Plan {
     /// The elements of an invocation. An odd number spreads them over the banks of shared memory.
     pub items: usize,
     pub descending: bool,
+    pub prefetch: Prefetch,
 }
 
 #[device]
@@ -48,8 +49,8 @@ unsafe fn merge_path<T: Copy>(left: &[T], right: &[T], diagonal: usize, precedes
 /// the tile may be written.
 ///
 /// # Safety
-/// The tile must not be empty, and the places must be in order within it. A later invocation must
-/// take the rest of the merge.
+/// The places must be in order, and the tile must have `items` more elements after the last. A later
+/// invocation must take the rest of the merge.
 #[device(unchecked)]
 unsafe fn merge_share<T: Copy>(
     tile: &[T],
@@ -58,23 +59,25 @@ unsafe fn merge_share<T: Copy>(
     items: usize,
     precedes: &impl Fn(T, T) -> bool,
 ) -> (Items<T>, bool) {
-    let splits = shared_uninit_slice::<u32>(group_size());
+    let splits = shared_uninit_slice::<u32>(group_size() / subgroup_size());
     let split = merge_path(&tile[start..middle], &tile[middle..end], first - start, precedes);
-    splits[local_index()] = split as u32;
-    let at = |place: usize| tile[place.min(tile.len() - 1)];
+    if lane_index() == 0 {
+        splits[subgroup_index()] = split as u32;
+    }
     let (mut left, mut right) = (start + split, middle + (first - start - split));
-    let (mut a, mut b) = (at(left), at(right));
+    let (mut a, mut b) = (tile[left], tile[right]);
     let mut own = [a; _];
     #[unroll]
     for own in &mut own[..items] {
         let takes_right = right < end && (left >= middle || precedes(b, a));
         *own = if takes_right { b } else { a };
         (left, right) = if takes_right { (left, right + 1) } else { (left + 1, right) };
-        let next = at(if takes_right { right } else { left });
+        let next = tile[if takes_right { right } else { left }];
         (a, b) = if takes_right { (a, next) } else { (next, b) };
     }
     barrier();
-    (own, first + items >= end || (left - start) as u32 == splits[local_index() + 1])
+    let (beside, is_last) = (subgroup_shuffle(split as u32, lane_index() + 1), lane_index() + 1 == subgroup_size());
+    (own, first + items >= end || (left - start) as u32 == if is_last { splits[subgroup_index() + 1] } else { beside })
 }
 
 /// Writes an invocation's items to their consecutive places in a tile.
@@ -107,12 +110,16 @@ pub unsafe fn sort_tiles<T: DeviceType>(
     let ([row, _], [_, index], size) = (global_position(), group_position(), team * items);
     let (base, count) = (row.min(rows - 1) * len + index * size, size.min(len - index * size));
     let precedes = |a, b| plan.precedes(a, b, &compare);
-    let tile = &mut shared_uninit_slice::<T>(teams * size)[own_team * size..][..size];
+    let all = shared_uninit_slice::<T>(teams * size + items + 1);
     let is_broken = &shared_slice::<AtomicU32>(teams)[own_team];
 
     // Neighbouring invocations load neighbouring elements, and then each takes consecutive ones.
     let (striped, first) = (|item: usize| item * team + member, member * items);
     let loaded = load_tile(items, [count, size], striped, |place| from[base + place]);
+    if local_index() <= items {
+        all[teams * size + local_index()] = loaded[0];
+    }
+    let tile = &mut all[own_team * size..];
     #[unroll]
     for item in 0..items {
         tile[striped(item)] = loaded[item];
@@ -190,10 +197,11 @@ unsafe fn is_possible(Share { lens, diagonal, count, .. }: Share, [first, last]:
 }
 
 /// Finds each tile's part of the left run. It sets a row's `broken` to `pass` if they do not meet.
+/// A workgroup's last invocation only finds where the tile before it ends.
 ///
 /// # Safety
-/// The range must be the rows and their tiles, with an element of `splits` for each tile and one of
-/// `broken` for each row.
+/// The workgroups must cover the rows and their tiles in that way. `splits` must have an element for
+/// each tile, and `broken` one for each row.
 #[kernel(unchecked)]
 pub unsafe fn partition<T: DeviceType, I: IndexType>(
     #[constant] from: &[T],
@@ -204,22 +212,28 @@ pub unsafe fn partition<T: DeviceType, I: IndexType>(
     broken: &[AtomicU32],
     #[specialize] (plan, size): (Plan, usize),
 ) {
-    let [row, tile] = global_position();
-    let share = share([row, tile], len, width, size);
-    let (left, right) = (&from[share.start..][..share.lens[0]], &from[share.start + share.lens[0]..][..share.lens[1]]);
-    let precedes = |a, b| plan.precedes(a, b, &compare);
-    let ends =
-        [share.diagonal, share.diagonal + share.count].map(|diagonal| merge_path(left, right, diagonal, &precedes));
-    splits[global_index()] = ends.map(cast);
-    if !is_possible(share, ends) {
-        broken[row].store(pass, Relaxed);
+    let ([row, group], local, tiles) = (group_position(), local_index(), len.div_ceil(size));
+    let tile = group * (group_size() - 1) + local;
+    let share @ Share { start, lens, diagonal, count } = share([row, tile.min(tiles - 1)], len, width, size);
+    let (left, right) = (&from[start..][..lens[0]], &from[start + lens[0]..][..lens[1]]);
+    let firsts = shared_uninit_slice::<I>(group_size());
+    firsts[local] = cast(merge_path(left, right, diagonal, &|a, b| plan.precedes(a, b, &compare)));
+    barrier();
+    if tile < tiles && local + 1 < group_size() {
+        let ends =
+            [firsts[local], if diagonal + count < lens[0] + lens[1] { firsts[local + 1] } else { cast(lens[0]) }];
+        splits[row * tiles + tile] = ends;
+        if !is_possible(share, ends.map(cast)) {
+            broken[row].store(pass, Relaxed);
+        }
     }
 }
 
 /// Merges pairs of runs, with a workgroup for each tile of the result.
 ///
 /// # Safety
-/// The workgroups must be the range of [`partition`], with the same arguments. `to` must be as long as `from`.
+/// There must be a workgroup for each row and tile, after a [`partition`] with the same arguments.
+/// `to` must be as long as `from`.
 #[kernel(unchecked)]
 pub unsafe fn merge_tiles<T: DeviceType>(
     #[constant] from: &[T],
@@ -232,20 +246,35 @@ pub unsafe fn merge_tiles<T: DeviceType>(
     #[specialize] plan: Plan,
 ) {
     let (items, size, [row, index]) = (plan.items, group_size() * plan.items, group_position());
-    let share @ Share { start, lens, diagonal, count } = share([row, index], len, width, size);
-    // After a fault, the splits mean nothing. Without them, the runs stay one after the other.
-    let ends = splits[group_index()];
-    let is_sound = (broken[row] != pass) & is_possible(share, ends);
-    let [first, last] = if is_sound { ends } else { [diagonal.min(lens[0]), (diagonal + count).min(lens[0])] };
-    let (middle, left, right) = (last - first, start + first, start + lens[0] + diagonal - last);
+    let sources = |ahead: usize| {
+        let share @ Share { start, lens, diagonal, count } = share([row, index + ahead], len, width, size);
+        // After a fault, the splits mean nothing. Without them, the runs stay one after the other.
+        let ends = splits[group_index() + ahead];
+        let is_sound = (broken[row] != pass) & is_possible(share, ends);
+        let [first, last] = if is_sound { ends } else { [diagonal.min(lens[0]), (diagonal + count).min(lens[0])] };
+        (share, [last - first, start + first, start + lens[0] + diagonal - last])
+    };
+    let (Share { start, diagonal, count, .. }, [middle, left, right]) = sources(0);
     let source = |place: usize| from[if place < middle { left + place } else { right + place }];
 
-    let (tile, is_broken) = (shared_uninit_slice::<T>(size), &shared_uninit::<AtomicU32, 1>()[0]);
+    let (tile, is_broken) = (shared_uninit_slice::<T>(size + items + 1), &shared_uninit::<AtomicU32, 1>()[0]);
     let striped = |item: usize| item * group_size() + local_index();
     let loaded = load_tile(items, [count, size], striped, source);
+    let Prefetch { ahead, stride } = plan.prefetch;
+    if ahead > 0 && index + ahead + 1 < grid_shape::<2>()[1] {
+        let (_, [middle, left, right]) = sources(ahead);
+        #[unroll]
+        for step in 0..items.div_ceil(stride) {
+            let place = (striped(step) * stride).min(size - 1);
+            prefetch(from, place + if place < middle { left } else { right });
+        }
+    }
     #[unroll]
     for item in 0..items {
         tile[striped(item)] = loaded[item];
+    }
+    if local_index() <= items {
+        tile[size + local_index()] = loaded[0];
     }
     if local_index() == 0 {
         is_broken.store(0, Relaxed);

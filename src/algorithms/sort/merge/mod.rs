@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use kernels::Plan;
 
 use crate::algorithms::copy::copy;
-use crate::algorithms::tile::words;
+use crate::algorithms::tile::{Prefetch, words};
 use crate::algorithms::{IndexType, reading, scratch, writing};
 use crate::array::Input;
 use crate::lang::intrinsics::cast;
@@ -17,6 +17,9 @@ use crate::{Array, Device, DeviceType, Launch, Op, Result, op};
 const MAX_WORDS: usize = 8;
 /// A row that is shorter than a tile goes to fewer invocations, with so many elements each.
 const SHORT_ITEMS: usize = 7;
+
+/// Each search waits for memory at every step, so they are spread over many multiprocessors.
+const PARTITION_GROUP: usize = 64;
 
 type Compare<'a, T> = Op<'a, (T, T), Ordering>;
 
@@ -48,7 +51,7 @@ fn sort_tiles<T: DeviceType>(
     let items = if row <= group * SHORT_ITEMS { items.min(SHORT_ITEMS) } else { items };
     // One row gets one shape, so that a new length compiles nothing.
     let team = if rows == 1 { group } else { row.div_ceil(items).next_power_of_two().min(group) };
-    let plan = Plan { items, descending };
+    let plan = Plan { items, descending, prefetch: Prefetch::NONE };
     // SAFETY: the arrays have equal shapes, which these workgroups cover.
     let launch = unsafe { kernels::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), plan) };
     (launch.workgroup([group / team, team]), [rows.div_ceil(group / team), row.div_ceil(team * items)])
@@ -85,9 +88,12 @@ pub fn sort<T: DeviceType>(
     let merges = if u32::try_from(row).is_ok() { merges::<T, u32> } else { merges::<T, u64> };
     let merges = merges(buffers, row, passes, compare, descending)?;
     launch.launch_groups(groups)?;
-    merges
-        .into_iter()
-        .try_for_each(|[partition, merge]| partition.launch(groups).and_then(|()| merge.launch_groups(groups)))
+    merges.into_iter().try_for_each(|[partition, merge]| {
+        partition
+            .workgroup(PARTITION_GROUP)
+            .launch_groups([groups[0], groups[1].div_ceil(PARTITION_GROUP - 1)])
+            .and_then(|()| merge.launch_groups(groups))
+    })
 }
 
 /// The two launches of each pass, with their memory.
@@ -103,7 +109,8 @@ fn merges<T: DeviceType, I: IndexType>(
     }
     let (device, rows) = (buffers[0].device(), buffers[0].len() / row);
     let (group, items) = tiling::<T>(device);
-    let (plan, size) = (Plan { items, descending }, group * items);
+    let (plan, size) =
+        (Plan { items, descending, prefetch: Prefetch::new(device, group * items, words::<T>()) }, group * items);
     let (splits, mut broken) = (scratch::<[I; 2]>(device, &[rows, row.div_ceil(size)])?, Array::zeros(device, rows)?);
     let ends = reading::<[I; 2]>(&splits).map(op!(|ends| ends.map(cast::<I, usize>)));
     let launches = |pass: u32| {

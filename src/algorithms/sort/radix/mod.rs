@@ -32,6 +32,8 @@ struct Plan {
     format: KeyFormat,
     /// The bits of a digit.
     bits: u32,
+    /// The invocations of a workgroup.
+    group: usize,
     /// The keys of an invocation.
     items: usize,
     /// 0 without values.
@@ -39,7 +41,7 @@ struct Plan {
     single_pass: bool,
     /// How many earlier tiles one step of the look-back reads at once.
     look_back: usize,
-    /// See [`rank::sort_tile`].
+    /// See [`rank::rank_tile`].
     hopeful: bool,
     /// Whether a place in the output can need over 32 bits.
     wide: bool,
@@ -55,6 +57,12 @@ impl Plan {
         self.format.bits / self.bits
     }
 
+    /// The bits of one of a key's words that the passes up to this one have looked at.
+    fn known_bits(self, pass: u32, word: u32) -> u32 {
+        let known = pass.wrapping_add(1).wrapping_mul(self.bits).saturating_sub(32 * word);
+        !u32::MAX.checked_shl(known).unwrap_or(0)
+    }
+
     fn digit(self, key: Key, pass: u32) -> usize {
         let shift = pass.wrapping_mul(self.bits);
         let word = if self.format.bits > 32 && shift >= 32 { key[1] } else { key[0] };
@@ -66,14 +74,14 @@ impl Plan {
 pub fn sort(keys: &Input, values: Option<&Input>, row: usize, format: KeyFormat, single_pass: bool) -> Result<()> {
     let tuning = keys.device().tuning();
     let value_words = values.map_or(0, |values| values.region().ty.size as usize / 4);
-    let items = match (format.words(), value_words) {
-        (1, 0) => tuning.sort_items,
-        (1, 1) => tuning.sort_pair_items,
-        _ => tuning.sort_wide_items,
+    let (group, items) = match value_words {
+        0 => (tuning.sort_group, tuning.sort_items),
+        _ => (tuning.sort_pair_group, (2 * tuning.sort_pair_items).div_ceil(format.words() + value_words)),
     };
     let plan = Plan {
         format,
         bits: tuning.sort_bits as u32,
+        group,
         items,
         value_words,
         single_pass,
@@ -94,14 +102,14 @@ pub fn sort(keys: &Input, values: Option<&Input>, row: usize, format: KeyFormat,
     };
     (0..keys.len()).step_by(row).try_for_each(|start| {
         let values = values.map_or_else(|| scratch::<u32>(keys.device(), &[0]), |values| units(values, start))?;
-        sort_row([units(keys, start)?, values], row, plan)
+        keys.device().together(|| sort_row([units(keys, start)?, values], row, plan))
     })
 }
 
 /// The keys and the values, as units.
 fn sort_row<U: Unsigned>(own: [Input; 2], len: usize, plan: Plan) -> Result<()> {
     let (device, tuning) = (own[0].device(), own[0].device().tuning());
-    let (group, digits) = (tuning.sort_group, plan.digits());
+    let (group, digits) = (plan.group, plan.digits());
     let tiles = len.div_ceil(group * plan.items);
     let like = |units: &Input| Region::allocate(device, units.region().ty, units.shape()).map(Input::from);
     let other = [like(&own[0])?, like(&own[1])?];
@@ -147,7 +155,7 @@ fn starts<U: Unsigned, I: IndexType>(keys: &Input, pass: u32, tiles: usize, plan
     let (counts, starts) = (scratch::<u32>(device, &shape)?, scratch::<I>(device, &shape)?);
     // SAFETY: there is a workgroup for each tile, and the tuning gives it an invocation for each digit.
     unsafe { count::count_tiles::<U>(&reading(keys), pass, &mut writing(&counts), plan) }
-        .workgroup(device.tuning().sort_group)
+        .workgroup(plan.group)
         .launch_groups(tiles)?;
     let options = ScanOptions::new().exclusive(I::ZERO).algorithm(ScanAlgorithm::MultiPass);
     let counts = reading::<u32>(&counts).map(op!(|count| cast::<u32, I>(count)));

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Plan;
 use super::key::Key;
-use crate::algorithms::tile::{Items, MAX_ITEMS};
+use crate::algorithms::tile::{Items, MAX_ITEMS, load};
 use crate::device;
 use crate::lang::intrinsics::pretend;
 use crate::lang::*;
@@ -52,38 +52,47 @@ fn rank_by_votes(counter: &mut u32, digit: usize, plan: Plan) -> u32 {
     earlier.wrapping_add(below)
 }
 
-/// Writes each item's words to its place. The tile's low words come first, and then its high ones.
+/// Moves elements of one or two words to their places. The last word stays in `memory`, where a
+/// barrier must follow. Any word before it passes through: this returns those of every
+/// `group_size()`-th place, and where their bits in `mask` [`falls`].
 ///
 /// # Safety
-/// `memory` must have room for them.
+/// `memory` must have room for a word of each element.
 #[device(unchecked)]
-pub unsafe fn exchange(memory: &mut [u32], own: Items<Key>, ranks: Ranks, items: usize, words: usize) {
-    #[unroll]
-    for item in 0..items {
+pub unsafe fn arrange(
+    memory: &mut [u32],
+    own: Items<Key>,
+    ranks: Ranks,
+    (items, words): (usize, usize),
+    mask: u32,
+) -> (Items<u32>, u32) {
+    let exchange = |memory: &mut [u32], word: usize| {
         #[unroll]
-        for word in 0..words {
-            memory[word * items * group_size() + ranks.get(item)] = own[item][word];
+        for item in 0..items {
+            memory[ranks.get(item)] = own[item][word];
         }
+    };
+    exchange(memory, 0);
+    if words == 1 {
+        return ([0; _], 0);
     }
+    barrier();
+    let passed = (load(items, |item| memory[item * group_size() + local_index()]), falls(memory, items, mask, 0));
+    barrier();
+    exchange(memory, 1);
+    passed
 }
 
-/// # Safety
-/// As for [`exchange`].
-#[device(unchecked)]
-pub unsafe fn exchanged(memory: &[u32], place: usize, items: usize, words: usize) -> Key {
-    [memory[place], if words > 1 { memory[items * group_size() + place] } else { 0 }]
-}
-
-/// Sorts the workgroup's keys into `memory`, where a barrier must follow. Each subgroup has
-/// consecutive keys. The invocation of each digit gets its count, early through `counted`, and its start.
+/// Finds each key's place in the tile, and leaves `memory` free. Each subgroup has consecutive
+/// keys. The invocation of each digit gets its count, early through `counted`, and its start.
 ///
 /// With `hopeful`, keys may be ranked by atomic additions, which is much faster. That is stable only
-/// if the device serves lanes in order, and Vulkan does not say so: see [`is_sorted`].
+/// if the device serves lanes in order, and Vulkan does not say so: see [`falls`].
 ///
 /// # Safety
-/// `memory` must have room for the tile, and for a counter for each subgroup and digit.
+/// `memory` must have room for a counter for each subgroup and digit.
 #[device(unchecked)]
-pub unsafe fn sort_tile(
+pub unsafe fn rank_tile(
     memory: &mut [u32],
     own: Items<Key>,
     (plan, pass, hopeful): (Plan, u32, bool),
@@ -143,29 +152,23 @@ pub unsafe fn sort_tile(
         ranks.add(item, memory[counter(item)]);
     }
     barrier();
-    exchange(memory, own, ranks, plan.items, plan.format.words());
     (ranks, count, in_tile)
 }
 
-/// Whether this invocation's part of the tile is in order by all digits so far. A stable pass leaves
-/// it so, and keys without values need no more.
+/// A bit for each of this invocation's consecutive places where these bits of the word are less than
+/// the last place's. Between equal ones, `ties` decides.
 ///
 /// # Safety
 /// `memory` must hold the tile.
 #[device(unchecked)]
-pub unsafe fn is_sorted(memory: &[u32], plan: Plan, pass: u32) -> bool {
-    let known = (pass + 1) * plan.bits;
-    let masks = [u32::MAX >> 32u32.saturating_sub(known), if known > 32 { u32::MAX >> (64 - known) } else { 0 }];
-    let at = |place: usize| {
-        let [low, high] = exchanged(memory, place, plan.items, plan.format.words());
-        (high & masks[1], low & masks[0])
-    };
-    let first = local_index() * plan.items;
-    let (mut earlier, mut is_sorted) = (at(first.saturating_sub(1)), true);
+pub unsafe fn falls(memory: &[u32], items: usize, mask: u32, ties: u32) -> u32 {
+    let first = local_index() * items;
+    let (mut earlier, mut falls) = (memory[first.saturating_sub(1)] & mask, 0);
     #[unroll]
-    for item in 0..plan.items {
-        let key = at(first + item);
-        (earlier, is_sorted) = (key, is_sorted & (earlier <= key));
+    for item in 0..items {
+        let word = memory[first + item] & mask;
+        falls |= if word == earlier { ties & 1 << item } else { u32::from(word < earlier) << item };
+        earlier = word;
     }
-    is_sorted
+    falls
 }

@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::key::{read, write};
-use super::rank::{exchange, exchanged, is_sorted, sort_tile};
+use super::rank::{arrange, falls, rank_tile};
 use super::{COUNT_BITS, Plan};
-use crate::algorithms::tile::{MAX_ITEMS, for_each_inside, load, load_tile};
+use crate::algorithms::tile::{Items, MAX_ITEMS, for_each_inside, load, load_tile};
 use crate::lang::number::Unsigned;
 use crate::lang::*;
 use crate::{device, kernel};
@@ -62,39 +62,36 @@ pub unsafe fn scatter<U: Unsigned>(
 ) {
     let (local, tile, digits, items, words) =
         (local_index(), group_index(), plan.digits(), plan.items, plan.format.words());
-    let size = group_size() * items;
+    let (size, value_words) = (group_size() * items, plan.value_words);
     let (base, len) = (tile * size, size.min(keys.len() / words - tile * size));
-    let counters = group_size() / subgroup_size() * digits;
-    let memory = shared_uninit_slice::<u32>(counters.max(size * words.max(plan.value_words)));
+    let memory = shared_uninit_slice::<u32>(size.max(group_size() / subgroup_size() * digits));
     let statuses = &counts[if plan.single_pass { plan.passes() as usize * digits } else { 0 }..];
 
     // A subgroup takes consecutive keys. Padding is the greatest key, and so stays at the end.
     let source = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane_index();
+    let whole = |item: usize| plan.format.ordered(read(keys, base + source(item), words));
     let padded = |item: usize| {
         let key = plan.format.ordered(read(keys, base + source(item).min(len - 1), words));
         if source(item) < len { key } else { [u32::MAX, if words > 1 { u32::MAX } else { 0 }] }
     };
-    let whole = |item: usize| plan.format.ordered(read(keys, base + source(item), words));
     let (own, hopeful) = if len == size { (load(items, whole), plan.hopeful) } else { (load(items, padded), false) };
+
+    let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
+    if plan.hopeful && local == 0 {
+        is_spoilt.store(0, Relaxed);
+    }
     let publish = |count: u32| {
         if plan.single_pass && tile > 0 {
             statuses[tile * digits + local].store(status(pass, 1, count), Relaxed);
         }
     };
-    let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
-    if plan.hopeful && local == 0 {
-        is_spoilt.store(0, Relaxed);
-    }
-    let (ranks, count, in_tile) = sort_tile(memory, own, (plan, pass, hopeful), publish);
-    let own_values = if plan.value_words > 0 {
-        load_tile(items, [len, size], source, |place| read(values, base + place, plan.value_words))
-    } else {
-        [[0; 2]; MAX_ITEMS]
-    };
-    // The first pass has no order to keep.
+    let (ranks, count, in_tile) = rank_tile(memory, own, (plan, pass, hopeful), publish);
+    let (mut lows, low_falls) = arrange(memory, own, ranks, (items, words), plan.known_bits(pass, 0));
+    // Stable ranks leave the keys in order by all digits so far, and keys without values need no
+    // more. The first pass has no order to keep.
     if hopeful && pass > 0 {
         barrier();
-        if !is_sorted(memory, plan, pass) {
+        if falls(memory, items, plan.known_bits(pass, words as u32 - 1), low_falls) != 0 {
             is_spoilt.store(1, Relaxed);
         }
     }
@@ -118,32 +115,36 @@ pub unsafe fn scatter<U: Unsigned>(
     }
     barrier();
     if plan.hopeful && is_spoilt.load(Relaxed) != 0 {
-        sort_tile(memory, load(items, whole), (plan, pass, false), |_| ());
+        let own = load(items, whole);
+        let (ranks, ..) = rank_tile(memory, own, (plan, pass, false), |_| ());
+        (lows, _) = arrange(memory, own, ranks, (items, words), 0);
         barrier();
     }
 
+    // Loading the values any earlier would take more registers than there are.
+    let get_value = |place: usize| read(values, base + place, value_words);
+    let own_values = if value_words > 0 { load_tile(items, [len, size], source, get_value) } else { own };
     let place = |item: usize| item * group_size() + local;
+    let arranged = |memory: &[u32], lows: Items<u32>, words: usize, item: usize| {
+        if words > 1 { [lows[item], memory[place(item)]] } else { [memory[place(item)], 0] }
+    };
     let target =
         |digit: usize, place: usize| place + if plan.wide { wide_shifts[digit] } else { shifts[digit] as usize };
     // The values follow their keys' digits, four of which share a register.
     let mut own_digits = [0; MAX_ITEMS / 4];
     for_each_inside(items, [len, size], place, |item, place| {
-        let key = exchanged(memory, place, items, words);
-        own_digits[item / 4] |= (plan.digit(key, pass) as u32) << (item % 4 * 8);
-        write(sorted_keys, target(plan.digit(key, pass), place), words, plan.format.restored(key));
+        let key = arranged(memory, lows, words, item);
+        let digit = plan.digit(key, pass);
+        own_digits[item / 4] |= (digit as u32) << (item % 4 * 8);
+        write(sorted_keys, target(digit, place), words, plan.format.restored(key));
     });
-    if plan.value_words > 0 {
+    if value_words > 0 {
         barrier();
-        exchange(memory, own_values, ranks, items, plan.value_words);
+        let (lows, _) = arrange(memory, own_values, ranks, (items, value_words), 0);
         barrier();
         for_each_inside(items, [len, size], place, |item, place| {
             let digit = (own_digits[item / 4] >> (item % 4 * 8) & 0xff) as usize;
-            write(
-                sorted_values,
-                target(digit, place),
-                plan.value_words,
-                exchanged(memory, place, items, plan.value_words),
-            );
+            write(sorted_values, target(digit, place), value_words, arranged(memory, lows, value_words, item));
         });
     }
 }
