@@ -31,6 +31,7 @@ extern crate self as ka;
 mod algorithms;
 mod array;
 mod device;
+mod interop;
 pub mod lang;
 mod launch;
 mod support;
@@ -69,6 +70,9 @@ pub use support::data::DeviceType;
 /// `#[kernel(workgroup = [16, 16])]` fixes the workgroup's shape. In the body, `#[unroll]` or
 /// `#[unroll(4)]` goes on a `for` loop.
 ///
+/// `#[kernel(unchecked)]` on an `unsafe fn` leaves out the checks of its own body: a bad index, a
+/// division by zero or an overflow of `usize` is then undefined behaviour.
+///
 /// ```
 /// use ka::prelude::*;
 ///
@@ -90,7 +94,8 @@ pub use support::data::DeviceType;
 pub use ka_macros::kernel;
 
 /// Lets kernels use a function, struct, enum, trait or `impl`. The item stays ordinary Rust for the
-/// host. On a type, it must stand above `#[derive]`.
+/// host. On a type, it must stand above `#[derive]`. A free `unsafe fn` can be
+/// `#[device(unchecked)]`, as a [`#[kernel]`](macro@kernel) can.
 ///
 /// ```
 /// use ka::prelude::*;
@@ -190,6 +195,7 @@ pub mod prelude {
 /// Compiles and runs the manual's programs.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/algorithms.md")]
 #[doc = include_str!("../docs/arrays.md")]
 #[doc = include_str!("../docs/kernels.md")]
 struct Manual;

@@ -30,6 +30,12 @@ pub struct Target {
     pub float_controls32: bool,
     /// The same for `f64`.
     pub float_controls64: bool,
+    /// The device can be told to round `f32` and `f64` to the nearest, ties to even.
+    pub rounds_to_even: bool,
+    /// The device can be told that a subgroup comes together again after a branch.
+    pub reconverges: bool,
+    /// Atomics and fences order other accesses.
+    pub orders_memory: bool,
     /// `f32` division and square roots are correctly rounded without our help.
     pub exact_division: bool,
     /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
@@ -70,6 +76,9 @@ impl Target {
         atomic_add64: false,
         float_controls32: false,
         float_controls64: false,
+        rounds_to_even: false,
+        reconverges: false,
+        orders_memory: true,
         exact_division: false,
         subgroup_size: 1,
         max_group_size: 128,
@@ -139,7 +148,7 @@ pub struct Description {
     pub target: Target,
     /// The size of the device's memory, where it has one.
     pub memory_bytes: Option<u64>,
-    /// A workgroup that has started keeps running while a later one waits for it.
+    /// Workgroups start in order, and one keeps running while a later one waits for it.
     pub forward_progress: bool,
 }
 
@@ -232,8 +241,11 @@ pub trait Backend: Any + Send + Sync {
     /// Every access that the module can make with these arguments must lie inside its buffer.
     unsafe fn launch(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket>;
     /// Runs `work`, and hands what it queued to the device together.
-    fn together(&self, work: &mut dyn FnMut()) -> Result<()> {
+    fn together(&self, work: &mut dyn FnMut()) {
         work();
+    }
+    /// Fails if the device is lost.
+    fn ensure_alive(&self) -> Result<()> {
         Ok(())
     }
     /// The latest point known to have passed.

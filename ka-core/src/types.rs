@@ -253,12 +253,16 @@ impl Layout {
         }
     }
 
-    /// The greatest magnitude of any `usize` or `isize` in an encoded value.
+    /// The greatest magnitude of any `usize` or `isize` in an encoded value. An `isize` that needs
+    /// over 32 bits counts as at least 2³².
     pub fn largest_size(&self, bytes: &[u8]) -> u64 {
         let part = |ty: Type, offset: usize| ty.largest_size(&bytes[offset..]);
         match self.kind {
             _ if !self.has_size => None,
-            Kind::Scalar(Prim::Isize) => Some((read_bits(&bytes[..8]) as i64).unsigned_abs()),
+            Kind::Scalar(Prim::Isize) => {
+                let value = read_bits(&bytes[..8]) as i64;
+                Some(value.unsigned_abs().max(if i32::try_from(value).is_ok() { 0 } else { 1 << 32 }))
+            }
             Kind::Scalar(_) => Some(read_bits(&bytes[..8])),
             Kind::Array(element, len) => (0..len).map(|i| part(element, i * element.size as usize)).max(),
             _ => self.fields(self.read_tag(bytes)).iter().map(|f| part(f.ty, f.offset as usize)).max(),

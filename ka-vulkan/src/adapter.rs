@@ -12,6 +12,7 @@ use crate::{device, failure};
 
 /// Merging four invocations gains about a tenth on an H100's memory-bound kernels.
 const COARSENING: u32 = 4;
+const APPLE: u32 = 0x106b;
 
 /// A physical device.
 pub struct Adapter {
@@ -46,6 +47,7 @@ pub(crate) struct Features {
     pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
     pub subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    pub reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR<'static>,
     pub float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
 }
 
@@ -85,7 +87,12 @@ impl Adapter {
             )
         };
         let (version, limits) = (properties.api_version, properties.limits);
-        let wanted = [khr::portability_subset::NAME, ext::shader_atomic_float::NAME, ext::subgroup_size_control::NAME];
+        let wanted = [
+            khr::portability_subset::NAME,
+            ext::shader_atomic_float::NAME,
+            ext::subgroup_size_control::NAME,
+            khr::shader_subgroup_uniform_control_flow::NAME,
+        ];
         let statistics = ka_core::backend::profiles().then_some(khr::pipeline_executable_properties::NAME);
         let extensions: Vec<&CStr> =
             wanted.into_iter().chain(statistics).filter(|name| has_extension(&available, name)).collect();
@@ -94,6 +101,7 @@ impl Adapter {
             vk::PhysicalDeviceVulkan11Properties::default(),
             vk::PhysicalDeviceVulkan12Properties::default(),
         );
+        let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
         if version >= vk::API_VERSION_1_2 {
             let mut all =
                 vk::PhysicalDeviceFeatures2::default().push_next(&mut features.v11).push_next(&mut features.v12);
@@ -103,13 +111,17 @@ impl Adapter {
             if extensions.contains(&ext::shader_atomic_float::NAME) {
                 all = all.push_next(&mut features.float_atomics);
             }
+            if extensions.contains(&khr::shader_subgroup_uniform_control_flow::NAME) {
+                all = all.push_next(&mut features.reconvergence);
+            }
+            let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+            if version >= vk::API_VERSION_1_3 || has_extension(&available, khr::maintenance4::NAME) {
+                more = more.push_next(&mut sizes);
+            }
             // SAFETY: the device has the version or the extension of each structure in the chains.
             unsafe {
                 raw.get_physical_device_features2(physical, &mut all);
-                raw.get_physical_device_properties2(
-                    physical,
-                    &mut vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12),
-                );
+                raw.get_physical_device_properties2(physical, &mut more);
             }
             features.core = all.features;
         }
@@ -137,6 +149,7 @@ impl Adapter {
         let heaps =
             memory.memory_heaps_as_slice().iter().filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory_bytes = heaps.map(|heap| heap.size).max().unwrap_or(0);
+        let (offered, is_metal) = (target(&features, &limits, &v11, &v12), v12.driver_id == vk::DriverId::MOLTENVK);
         let target = Target {
             exact_division: software,
             prefetches: !software,
@@ -146,7 +159,11 @@ impl Adapter {
             narrows_wrongly: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
             // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
             fences_block: lavapipe.is_some_and(|major| major < 26),
-            ..target(&features, &limits, &v11, &v12)
+            // Metal's atomics are all relaxed, and older versions have no fence.
+            orders_memory: !is_metal,
+            // On other makers' GPUs, Metal varies the size whatever MoltenVK reports.
+            subgroup_size: if is_metal && properties.vendor_id != APPLE { 1 } else { offered.subgroup_size },
+            ..offered
         };
         Ok(Self {
             description: Description {
@@ -171,12 +188,13 @@ impl Adapter {
             ),
             limits: Limits {
                 groups_per_dispatch: limits.max_compute_work_group_count[0].min(i32::MAX as u32 / COARSENING),
-                // A GPU's driver may be asked for more than it promises; a software one would not refuse.
-                allocation_bytes: if software {
-                    v11.max_memory_allocation_size.min(memory_bytes)
+                // A GPU's driver may be asked for a larger allocation than it promises, but not a larger
+                // buffer. A software one would not refuse.
+                allocation_bytes: memory_bytes.min(if software || sizes.max_buffer_size == 0 {
+                    v11.max_memory_allocation_size
                 } else {
-                    memory_bytes
-                },
+                    sizes.max_buffer_size
+                }),
                 timestamp_bits: family.map_or(0, |family| families[family].timestamp_valid_bits),
                 nanoseconds_per_tick: limits.timestamp_period.into(),
             },
@@ -200,6 +218,8 @@ impl Adapter {
                 .shader_shared_int64_atomics(target.shared_atomic64),
             subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
                 .compute_full_subgroups(target.subgroup_size > 1),
+            reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
+                .shader_subgroup_uniform_control_flow(target.reconverges),
             float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
                 .shader_buffer_float32_atomic_add(target.atomic_add32)
                 .shader_buffer_float64_atomic_add(target.atomic_add64),
@@ -230,9 +250,12 @@ fn target(
         atomic_add64: features.float_atomics.shader_buffer_float64_atomic_add != 0,
         float_controls32: v12.shader_signed_zero_inf_nan_preserve_float32 != 0,
         float_controls64: v12.shader_signed_zero_inf_nan_preserve_float64 != 0,
+        rounds_to_even: v12.shader_rounding_mode_rte_float32 != 0
+            && (features.core.shader_float64 == 0 || v12.shader_rounding_mode_rte_float64 != 0),
+        reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,
         subgroup_size: if has_subgroups { v11.subgroup_size } else { 1 },
         max_group_size,
-        group_size: max_group_size.min(256),
+        group_size: if max_group_size >= 256 { 256 } else { 128 },
         max_shared_bytes: limits.max_compute_shared_memory_size,
         coarsening: COARSENING,
         ..Target::MINIMAL

@@ -1,24 +1,28 @@
 //! The logical device and all that lives as long as it does.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 
+use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
-use ka_core::backend::Description;
+use ka_core::backend::{Description, Ticket};
 use ka_core::pool::Pool;
 use ka_core::spirv::PUSH_WORDS;
-use ka_core::{Result, error};
+use ka_core::{Error, Result, error};
 
 use crate::adapter::{Adapter, Limits};
 use crate::cache::DiskCache;
+use crate::inject::Injector;
 use crate::memory::Block;
 use crate::queue::Queue;
 use crate::{failure, lock, validation};
 
 /// Small buffers are cut from blocks of these sizes, on the device and on the host.
 const BLOCK_BYTES: (u64, u64) = (64 << 20, 32 << 20);
+
+type Leftover = Box<dyn FnOnce(&Context) + Send>;
 
 /// Buffers keep this alive, so everything can be dropped in any order.
 pub struct Context {
@@ -32,6 +36,8 @@ pub struct Context {
     pub layout: vk::PipelineLayout,
     pub timeline: vk::Semaphore,
     pub queue: Mutex<Queue>,
+    /// Wakes [`Self::feed`].
+    pub has_batch: Condvar,
     /// The ticket of the batch that is being recorded, or will be next.
     pub recording: AtomicU64,
     /// The latest ticket that is known to have passed.
@@ -43,7 +49,9 @@ pub struct Context {
     pub pipelines: Mutex<Vec<vk::Pipeline>>,
     /// Holds the arguments that push constants have no room for.
     pub spill: OnceLock<Block>,
-    lost: AtomicBool,
+    pub injector: Option<Arc<Injector>>,
+    leftovers: Mutex<Vec<Leftover>>,
+    lost: OnceLock<Error>,
 }
 
 impl Context {
@@ -60,6 +68,9 @@ impl Context {
         info = info.push_next(&mut features.v11).push_next(&mut features.v12);
         if target.subgroup_size > 1 {
             info = info.push_next(&mut features.subgroups);
+        }
+        if target.reconverges {
+            info = info.push_next(&mut features.reconvergence);
         }
         if target.atomic_add32 || target.atomic_add64 {
             info = info.push_next(&mut features.float_atomics);
@@ -86,6 +97,7 @@ impl Context {
             layout: vk::PipelineLayout::null(),
             timeline: vk::Semaphore::null(),
             queue: Mutex::new(Queue::new(&raw, adapter.queue_family)),
+            has_batch: Condvar::new(),
             recording: AtomicU64::new(1),
             completed: AtomicU64::new(0),
             allocator: Mutex::new(None),
@@ -93,7 +105,9 @@ impl Context {
             answers: Mutex::default(),
             pipelines: Mutex::default(),
             spill: OnceLock::new(),
-            lost: AtomicBool::new(false),
+            injector: Injector::take_next(),
+            leftovers: Mutex::default(),
+            lost: OnceLock::new(),
             raw,
         };
         let pushed =
@@ -101,17 +115,10 @@ impl Context {
         let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         // SAFETY: the device is open, and both descriptions outlive the calls.
         unsafe {
-            context.layout = context.check(
-                "open the device",
-                context.raw.create_pipeline_layout(
-                    &vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed),
-                    None,
-                ),
-            )?;
-            context.timeline = context.check(
-                "open the device",
-                context.raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut timeline), None),
-            )?;
+            let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed);
+            context.layout = context.call("open the device", |raw| raw.create_pipeline_layout(&layout, None))?;
+            let timeline = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+            context.timeline = context.call("open the device", |raw| raw.create_semaphore(&timeline, None))?;
         }
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
@@ -126,23 +133,32 @@ impl Context {
         Ok(context)
     }
 
-    /// Converts a driver's result, and remembers a lost device: its later calls may seem to succeed.
-    pub fn check<T>(&self, action: &str, result: ash::prelude::VkResult<T>) -> Result<T> {
-        result.map_err(|result| {
-            self.lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Ordering::Relaxed);
-            failure(action, result)
+    /// Calls the driver, and remembers a lost device: its later calls may seem to succeed.
+    pub fn call<T>(&self, action: &str, call: impl FnOnce(&ash::Device) -> VkResult<T>) -> Result<T> {
+        let result =
+            self.injector.as_ref().map_or(Ok(()), |injector| injector.before_call()).and_then(|()| call(&self.raw));
+        result.map_err(|result| match failure(action, result) {
+            lost if result == vk::Result::ERROR_DEVICE_LOST => self.lost.get_or_init(|| lost).clone(),
+            other => other,
         })
     }
 
-    /// The same where a failure loses work that was already accepted, which nothing can repair.
-    pub fn check_fatal<T>(&self, action: &str, result: ash::prelude::VkResult<T>) -> Result<T> {
-        self.lost.fetch_or(result.is_err(), Ordering::Relaxed);
-        self.check(action, result)
+    /// Gives the device up, and returns the error that every later call gets.
+    pub fn lose(&self, cause: Error) -> Error {
+        self.lost.get_or_init(|| error!(DeviceLost, "the device is lost, with work undone: {cause}")).clone()
+    }
+
+    /// Runs `destroy` once the work up to a ticket is done. If that cannot be seen, it runs at the device's end.
+    pub fn destroy_after(&self, ticket: Ticket, destroy: impl FnOnce(&Self) + Send + 'static) {
+        match self.wait(ticket) {
+            Ok(()) => destroy(self),
+            Err(_) => lock(&self.leftovers).push(Box::new(destroy)),
+        }
     }
 
     pub fn ensure_alive(&self) -> Result<()> {
-        if self.lost.load(Ordering::Relaxed) {
-            return Err(failure("use the device", vk::Result::ERROR_DEVICE_LOST));
+        if let Some(lost) = self.lost.get() {
+            return Err(lost.clone());
         }
         if self.validates { validation::check_layer() } else { Ok(()) }
     }
@@ -152,6 +168,8 @@ impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: nothing else holds the context, and so the queue. A lost device counts as idle.
         let _ = unsafe { self.raw.device_wait_idle() };
+        let leftovers = std::mem::take(&mut *lock(&self.leftovers));
+        leftovers.into_iter().for_each(|destroy| destroy(self));
         let blocks = lock(&self.pool).evict(true);
         let answers = std::mem::take(&mut *lock(&self.answers));
         blocks.into_iter().chain(answers).chain(self.spill.take()).for_each(|block| self.destroy(block));

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use ash::vk;
@@ -20,11 +21,24 @@ pub struct Device {
     context: Arc<Context>,
     uploads: Mutex<Staging>,
     downloads: Mutex<Staging>,
+    /// Without it, a batch that finds the device busy waits for the next call.
+    feeder: Option<JoinHandle<()>>,
 }
 
 impl Device {
     pub fn open(adapter: &Adapter) -> Result<Self> {
-        Ok(Self { context: Arc::new(Context::open(adapter)?), uploads: Mutex::default(), downloads: Mutex::default() })
+        let context = Arc::new(Context::open(adapter)?);
+        let fed = context.clone();
+        let feeder = std::thread::Builder::new().name("ka-vulkan".into()).spawn(move || fed.feed()).ok();
+        Ok(Self { context, uploads: Mutex::default(), downloads: Mutex::default(), feeder })
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.context.stop_feeding();
+        // A panic there has been printed already.
+        let _ = self.feeder.take().map(JoinHandle::join);
     }
 }
 
@@ -58,6 +72,7 @@ impl Backend for Device {
         unit: usize,
         fill: &mut dyn FnMut(&mut [u8]),
     ) -> Result<()> {
+        self.context.ensure_alive()?;
         lock(&self.uploads).upload(&self.context, (buffer(to)?, offset), bytes, unit, fill)
     }
 
@@ -103,11 +118,13 @@ impl Backend for Device {
         unsafe { self.context.launch(pipeline, dispatch) }
     }
 
-    fn together(&self, work: &mut dyn FnMut()) -> Result<()> {
-        let hold = Hold::new(&self.context);
+    fn together(&self, work: &mut dyn FnMut()) {
+        let _hold = Hold::new(&self.context);
         work();
-        drop(hold);
-        self.context.offer(&mut lock(&self.context.queue))
+    }
+
+    fn ensure_alive(&self) -> Result<()> {
+        self.context.ensure_alive()
     }
 
     fn completed(&self) -> Ticket {
@@ -143,8 +160,8 @@ impl<'a> Timer<'a> {
         );
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: the device is open.
-        let created = unsafe { context.raw.create_query_pool(&info, None) };
-        let timer = Self { context, queries: context.check("start a timer", created)?, _hold: Hold::new(context) };
+        let queries = context.call("start a timer", |raw| unsafe { raw.create_query_pool(&info, None) })?;
+        let timer = Self { context, queries, _hold: Hold::new(context) };
         timer.stamp(0)?;
         Ok(timer)
     }
@@ -168,8 +185,8 @@ impl<'a> Timer<'a> {
         let (context, mut ticks) = (self.context, [0u64; 2]);
         context.wait(self.stamp(1)?)?;
         // SAFETY: both queries have been written, and `ticks` holds two 64-bit results.
-        context.check("read a timer", unsafe {
-            context.raw.get_query_pool_results(
+        context.call("read a timer", |raw| unsafe {
+            raw.get_query_pool_results(
                 self.queries,
                 0,
                 &mut ticks,
@@ -183,8 +200,9 @@ impl<'a> Timer<'a> {
 
 impl Drop for Timer<'_> {
     fn drop(&mut self) {
-        let _ = self.context.wait(Ticket::MAX);
-        // SAFETY: the commands that use the pool have finished, or the device is lost.
-        unsafe { self.context.raw.destroy_query_pool(self.queries, None) };
+        let queries = self.queries;
+        // SAFETY: by then, the commands that use the pool have finished.
+        self.context
+            .destroy_after(Ticket::MAX, move |context| unsafe { context.raw.destroy_query_pool(queries, None) });
     }
 }

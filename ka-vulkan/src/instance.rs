@@ -36,7 +36,8 @@ fn open() -> Result<Instance> {
     // Without the portability extension and flag, the loader hides MoltenVK.
     let [portable, has_labels] = [khr::portability_enumeration::NAME, ext::debug_utils::NAME]
         .map(|name| has_extension(&available, name).then_some(name));
-    let extensions: Vec<_> = portable.into_iter().chain(has_labels).map(CStr::as_ptr).collect();
+    let validates = validation::enabled().then_some(ext::validation_features::NAME);
+    let extensions: Vec<_> = portable.into_iter().chain(has_labels).chain(validates).map(CStr::as_ptr).collect();
     let application =
         vk::ApplicationInfo::default().engine_name(c"kernel-abstractions").api_version(vk::API_VERSION_1_3);
     let mut info =

@@ -7,14 +7,17 @@ mod adapter;
 mod cache;
 mod context;
 mod device;
+mod inject;
 mod instance;
 mod memory;
+mod order;
 mod pipeline;
 mod queue;
 mod transfer;
 mod validation;
 
 pub use adapter::{Adapter, adapters};
+pub use inject::{Failure, Injector};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

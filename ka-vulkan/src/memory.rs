@@ -98,12 +98,7 @@ impl Context {
 
     /// Destroys a block once the device is done with it.
     fn retire(&self, block: Block) {
-        if self.wait(block.released).is_err() {
-            let _queue = lock(&self.queue);
-            // SAFETY: the lock guards the only queue. A lost device counts as idle.
-            let _ = unsafe { self.raw.device_wait_idle() };
-        }
-        self.destroy(block);
+        self.destroy_after(block.released, |context| context.destroy(block));
     }
 
     pub fn create(&self, size: u64, placement: Placement) -> Result<Block> {
@@ -113,7 +108,7 @@ impl Context {
             .size(size)
             .usage(Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
         // SAFETY: the size is not zero, and the device has buffer addresses enabled.
-        let raw = self.check(&action, unsafe { self.raw.create_buffer(&info, None) })?;
+        let raw = self.call(&action, |raw| unsafe { raw.create_buffer(&info, None) })?;
         let mut block = Block { raw, size, ..Block::default() };
         match self.bind(&mut block, placement, &action) {
             Ok(()) => Ok(block),
@@ -136,8 +131,10 @@ impl Context {
             linear: true,
             allocation_scheme: AllocationScheme::GpuAllocatorManaged,
         };
+        let fits = self.injector.as_ref().is_none_or(|injector| injector.count_memory(block.size as i64));
         let allocation = lock(&self.allocator)
             .as_mut()
+            .filter(|_| fits)
             .map_or(Err(AllocationError::OutOfMemory), |allocator| allocator.allocate(&request));
         block.allocation = allocation.map_err(|cause| match cause {
             AllocationError::OutOfMemory => {
@@ -145,16 +142,22 @@ impl Context {
             }
             other => error!(Internal, "cannot {action}: {other}"),
         })?;
+        let is_coherent = block.allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        // Vulkan promises a coherent type for every buffer, so nothing here ever flushes.
+        ensure!(
+            placement == Placement::Device || is_coherent,
+            Internal,
+            "cannot {action}: the host's memory is not coherent"
+        );
         if let Some(start) = block.allocation.mapped_ptr().filter(|_| placement == Placement::Host) {
             // SAFETY: the block is mapped and not yet shared. Zeroing lets it be viewed as bytes.
             unsafe { start.cast::<u8>().write_bytes(0, block.size as usize) };
         }
         // SAFETY: the memory meets the buffer's requirements, and is freed only with it.
         unsafe {
-            self.check(
-                action,
-                self.raw.bind_buffer_memory(block.raw, block.allocation.memory(), block.allocation.offset()),
-            )?;
+            self.call(action, |raw| {
+                raw.bind_buffer_memory(block.raw, block.allocation.memory(), block.allocation.offset())
+            })?;
             block.address =
                 self.raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(block.raw));
         }
@@ -163,6 +166,7 @@ impl Context {
 
     /// Destroys a block that no pending work uses.
     pub fn destroy(&self, block: Block) {
+        self.injector.iter().for_each(|injector| _ = injector.count_memory(-(block.size as i64)));
         // SAFETY: callers have waited for the block's last use, and this consumes it.
         unsafe { self.raw.destroy_buffer(block.raw, None) };
         if let Some(Err(cause)) = lock(&self.allocator).as_mut().map(|allocator| allocator.free(block.allocation)) {

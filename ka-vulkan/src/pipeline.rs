@@ -13,7 +13,7 @@ use ka_core::{Result, ensure};
 use crate::cache::Entry;
 use crate::context::Context;
 use crate::device::buffer;
-use crate::queue::Stage;
+use crate::order::Stage;
 use crate::{lock, validation};
 
 /// The most that one `vkCmdUpdateBuffer` writes.
@@ -59,15 +59,16 @@ impl Context {
         let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
         // SAFETY: the data is empty, or is whole and came from this driver. The cache outlives its uses.
         let raw = unsafe {
-            let cache = self.check(&action, self.raw.create_pipeline_cache(&info, None))?;
-            let created = self.create_pipeline(&words, &name, module.subgroup_size.is_some(), cache);
-            if let (Some(entry), None, Ok(_)) = (&entry, &stored, created)
+            let cache = self.call(&action, |raw| raw.create_pipeline_cache(&info, None))?;
+            let created =
+                self.call(&action, |_| self.create_pipeline(&words, &name, module.subgroup_size.is_some(), cache));
+            if let (Some(entry), None, Ok(_)) = (&entry, &stored, &created)
                 && let Ok(data) = self.raw.get_pipeline_cache_data(cache)
             {
                 entry.store(&data);
             }
             self.raw.destroy_pipeline_cache(cache, None);
-            self.check(&action, created)?
+            created?
         };
         lock(&self.pipelines).push(raw);
         Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })

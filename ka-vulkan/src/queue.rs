@@ -1,14 +1,16 @@
 //! Records commands into batches, and submits them. A batch's ticket is its timeline value.
 
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use ka_core::Result;
 use ka_core::backend::{DeviceKind, Ticket};
+use ka_core::{ErrorKind, Result};
 
 use crate::context::Context;
 use crate::lock;
+use crate::order::{Barrier, Order, Stage};
 
 /// With [`MAX_COMMANDS`], this bounds the memory of work that nobody waits for.
 const BATCHES: u64 = 4;
@@ -18,63 +20,53 @@ const BATCHES_AHEAD: u64 = 2;
 /// Sleeping on the semaphore adds about 0.1 ms, so a wait polls for this long first.
 const POLLING: Duration = Duration::from_millis(20);
 
-/// What runs a command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Compute,
-    Transfer,
-    Host,
-}
-
-impl Stage {
-    fn scope(self) -> (vk::PipelineStageFlags, vk::AccessFlags, vk::AccessFlags) {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
-        match self {
-            Self::Compute => (Stages::COMPUTE_SHADER, Access::SHADER_READ, Access::SHADER_WRITE),
-            Self::Transfer => (Stages::TRANSFER, Access::TRANSFER_READ, Access::TRANSFER_WRITE),
-            Self::Host => (Stages::HOST, Access::HOST_READ, Access::empty()),
-        }
-    }
-}
-
-/// Finds the barrier that each command needs. Barriers chain, so one to the last command orders
-/// the new one after all earlier ones, in this batch or not.
-#[derive(Default)]
-struct Order {
-    last: Option<Stage>,
-}
-
-impl Order {
-    /// The stage that must finish before `next` starts.
-    fn before(&mut self, next: Stage) -> Option<Stage> {
-        // The host is no link in the chain: the next command still follows the last one.
-        if next == Stage::Host { self.last } else { self.last.replace(next) }
-    }
+/// The batch with the next ticket.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Batch {
+    Unopened,
+    /// With so many commands.
+    Open(vk::CommandBuffer, u32),
+    /// The driver had no memory to submit it, which can be tried again.
+    Ended(vk::CommandBuffer),
 }
 
 pub struct Queue {
     raw: vk::Queue,
     family: u32,
-    batches: Vec<(vk::CommandPool, vk::CommandBuffer)>,
-    /// How many commands the open batch has, if one is open.
-    open: Option<u32>,
+    slots: Vec<(vk::CommandPool, vk::CommandBuffer)>,
+    batch: Batch,
     order: Order,
     /// How many [`Hold`]s there are.
     holds: u32,
+    /// Tells [`Context::feed`] to end.
+    is_closing: bool,
 }
 
 impl Queue {
     pub fn new(device: &ash::Device, family: u32) -> Self {
         // SAFETY: the device was opened with one queue of this family.
         let raw = unsafe { device.get_device_queue(family, 0) };
-        Self { raw, family, batches: Vec::new(), open: None, order: Order::default(), holds: 0 }
+        Self {
+            raw,
+            family,
+            slots: Vec::new(),
+            batch: Batch::Unopened,
+            order: Order::default(),
+            holds: 0,
+            is_closing: false,
+        }
+    }
+
+    /// Whether the batch has commands that wait only for the device to have room.
+    fn is_ready(&self) -> bool {
+        self.holds == 0 && matches!(self.batch, Batch::Open(_, 1..))
     }
 
     /// # Safety
     /// The device must be idle, and the queue must not be used again.
     pub unsafe fn destroy(&mut self, device: &ash::Device) {
         // SAFETY: the caller promises that no buffer of these pools is pending.
-        self.batches.drain(..).for_each(|(pool, _)| unsafe { device.destroy_command_pool(pool, None) });
+        self.slots.drain(..).for_each(|(pool, _)| unsafe { device.destroy_command_pool(pool, None) });
     }
 }
 
@@ -90,129 +82,143 @@ impl<'a> Hold<'a> {
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        lock(&self.0.queue).holds -= 1;
+        let mut queue = lock(&self.0.queue);
+        queue.holds -= 1;
+        self.0.offer(&mut queue);
     }
 }
 
 /// The open batch, for one operation.
 pub struct Recorder<'a> {
     context: &'a Context,
-    queue: &'a mut Queue,
+    order: &'a mut Order,
     pub commands: vk::CommandBuffer,
 }
 
 impl Recorder<'_> {
     /// Orders the commands that follow, which run in `stage`, after all earlier ones.
     pub fn enter(&mut self, stage: Stage) {
-        let Some(earlier) = self.queue.order.before(stage) else { return };
-        let ((source, _, written), (destination, reads, writes)) = (earlier.scope(), stage.scope());
-        let barrier = vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(reads | writes);
-        // SAFETY: the buffer is recording, and the queue's lock guards its pool.
-        unsafe {
-            self.context.raw.cmd_pipeline_barrier(
-                self.commands,
-                source,
-                destination,
-                vk::DependencyFlags::empty(),
-                &[barrier],
-                &[],
-                &[],
-            )
-        };
+        let (context, flags) = (self.context, vk::DependencyFlags::empty());
+        if let Some(Barrier { source, destination, memory }) = self.order.before(stage)
+            && !context.injector.as_ref().is_some_and(|injector| injector.skips_barriers())
+        {
+            // SAFETY: the buffer is recording, and the queue's lock guards its pool.
+            unsafe { context.raw.cmd_pipeline_barrier(self.commands, source, destination, flags, &[memory], &[], &[]) };
+        }
     }
 }
 
 impl Context {
-    /// Records one operation, and returns the ticket that follows it.
+    /// Records one operation, and returns the ticket that follows it. After an error, it has not been recorded.
     pub fn record(&self, operation: impl FnOnce(&mut Recorder<'_>)) -> Result<Ticket> {
         self.ensure_alive()?;
         let mut queue = lock(&self.queue);
-        let (ticket, commands) = (self.recording.load(Relaxed), self.open_batch(&mut queue)?);
-        // The signal that the host saw, and the next submission, order all finished work.
-        if queue.open == Some(0) && self.completed.load(Acquire) + 1 == ticket {
-            queue.order = Order::default();
+        let (commands, count) = self.open_batch(&mut queue)?;
+        let ticket = self.recording.load(Relaxed);
+        if count == 0 && self.completed.load(Acquire) + 1 == ticket {
+            queue.order.all_finished();
         }
-        operation(&mut Recorder { context: self, queue: &mut queue, commands });
-        queue.open = queue.open.map(|count| count + 1);
-        self.offer(&mut queue).map(|()| ticket)
+        operation(&mut Recorder { context: self, order: &mut queue.order, commands });
+        queue.batch = Batch::Open(commands, count + 1);
+        self.offer(&mut queue);
+        Ok(ticket)
     }
 
-    /// Submits the open batch if it is full, or if the device would soon have nothing to do.
-    pub fn offer(&self, queue: &mut Queue) -> Result<()> {
+    /// Submits the batch if it is full, or if the device would soon have nothing to do.
+    fn offer(&self, queue: &mut Queue) {
         let is_hungry = |completed: Ticket| self.recording.load(Relaxed) <= completed + BATCHES_AHEAD;
-        let is_free = queue.open > Some(0) && queue.holds == 0;
-        if queue.open >= Some(MAX_COMMANDS)
-            || (is_free && (is_hungry(self.completed.load(Relaxed)) || is_hungry(self.poll()?)))
-        {
-            self.submit(queue)?;
+        let is_due = queue.is_ready() && (is_hungry(self.completed.load(Relaxed)) || self.poll().is_ok_and(is_hungry));
+        if is_due || matches!(queue.batch, Batch::Open(_, MAX_COMMANDS..)) {
+            // The next call tries again, or finds the device lost.
+            let _ = self.submit(queue);
+        } else if queue.is_ready() {
+            self.has_batch.notify_one();
         }
-        Ok(())
     }
 
-    fn open_batch(&self, queue: &mut Queue) -> Result<vk::CommandBuffer> {
+    /// A thread's work until [`Self::stop_feeding`]: submits a batch that no later call comes for.
+    pub fn feed(&self) {
+        let waits = |queue: &mut Queue| !(queue.is_closing || (queue.is_ready() && self.ensure_alive().is_ok()));
+        while !self.has_batch.wait_while(lock(&self.queue), waits).unwrap_or_else(PoisonError::into_inner).is_closing {
+            if self.sleep_until(self.recording.load(Relaxed).saturating_sub(BATCHES_AHEAD)).is_ok() {
+                self.offer(&mut lock(&self.queue));
+            }
+        }
+    }
+
+    pub fn stop_feeding(&self) {
+        lock(&self.queue).is_closing = true;
+        self.has_batch.notify_one();
+    }
+
+    /// The open batch, and how many commands it has.
+    fn open_batch(&self, queue: &mut Queue) -> Result<(vk::CommandBuffer, u32)> {
+        const ACTION: &str = "record commands";
+        match queue.batch {
+            Batch::Open(commands, count) => return Ok((commands, count)),
+            Batch::Ended(_) => self.submit(queue)?,
+            Batch::Unopened => {}
+        }
         let ticket = self.recording.load(Relaxed);
         let slot = ((ticket - 1) % BATCHES) as usize;
-        if slot == queue.batches.len() {
-            let info = vk::CommandPoolCreateInfo::default()
-                .queue_family_index(queue.family)
-                .flags(vk::CommandPoolCreateFlags::TRANSIENT);
+        if slot == queue.slots.len() {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
             // SAFETY: the device is open. A pool whose buffer cannot be made is destroyed unused.
             unsafe {
-                let pool = self.check("record commands", self.raw.create_command_pool(&info, None))?;
-                let buffers = self.raw.allocate_command_buffers(
-                    &vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1),
-                );
-                queue.batches.push((
-                    pool,
-                    self.check("record commands", buffers)
-                        .inspect_err(|_| self.raw.destroy_command_pool(pool, None))?[0],
-                ));
+                let pool = self.call(ACTION, |raw| {
+                    raw.create_command_pool(&info.flags(vk::CommandPoolCreateFlags::TRANSIENT), None)
+                })?;
+                let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+                let buffers = self.call(ACTION, |raw| raw.allocate_command_buffers(&info));
+                queue.slots.push((pool, buffers.inspect_err(|_| self.raw.destroy_command_pool(pool, None))?[0]));
             }
         }
-        let (pool, commands) = queue.batches[slot];
-        if queue.open.is_none() {
-            self.wait_submitted(ticket.saturating_sub(BATCHES))?;
-            // SAFETY: the last batch in this slot has finished, and the queue's lock guards the pool.
-            unsafe {
-                self.check("record commands", self.raw.reset_command_pool(pool, vk::CommandPoolResetFlags::empty()))?;
-                self.check(
-                    "record commands",
-                    self.raw.begin_command_buffer(
-                        commands,
-                        &vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT),
-                    ),
-                )?;
-            }
-            queue.open = Some(0);
+        let (pool, commands) = queue.slots[slot];
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        self.wait_submitted(ticket.saturating_sub(BATCHES))?;
+        // SAFETY: the last batch in this slot has finished, and the queue's lock guards the pool.
+        unsafe {
+            self.call(ACTION, |raw| raw.reset_command_pool(pool, vk::CommandPoolResetFlags::empty()))?;
+            self.call(ACTION, |raw| raw.begin_command_buffer(commands, &info))?;
         }
-        Ok(commands)
+        queue.batch = Batch::Open(commands, 0);
+        Ok((commands, 0))
     }
 
+    /// Submits the batch, if it has commands.
     fn submit(&self, queue: &mut Queue) -> Result<()> {
-        let (ticket, commands) = ([self.recording.load(Relaxed)], [self.open_batch(queue)?]);
-        // A signal alone does not make the device's writes visible to the host.
-        Recorder { context: self, queue, commands: commands[0] }.enter(Stage::Host);
-        queue.open = None;
-        let (signal, mut values) =
-            ([self.timeline], vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&ticket));
+        const ACTION: &str = "submit work";
+        self.ensure_alive()?;
+        if let Batch::Open(commands, 1..) = queue.batch {
+            // A signal alone does not make the device's writes visible to the host.
+            Recorder { context: self, order: &mut queue.order, commands }.enter(Stage::Host);
+            // SAFETY: the buffer is recording, and the lock guards its pool.
+            let ended = self.call(ACTION, |raw| unsafe { raw.end_command_buffer(commands) });
+            // Work that was accepted is gone, which nothing can repair.
+            ended.map_err(|cause| self.lose(cause))?;
+            queue.batch = Batch::Ended(commands);
+        }
+        let Batch::Ended(commands) = queue.batch else { return Ok(()) };
+        let (commands, signal, ticket) = ([commands], [self.timeline], [self.recording.load(Relaxed)]);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&ticket);
         let info =
             vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&signal).push_next(&mut values);
-        // SAFETY: the buffer is recording, the lock guards the queue, and tickets only grow.
-        let submitted = unsafe {
-            self.raw
-                .end_command_buffer(commands[0])
-                .and_then(|()| self.raw.queue_submit(queue.raw, &[info], vk::Fence::null()))
-        };
-        self.check_fatal("submit work", submitted)?;
+        // SAFETY: the buffer has ended, the lock guards the queue, and tickets only grow.
+        let submitted = self.call(ACTION, |raw| unsafe { raw.queue_submit(queue.raw, &[info], vk::Fence::null()) });
+        submitted.map_err(|cause| if cause.kind() == ErrorKind::OutOfMemory { cause } else { self.lose(cause) })?;
+        queue.batch = Batch::Unopened;
         self.recording.store(ticket[0] + 1, Relaxed);
         Ok(())
     }
 
     fn poll(&self) -> Result<Ticket> {
         // SAFETY: the semaphore is this device's timeline.
-        let value = self.check("query the device", unsafe { self.raw.get_semaphore_counter_value(self.timeline) })?;
-        // Some drivers report a lost device as the greatest value.
-        self.check("query the device", if value == u64::MAX { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(()) })?;
+        let value =
+            self.call("query the device", |raw| match unsafe { raw.get_semaphore_counter_value(self.timeline) } {
+                // Some drivers report a lost device so.
+                Ok(u64::MAX) => Err(vk::Result::ERROR_DEVICE_LOST),
+                other => other,
+            })?;
         Ok(self.completed.fetch_max(value, Release).max(value))
     }
 
@@ -228,20 +234,24 @@ impl Context {
             }
             std::hint::spin_loop();
         }
-        let (semaphores, values) = ([self.timeline], [ticket]);
-        // SAFETY: the semaphore is this device's timeline, and the value has been submitted.
-        self.check("wait for the device", unsafe {
-            self.raw
-                .wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values), u64::MAX)
-        })?;
-        self.poll().map(drop)
+        self.sleep_until(ticket)
     }
 
-    /// Submits the batch of a ticket if it is still open, and returns the latest submitted one up to it.
+    fn sleep_until(&self, ticket: Ticket) -> Result<()> {
+        let (semaphores, values) = ([self.timeline], [ticket]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's timeline, and the value has been submitted.
+        self.call("wait for the device", |raw| unsafe { raw.wait_semaphores(&info, u64::MAX) })?;
+        // On a lost device, a wait may succeed with the work undone.
+        let is_done = self.poll()? >= ticket;
+        self.call("wait for the device", |_| is_done.then_some(()).ok_or(vk::Result::ERROR_DEVICE_LOST))
+    }
+
+    /// Submits the batch of a ticket if it has not gone yet, and returns the latest submitted one up to it.
     pub fn flush(&self, ticket: Ticket) -> Result<Ticket> {
         self.ensure_alive()?;
         let mut queue = lock(&self.queue);
-        if queue.open > Some(0) && ticket >= self.recording.load(Relaxed) {
+        if ticket >= self.recording.load(Relaxed) {
             self.submit(&mut queue)?;
         }
         Ok(ticket.min(self.recording.load(Relaxed) - 1))
@@ -250,7 +260,7 @@ impl Context {
     /// Waits for all work up to a ticket. Other threads can record meanwhile.
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
         let ticket = self.flush(ticket)?;
-        // The next batch can be opened for free while the device works, if its slot is free.
+        // While the device works, opening the next batch is free, if its slot is.
         if let Ok(mut queue) = self.queue.try_lock()
             && self.recording.load(Relaxed) <= self.completed.load(Acquire) + BATCHES
         {
@@ -258,22 +268,5 @@ impl Context {
         }
         self.wait_submitted(ticket)?;
         self.ensure_alive()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Software drivers run commands in order anyway, so only this shows a missing barrier.
-    #[test]
-    fn every_command_waits_for_the_one_before_it() {
-        let (mut order, mut rng) = (Order::default(), fastrand::Rng::with_seed(3));
-        let mut commands = Vec::new();
-        for _ in 0..200 {
-            let stage = [Stage::Compute, Stage::Transfer, Stage::Host][rng.usize(..3)];
-            assert_eq!(order.before(stage), commands.last().copied());
-            commands.extend((stage != Stage::Host).then_some(stage));
-        }
     }
 }

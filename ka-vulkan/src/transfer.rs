@@ -10,7 +10,7 @@ use ka_core::{Result, ensure};
 
 use crate::context::Context;
 use crate::memory::Buffer;
-use crate::queue::Stage;
+use crate::order::Stage;
 
 /// Small enough to stay in the host's cache between the two copies.
 const CHUNK_BYTES: usize = 2 << 20;

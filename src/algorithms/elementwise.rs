@@ -2,7 +2,7 @@
 
 use super::{reading, writing};
 use crate::array::{Input, Region};
-use crate::lang::global_index;
+use crate::lang::{global_index, global_size};
 use crate::support::Data;
 use crate::{DeviceType, Op, Result, kernel};
 
@@ -18,10 +18,34 @@ pub fn fill<T: DeviceType>(to: &Input, value: T) -> Result<()> {
     unsafe { fill_with(value, &mut writing(&to.permuted(&to.memory_order())?)) }.launch(to.len())
 }
 
-/// Zeroes a new allocation, with the padding that its block always has.
+/// All of a region's allocation, with the padding that its block always has.
+fn whole_block(region: &Region) -> Input {
+    region.reinterpret(<[u32; 4]>::__ty(), region.storage.bytes.div_ceil(16) as usize)
+}
+
+/// Zeroes a new allocation.
 pub fn zero(region: &Region) -> Result<()> {
-    let len = (region.layout.top().len() * region.ty.size as usize).div_ceil(16);
-    if len == 0 { Ok(()) } else { fill(&region.reinterpret(<[u32; 4]>::__ty(), len), [0u32; 4]) }
+    if region.storage.bytes == 0 { Ok(()) } else { fill(&whole_block(region), [0u32; 4]) }
+}
+
+/// # Safety
+/// `latest` and `record` must have an element.
+#[kernel(unchecked)]
+unsafe fn zero_if_faulted(latest: &[u32], record: &[u32], serial: u32, block: &mut [[u32; 4]]) {
+    // The record is in the host's memory, so it is read only if this launch or a later one has faulted.
+    if latest[0].wrapping_sub(serial) < 1 << 31 && record[0] == serial {
+        for index in (global_index()..block.len()).step_by(global_size()) {
+            block[index] = [0; 4];
+        }
+    }
+}
+
+/// A launch that faults leaves elements unwritten. In a new allocation, they would show an earlier array's.
+pub fn zero_after_fault(region: &Region, [latest, record]: &[Input; 2], serial: u32) -> Result<()> {
+    let block = whole_block(region);
+    // SAFETY: each is one word.
+    unsafe { zero_if_faulted(&reading(latest), &reading(record), serial, &mut writing(&block)) }
+        .launch(block.len().min(1 << 16))
 }
 
 /// # Safety

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ka_core::backend::{Buffer, Placement};
 use ka_core::types::Type;
@@ -16,8 +16,12 @@ use crate::{Device, Result};
 /// An array's memory. It returns to the pool when the last launch or view lets go of it.
 pub struct Storage {
     pub buffer: Buffer,
+    /// How many of its bytes are elements.
+    pub bytes: u64,
     /// Unique in the process.
     pub id: u64,
+    /// Whether it still holds an earlier array's data.
+    pub is_new: AtomicBool,
     device: Device,
 }
 
@@ -42,6 +46,19 @@ pub enum Node {
 #[derive(Clone)]
 pub struct Input(pub Arc<Node>);
 
+impl Storage {
+    fn new(device: &Device, buffer: Buffer, bytes: u64) -> Arc<Self> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self {
+            buffer,
+            bytes,
+            id: COUNT.fetch_add(1, Ordering::Relaxed),
+            is_new: true.into(),
+            device: device.clone(),
+        })
+    }
+}
+
 impl Region {
     /// Dense memory that holds whatever was there before.
     pub fn allocate(device: &Device, ty: Type, shape: &[usize]) -> Result<Self> {
@@ -49,15 +66,19 @@ impl Region {
     }
 
     pub fn place(device: &Device, ty: Type, shape: &[usize], placement: Placement) -> Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
         let bytes = (checked_len(shape)? as u64).checked_mul(ty.size.into()).filter(|_| ty.size < u32::MAX);
         let bytes = bytes.ok_or_else(|| {
             error!(InvalidArgument, "the size of the shape {shape:?}, with elements of {} bytes, overflows", ty.size)
         })?;
         // A faulted kernel loads the first element even of an empty array.
         let buffer = device.backend().allocate(bytes.max(ty.size.into()), placement)?;
-        let storage = Storage { buffer, id: COUNT.fetch_add(1, Ordering::Relaxed), device: device.clone() };
-        Ok(Self { storage: Arc::new(storage), ty, layout: Layout::dense(shape) })
+        Ok(Self { storage: Storage::new(device, buffer, bytes), ty, layout: Layout::dense(shape) })
+    }
+
+    /// One word of a buffer that no array owns.
+    pub fn word(device: &Device, buffer: &Buffer, offset: u64) -> Input {
+        let layout = Layout::dense_from(&[1], offset as usize / 4);
+        Self { storage: Storage::new(device, buffer.clone(), offset + 4), ty: u32::__ty(), layout }.into()
     }
 
     pub fn device(&self) -> &Device {

@@ -125,7 +125,11 @@ impl Level {
 impl Layout {
     /// The shape must have passed [`checked_len`].
     pub fn dense(shape: &[usize]) -> Self {
-        Self(vec![Level::dense(shape, 0)])
+        Self::dense_from(shape, 0)
+    }
+
+    pub fn dense_from(shape: &[usize], offset: usize) -> Self {
+        Self(vec![Level::dense(shape, offset)])
     }
 
     pub fn levels(&self) -> &[Level] {

@@ -1,5 +1,6 @@
 //! Arrays, their views, and lazy expressions over them.
 
+mod format;
 mod input;
 mod layout;
 mod methods;
@@ -7,7 +8,6 @@ mod shape;
 mod transfer;
 mod views;
 
-use std::fmt;
 use std::marker::PhantomData;
 
 pub(crate) use input::{Input, Node, Region};
@@ -83,12 +83,6 @@ macro_rules! handles {
         impl<T, const N: usize> Readable<T, N> for $name<$($lifetime,)? T, N> {
             fn __input(&self) -> Input {
                 self.input.clone()
-            }
-        }
-
-        impl<T, const N: usize> fmt::Debug for $name<$($lifetime,)? T, N> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{}<{}> of shape {:?} on {}", stringify!($name), std::any::type_name::<T>(), self.input.shape(), self.input.device())
             }
         }
     )*};

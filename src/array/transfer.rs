@@ -21,6 +21,7 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
         let dense = Region::allocate(to.device(), ty, to.shape())?.into();
         return upload(&dense, values).and_then(|()| copy::copy::<T>(&dense, to));
     };
+    region.storage.is_new.store(false, std::sync::atomic::Ordering::Relaxed);
     let (bytes, size) = (values.len() as u64 * u64::from(ty.size), ty.size as usize);
     let mut fill =
         |piece: &mut [u8]| encode_into(ty, values.split_off(..piece.len() / size).unwrap_or_default(), piece);

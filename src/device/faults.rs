@@ -12,7 +12,8 @@ use ka_core::error;
 use ka_core::message::MAX_FAULT_WORDS;
 
 use super::Kernel;
-use crate::{Error, Result};
+use crate::array::{Input, Region};
+use crate::{Device, Error, Result};
 
 /// How many launches that can fault may be in flight.
 const RECORDS: u32 = 4096;
@@ -76,6 +77,11 @@ impl Faults {
 
     pub fn record(&self, serial: u32) -> (&Buffer, u64) {
         (&self.records, u64::from(serial % RECORDS) * 4 * RECORD_WORDS as u64)
+    }
+
+    /// For a later kernel: the latest serial number to have faulted, and the first word of this one's record.
+    pub fn evidence(&self, device: &Device, serial: u32) -> [Input; 2] {
+        [(&self.claim, 0), self.record(serial)].map(|(buffer, offset)| Region::word(device, buffer, offset))
     }
 
     /// A serial number whose record is free. It is never 0, which unused records hold.
@@ -164,6 +170,12 @@ impl Faults {
             }
         }
         Ok(())
+    }
+
+    pub fn peek(&mut self, backend: &dyn Backend) -> Result<()> {
+        self.collect(backend)?;
+        let this = this_thread();
+        self.found.iter().find(|found| found.thread.ptr_eq(&this)).map_or(Ok(()), |found| Err(found.error.clone()))
     }
 
     /// After a download of `array`, or a wait for everything.

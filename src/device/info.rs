@@ -77,7 +77,7 @@ impl DeviceInfo {
         self.description.target.atomic64 && self.description.target.shared_atomic64
     }
 
-    /// Whether a workgroup may wait for one that started before it.
+    /// Whether a workgroup may wait for one with a lower index.
     pub fn has_forward_progress(&self) -> bool {
         self.description.forward_progress
     }

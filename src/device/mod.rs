@@ -8,6 +8,7 @@ mod profile;
 mod select;
 
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ use ka_core::backend::{Backend, Buffer, Description, Dispatch, MemoryUsage};
 use ka_core::signature::{FAULT_CLAIM, FAULT_RECORD, PRINT_LOG, SERIAL};
 
 use crate::Result;
-use crate::algorithms::Tuning;
+use crate::algorithms::{Tuning, elementwise};
+use crate::array::Region;
 
 /// A GPU, or the CPU. Work on it runs in the order of the calls, from any thread.
 ///
@@ -43,8 +45,8 @@ pub(crate) struct Call<'a> {
     pub buffers: Vec<(&'a Buffer, u64)>,
     pub params: Vec<u64>,
     pub groups: u64,
-    /// The identities of the arrays that it writes.
-    pub outputs: Vec<u64>,
+    /// The arrays that it writes.
+    pub outputs: Vec<&'a Region>,
 }
 
 impl Device {
@@ -120,10 +122,16 @@ impl Device {
         lock(&self.0.faults).take(self.backend(), array)
     }
 
+    /// The fault that this thread would get now, which stays to be taken.
+    pub(crate) fn peek_fault(&self) -> Result<()> {
+        lock(&self.0.faults).peek(self.backend())
+    }
+
     /// Submits all of `work`'s launches at once, which saves the gaps between submissions.
     pub(crate) fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let (mut work, mut outcome) = (Some(work), Ok(()));
-        self.backend().together(&mut || outcome = work.take().map_or(Ok(()), |work| work())).and(outcome)
+        self.backend().together(&mut || outcome = work.take().map_or(Ok(()), |work| work()));
+        outcome
     }
 
     /// Runs `work`, and returns whether its launches were free of faults. It waits only if one can
@@ -140,6 +148,9 @@ impl Device {
     /// The call's buffers and parameters must be those of the signature that `kernel` was compiled for.
     pub(crate) unsafe fn run(&self, kernel: &Arc<Kernel>, call: Call<'_>) -> Result<()> {
         let Call { buffers, mut params, groups, outputs } = call;
+        let new = |region: &&Region| region.storage.is_new.swap(false, Relaxed) && kernel.can_fault;
+        let (ids, new): (_, Vec<_>) =
+            (outputs.iter().map(|region| region.storage.id).collect(), outputs.into_iter().filter(new).collect());
         let log = kernel.prints.then(|| printing::new_log(self.backend())).transpose()?;
         let mut faults = lock(&self.0.faults);
         let serial = faults.reserve(self.backend(), kernel)?;
@@ -159,8 +170,12 @@ impl Device {
         };
         let ticket =
             self.0.profile.as_ref().map_or_else(launch, |profile| profile.time(self.backend(), kernel, launch))?;
-        faults.launched(kernel, serial, ticket, outputs);
+        faults.launched(kernel, serial, ticket, ids);
+        let evidence = (!new.is_empty()).then(|| faults.evidence(self, serial));
         drop(faults);
+        if let Some(evidence) = evidence {
+            new.into_iter().try_for_each(|region| elementwise::zero_after_fault(region, &evidence, serial))?;
+        }
         log.map_or(Ok(()), |log| printing::print(self.backend(), &log, kernel))
     }
 }

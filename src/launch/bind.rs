@@ -135,7 +135,7 @@ impl<'a> Binder<'a> {
         let offset = start as u64 * u64::from(region.ty.size);
         let index = RESERVED_BUFFERS + self.call.buffers.len() as u32;
         self.call.buffers.push((&region.storage.buffer, offset));
-        self.call.outputs.extend((role == Role::Written).then_some(region.storage.id));
+        self.call.outputs.extend((role == Role::Written).then_some(region));
         let aligned = !wrapped && offset.is_multiple_of(BUFFER_ALIGN);
         Source::Buffer(BufferArgument {
             index,
@@ -179,6 +179,7 @@ impl<'a> Binder<'a> {
         range: &[usize],
         group: &[usize],
         target: &Target,
+        is_grouped: bool,
     ) -> Result<(Signature, Call<'a>)> {
         let too_large = || error!(InvalidArgument, "the range {range:?} has too many invocations to launch");
         let mut padded =
@@ -197,7 +198,8 @@ impl<'a> Binder<'a> {
             (self.extent(axis, extent), self.extent(axis, extent.div_ceil(size)), size as u32)
         };
         let axes = range.iter().zip(group).enumerate().map(axis).collect();
-        let largest = self.largest.max(padded);
+        // Only a kernel that can tell groups apart runs the padding of each axis.
+        let largest = self.largest.max(if is_grouped { padded } else { 0 });
         let wide = largest > target.narrow_limit();
         ensure!(
             !wide || target.int64,

@@ -92,14 +92,14 @@ impl Launch {
 
     /// The code that [`launch`](Self::launch) would run for this range.
     pub fn inspect<const N: usize>(&self, range: impl Shape<N>) -> Result<Compiled> {
-        let Plan { device, signature, .. } = self.plan(&range.__extents(), false)?;
+        let Plan { device, signature, .. } = self.plan(&range.__extents(), false, true)?;
         let target = &device.description().target;
         lower(&signature, target, |module| Ok(Compiled::new(&module, target)))
     }
 
     /// Whether the code for this many workgroups has any check.
     pub(crate) fn can_fault(&self, groups: &[usize]) -> Result<bool> {
-        let Plan { device, signature, .. } = self.plan(groups, true)?;
+        let Plan { device, signature, .. } = self.plan(groups, true, true)?;
         Ok(device.kernel(signature)?.can_fault)
     }
 
@@ -147,7 +147,7 @@ impl Launch {
         Ok(shape)
     }
 
-    fn plan(&self, extents: &[usize], in_groups: bool) -> Result<Plan<'_>> {
+    fn plan(&self, extents: &[usize], in_groups: bool, is_grouped: bool) -> Result<Plan<'_>> {
         let mut binder = Binder::new(self.device.as_ref());
         let arguments = self.arguments.iter().map(|argument| binder.argument(argument)).collect::<Result<_>>();
         let arguments =
@@ -167,15 +167,18 @@ impl Launch {
             .zip(&group)
             .map(|(&extent, &size)| if in_groups { extent.saturating_mul(size) } else { extent })
             .collect();
-        let (signature, call) = binder.finish(self.kernel, arguments, &range, &group, target)?;
+        let (signature, call) = binder.finish(self.kernel, arguments, &range, &group, target, is_grouped)?;
         Ok(Plan { device, signature, call, range, group })
     }
 
     fn run(&self, extents: &[usize], in_groups: bool) -> Result<()> {
-        let Plan { device, signature, mut call, range, group } = self.plan(extents, in_groups)?;
-        let kernel = device.kernel(signature)?;
+        let Plan { device, signature, mut call, range, group } = self.plan(extents, in_groups, false)?;
+        let mut kernel = device.kernel(signature)?;
+        if kernel.grouped && call.groups * u64::from(kernel.group_size) > device.description().target.narrow_limit() {
+            kernel = device.kernel(self.plan(extents, in_groups, true)?.signature)?;
+        }
         if range.contains(&0) {
-            return Ok(());
+            return device.backend().ensure_alive();
         }
         ensure!(
             !kernel.cooperative || range.iter().zip(&group).all(|(extent, size)| extent % size == 0),

@@ -31,5 +31,7 @@ pub mod twins {
     pub use super::constants::levels::*;
     pub use super::sites::{Matchable, Probes};
     pub use super::stand_ins::{BoxTwins, VecTwins};
+    #[cfg(any(feature = "glam", feature = "num-complex"))]
+    pub use crate::interop::twins::*;
     pub use crate::lang::twins::*;
 }

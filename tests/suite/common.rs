@@ -16,7 +16,14 @@ fn open(names: &str) -> Vec<Device> {
 
 /// Fresh devices, so that no test sees another's fault. `KA_TEST_DEVICES` names others.
 pub fn devices() -> Vec<Device> {
-    open(&std::env::var("KA_TEST_DEVICES").unwrap_or("cpu sanitize vulkan".into()))
+    let devices = open(&std::env::var("KA_TEST_DEVICES").unwrap_or("cpu sanitize vulkan".into()));
+    if let Ok(size) = std::env::var("KA_TEST_SUBGROUP") {
+        assert!(
+            devices.iter().all(|device| device.info().subgroup_size().to_string() == size),
+            "the driver ignores its width"
+        );
+    }
+    devices
 }
 
 /// Those, and the sanitizer posing as other hardware.

@@ -195,3 +195,18 @@ fn transfers_longer_than_the_staging_memory_arrive_whole() -> Result<()> {
         Array::from_slice(device, &values)?.to_vec().map(|back| assert_same(&back, &values, device))
     })
 }
+
+#[test]
+fn downloads_go_to_slices_of_the_same_length() -> Result<()> {
+    let (plain, tagged): (Vec<u32>, Vec<_>) =
+        (0..700_001u32).map(|i| (i.wrapping_mul(0x9e37_79b1), (i % 3 > 0).then_some(i))).unzip();
+    for device in devices() {
+        let (array, mut words, mut options) = (Array::from_slice(&device, &plain)?, vec![0; 700_000], vec![None; 1000]);
+        array.slice(1..)?.copy_to_slice(&mut words)?;
+        Array::from_slice(&device, &tagged[..1000])?.copy_to_slice(&mut options)?;
+        assert!(words == plain[1..] && options == tagged[..1000], "{device}");
+        assert_eq!(array.slice(..2)?.max()?, Some(plain[1]));
+        assert_error(array.copy_to_slice(&mut words), ka::ErrorKind::InvalidArgument, &["700001", "700000"]);
+    }
+    Ok(())
+}

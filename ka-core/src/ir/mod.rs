@@ -292,6 +292,14 @@ impl Kind {
         matches!(self, Self::Store(..)) || matches!(self, Self::Atomic(_, op, ..) if *op != AtomicOp::Load)
     }
 
+    /// Whether this is a fence, or an atomic operation that is not relaxed.
+    pub fn orders_memory(&self) -> bool {
+        match self {
+            Self::Atomic(.., order) => *order != MemoryOrder::default(),
+            other => matches!(other, Self::Barrier(BarrierScope::Fence, _)),
+        }
+    }
+
     /// The values that this defines for the statements after it.
     pub fn results(&self) -> &[Id] {
         match self {

@@ -59,6 +59,7 @@ fn check_features(module: &Module, target: &Target) -> Result<()> {
         let lacks = match kind {
             _ if !target.float64 && uses(Ty::F64) => "`f64` (shaderFloat64)",
             _ if !target.int64 && uses(Ty::I64) => "64-bit integers (shaderInt64), which `u64`, `i64` and `f64` need",
+            _ if !target.orders_memory && kind.orders_memory() => "fences, and atomic orderings other than `Relaxed`",
             Kind::Atomic(result, .., address, _) if module.ty(*result).bits() == 64 => {
                 match module.space(address.memory) {
                     Space::Buffer(_) if !target.atomic64 => "64-bit atomics (shaderBufferInt64Atomics)",

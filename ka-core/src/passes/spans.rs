@@ -1,6 +1,6 @@
 //! Where in a kernel each memory is in use, and which barriers stand in between.
 
-use crate::ir::{BarrierScope, Block, Kind, MemoryOrder, Module, Space};
+use crate::ir::{BarrierScope, Block, Kind, Module, Space};
 
 /// Positions count statements in program order.
 #[derive(Clone, Copy)]
@@ -69,10 +69,7 @@ impl Spans {
 /// data through them. Both cost time.
 pub fn order_device_memory(module: &mut Module) {
     let spans = Spans::new(module);
-    let ordered = module.body.any(&|kind| match kind {
-        Kind::Atomic(.., order) => *order != MemoryOrder::default(),
-        other => matches!(other, Kind::Barrier(BarrierScope::Fence, _)),
-    });
+    let ordered = module.body.any(&Kind::orders_memory);
     let (mut position, mut barriers) = (0, Vec::new());
     module.body.visit(&mut |statement| {
         position += 1;

@@ -174,6 +174,18 @@ impl Emitter<'_> {
         let finite = self.out.op(Op::FOrdLessThan, Ty::Bool, &[magnitude, infinity]);
         let inexact = self.out.op(Op::FOrdNotEqual, Ty::Bool, &[residue, zero]);
         let usable = self.out.op(Op::LogicalAnd, Ty::Bool, &[finite, inexact]);
+        let fuses = self.fuses();
+        let usable = self.out.op(Op::LogicalAnd, Ty::Bool, &[usable, fuses]);
         self.out.op(Op::Select, ty, &[usable, better, estimate])
+    }
+
+    /// Whether `fma` rounds only once. Vulkan does not say, and otherwise a residue is noise.
+    fn fuses(&mut self) -> Word {
+        let (zero, above_one) = (self.opaque_zero(), 1.0 + f32::EPSILON);
+        let bits = self.out.with_word(Op::BitwiseOr, zero, above_one.to_bits());
+        let factor = self.out.op(Op::Bitcast, Ty::F32, &[bits]);
+        let [rounded, zero] = [-(above_one * above_one), 0.0].map(|value| self.float(Ty::F32, value));
+        let lost = self.fma(Ty::F32, &[factor, factor, rounded]);
+        self.out.op(Op::FOrdNotEqual, Ty::Bool, &[lost, zero])
     }
 }

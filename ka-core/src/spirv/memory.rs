@@ -275,7 +275,7 @@ impl Emitter<'_> {
     }
 
     /// A 0 that the driver cannot fold: every dispatch is one-dimensional.
-    fn opaque_zero(&mut self) -> Word {
+    pub(super) fn opaque_zero(&mut self) -> Word {
         let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
         self.out.extract(Ty::I32, group, 1)
     }
@@ -397,7 +397,10 @@ impl Emitter<'_> {
     pub(super) fn barrier(&mut self, scope: BarrierScope, device: bool) {
         let (op, scopes): (_, &[Scope]) = match scope {
             BarrierScope::Workgroup => (Op::ControlBarrier, &[Scope::Workgroup; 2]),
-            BarrierScope::Subgroup => (Op::ControlBarrier, &[Scope::Subgroup; 2]),
+            BarrierScope::Subgroup => {
+                self.out.require(Capability::GroupNonUniform);
+                (Op::ControlBarrier, &[Scope::Subgroup; 2])
+            }
             BarrierScope::Fence if self.target.fences_block => return,
             BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
             BarrierScope::Converged => return,

@@ -46,9 +46,7 @@ pub fn emit(module: &Module, target: &Target) -> Binary {
     }
     emitter.statements(&module.body);
     emitter.use_prefetched();
-    let preserved = [(Ty::F32, target.float_controls32), (Ty::F64, target.float_controls64)];
-    let preserved: Vec<Ty> = preserved.into_iter().filter_map(|(ty, available)| available.then_some(ty)).collect();
-    Binary { words: emitter.out.finish(module.name, module.group_size, &preserved), inputs }
+    Binary { words: emitter.out.finish(module, target), inputs }
 }
 
 /// A module as SPIR-V assembly.

@@ -8,7 +8,8 @@ use rspirv::spirv::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::ir::Ty;
+use crate::backend::Target;
+use crate::ir::{Module, Ty};
 
 /// A SPIR-V type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -231,18 +232,33 @@ impl Writer {
         self.code.push(Instruction::new(Op::Label, None, Some(label), Vec::new()));
     }
 
-    /// `preserved` are the float types whose special values the device can be told to respect.
-    pub fn finish(mut self, name: &str, group_size: u32, preserved: &[Ty]) -> Vec<u32> {
+    /// The execution modes, which ask for all the guarantees that the device offers and the code needs.
+    fn modes(&mut self, kernel: &Module, target: &Target) -> Vec<Vec<Operand>> {
+        let mut modes = vec![vec![ExecutionMode::LocalSize.into(), kernel.group_size.into(), 1u32.into(), 1u32.into()]];
+        for (ty, preserves) in [(Ty::F32, target.float_controls32), (Ty::F64, target.float_controls64)] {
+            let offers = [
+                (preserves, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
+                (target.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+            ];
+            for (is_offered, capability, mode) in offers {
+                if is_offered && self.types.contains_key(&ty.into()) {
+                    self.require(capability);
+                    modes.push(vec![mode.into(), ty.bits().into()]);
+                }
+            }
+        }
+        if target.reconverges && kernel.subgroup_size.is_some() {
+            self.module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_subgroup_uniform_control_flow".into()]));
+            modes.push(vec![ExecutionMode::SubgroupUniformControlFlowKHR.into()]);
+        }
+        modes
+    }
+
+    pub fn finish(mut self, kernel: &Module, target: &Target) -> Vec<u32> {
         let void = self.global(Op::TypeVoid, None, Vec::new());
         let signature = self.global(Op::TypeFunction, None, ids(&[void]));
         let (main, entry) = (self.id(), self.id());
-        let mut modes = vec![vec![ExecutionMode::LocalSize.into(), group_size.into(), 1u32.into(), 1u32.into()]];
-        for &ty in preserved {
-            if self.types.contains_key(&ty.into()) {
-                self.require(Capability::SignedZeroInfNanPreserve);
-                modes.push(vec![ExecutionMode::SignedZeroInfNanPreserve.into(), ty.bits().into()]);
-            }
-        }
+        let (name, modes) = (kernel.name, self.modes(kernel, target));
         let mut module = self.module;
         module
             .execution_modes

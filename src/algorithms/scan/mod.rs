@@ -116,7 +116,7 @@ fn along<T: DeviceType>(
     let mut chain = Chain::new::<T>(device, algorithm)?;
     ensure!(!forces_one || inner <= 1, Unsupported, "a single pass scans only flat or along the last axis");
     if input.len() == 0 {
-        return Ok(());
+        return device.backend().ensure_alive();
     }
     let by_group = forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= MIN_GROUP_ROW));
     let pass = if by_group { group_pass::<T>(input, extents) } else { thread_pass::<T>(input, extents) };

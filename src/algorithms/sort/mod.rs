@@ -15,11 +15,11 @@ pub(crate) use options::natural_order;
 pub use options::{SortAlgorithm, SortKey, SortOptions};
 use radix::KeyFormat;
 
-use super::copy::{collect, copy};
+use super::copy::{collect, copy, copy_untiled, gather};
 use super::{IndexType, elementwise, index_fits, reading, scratch, writing};
 use crate::array::Input;
+use crate::lang::global_index;
 use crate::lang::intrinsics::cast;
-use crate::lang::{global_index, global_position};
 use crate::{DeviceType, Readable, Result, kernel, op};
 
 /// Each row of a radix sort takes launches of its own, which only a long one is worth.
@@ -47,14 +47,23 @@ struct Sort<'a, 'o, K> {
 
 impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
     fn new(keys: &Input, options: &'a SortOptions<'o, K>) -> Result<Self> {
+        keys.device().backend().ensure_alive()?;
         let (device, row) = (keys.device(), options.axis.map_or(Ok(keys.len()), |axis| keys.extent(axis))?);
         let axes = (0..keys.shape().len()).filter(|&axis| Some(axis) != options.axis).chain(options.axis).collect();
         let format = KeyFormat::of::<K>(options.descending).filter(|_| options.natural);
         let (can_wait, counts_fit) = (device.description().forward_progress, row < 1 << radix::COUNT_BITS);
         let is_long = row >= MIN_RADIX_ROW || (row == keys.len() && row > merge::tile_size::<K>(device));
+        // Only a merge holds 64-bit keys as what they are.
+        let can_merge = |format: KeyFormat| {
+            format.bits < 64
+                || K::__ty().has_size
+                || (device.info().has_int64() && (!format.is_float || device.info().has_float64()))
+        };
         let method = match (options.algorithm, format) {
             (None, Some(format)) if device.description().kind == DeviceKind::Cpu => Method::Host(format),
-            (None, Some(format)) if is_long => Method::Radix { format, single_pass: can_wait && counts_fit },
+            (None, Some(format)) if is_long || !can_merge(format) => {
+                Method::Radix { format, single_pass: can_wait && counts_fit }
+            }
             (None | Some(SortAlgorithm::Merge), _) => Method::Merge,
             (Some(algorithm), Some(format)) => {
                 let single_pass = algorithm == SortAlgorithm::RadixSinglePass;
@@ -131,32 +140,12 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
             return Ok(());
         }
         let order = reading::<I>(&order).map(op!(|index| cast::<I, usize>(index))).__input();
-        permute(&order, [keys].into_iter().chain(values))
-    }
-}
-
-/// Staging goes by the arguments' own element types, so this one instance serves all units.
-///
-/// # Safety
-/// The range must be the number of elements and the units of one, and `order` must be indices of elements.
-#[kernel(unchecked)]
-unsafe fn gather(#[constant] from: &[()], #[constant] order: &[usize], units: usize, to: &mut [()]) {
-    let [element, unit] = global_position();
-    to[global_index()] = from[order[element] * units + unit];
-}
-
-/// Rearranges arrays by a permutation. None changes until all have been gathered.
-fn permute<'a>(order: &Input, arrays: impl Iterator<Item = &'a Input>) -> Result<()> {
-    let gathered = |array: &Input| {
-        let own = array.region().units();
-        let moved = Input::from(crate::array::Region::allocate(order.device(), own.ty, &own.layout.top().shape)?);
-        let (own, units) = (Input::from(own), moved.len() / order.len());
+        // No array changes until all have been gathered.
+        let arrays = [keys].into_iter().chain(values);
         // SAFETY: the order is a permutation of the elements.
-        unsafe { gather(&reading(&own), &reading(order), units, &mut writing(&moved)) }.launch([order.len(), units])?;
-        Ok((moved, own))
-    };
-    let moves = arrays.map(gathered).collect::<Result<Vec<_>>>()?;
-    moves.iter().try_for_each(|(moved, own)| super::copy::copy_untiled(moved, own))
+        let sorted = arrays.clone().map(|array| unsafe { gather(array, &order) }).collect::<Result<Vec<_>>>()?;
+        sorted.iter().zip(arrays).try_for_each(|(sorted, array)| copy_untiled(sorted, array))
+    }
 }
 
 pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result<()> {

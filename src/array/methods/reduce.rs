@@ -148,7 +148,8 @@ assert_eq!(sums.to_vec()?, [1000, 1000]);
             reduction.along(&self.input, axes.__axes()).map(Array::new)
         }
 
-        /// The least element, the first of equal ones. NaN is passed over, as by `f32::min`.
+        /// The least element, the first of equal ones. As for `f32::min`, NaN is passed over,
+        /// and either of two zeros may be the result.
         #[doc = $example!("
 assert_eq!(Array::from_slice(&device, &[2.0, f32::NAN, -1.0])?.min()?, Some(-1.0));
 ")]
@@ -160,7 +161,8 @@ assert_eq!(Array::from_slice(&device, &[2.0, f32::NAN, -1.0])?.min()?, Some(-1.0
             reduce::extremum::<T, false>(&self.input)
         }
 
-        /// The greatest element, the last of equal ones. NaN is passed over, as by `f32::max`.
+        /// The greatest element, the last of equal ones. As for `f32::max`, NaN is passed over,
+        /// and either of two zeros may be the result.
         #[doc = $example!("
 assert_eq!(Array::from_slice(&device, &[Some(2), None])?.max()?, Some(Some(2)));
 ")]

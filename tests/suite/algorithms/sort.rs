@@ -123,7 +123,7 @@ fn optional_elements_in_a_merge_sort_with_and_without_values() -> Result<()> {
 
 #[test]
 fn floats_sort_by_total_cmp_also_inside_other_types() -> Result<()> {
-    for device in devices() {
+    for device in devices().into_iter().chain([Device::select("sanitize:minimal")?]) {
         let mut floats = Array::from_slice(&device, &[4.0, f32::NAN, -1.0, f32::INFINITY, 2.0])?;
         floats.sort()?;
         assert_eq!(bits(&floats.to_vec()?), bits(&[-1.0, 2.0, 4.0, f32::INFINITY, f32::NAN]));
@@ -131,6 +131,9 @@ fn floats_sort_by_total_cmp_also_inside_other_types() -> Result<()> {
         assert_eq!(signs.argsort()?.to_vec()?, [1, 2, 0, 3]);
         assert_eq!(signs.argsort_by_key(op!(|x| Some((7u8, x))))?.to_vec()?, [1, 2, 0, 3]);
         assert_eq!(signs.argsort_by_key(op!(|x| (f16::from_f32(x),)))?.to_vec()?, [1, 2, 0, 3]);
+        let mut wide = Array::from_slice(&device, &[2.0f64, -0.0, -3.0])?;
+        wide.sort()?;
+        assert_eq!(wide.to_vec()?, [-3.0, -0.0, 2.0]);
         let mut reversed = Lazy::range(&device, 0..10_000)?.reversed().collect()?;
         reversed.sort()?;
         assert_same(&reversed.to_vec()?, &(0..10_000).collect::<Vec<i32>>(), &device);

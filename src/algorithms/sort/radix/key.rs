@@ -16,7 +16,7 @@ pub type Key = [u32; 2];
 #[derive(Clone, Copy)]
 pub struct KeyFormat {
     pub bits: u32,
-    is_float: bool,
+    pub is_float: bool,
     is_signed: bool,
     descending: bool,
 }

@@ -152,7 +152,8 @@ fn sort_row<U: Unsigned>(own: [Input; 2], len: usize, plan: Plan) -> Result<()> 
 /// Where each digit of each tile goes, as `usize`.
 fn starts<U: Unsigned, I: IndexType>(keys: &Input, pass: u32, tiles: usize, plan: Plan) -> Result<Input> {
     let (device, shape) = (keys.device(), [plan.digits(), tiles]);
-    let (counts, starts) = (scratch::<u32>(device, &shape)?, scratch::<I>(device, &shape)?);
+    let counts = scratch::<u32>(device, &shape)?;
+    let starts = if plan.wide { scratch::<I>(device, &shape)? } else { counts.clone() };
     // SAFETY: there is a workgroup for each tile, and the tuning gives it an invocation for each digit.
     unsafe { count::count_tiles::<U>(&reading(keys), pass, &mut writing(&counts), plan) }
         .workgroup(plan.group)

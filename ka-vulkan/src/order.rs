@@ -1,0 +1,81 @@
+//! Finds the barrier that each command needs.
+
+use ash::vk;
+
+/// What runs a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Compute,
+    Transfer,
+    Host,
+}
+
+impl Stage {
+    /// The stage, how it reads and how it writes.
+    fn scope(self) -> (vk::PipelineStageFlags, vk::AccessFlags, vk::AccessFlags) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
+        match self {
+            Self::Compute => (Stages::COMPUTE_SHADER, Access::SHADER_READ, Access::SHADER_WRITE),
+            Self::Transfer => (Stages::TRANSFER, Access::TRANSFER_READ, Access::TRANSFER_WRITE),
+            Self::Host => (Stages::HOST, Access::HOST_READ, Access::empty()),
+        }
+    }
+}
+
+pub struct Barrier {
+    pub source: vk::PipelineStageFlags,
+    pub destination: vk::PipelineStageFlags,
+    pub memory: vk::MemoryBarrier<'static>,
+}
+
+/// Barriers chain, so one to the last command orders the new one after all earlier ones, in this
+/// batch or not.
+#[derive(Default)]
+pub struct Order {
+    last: Option<Stage>,
+}
+
+impl Order {
+    /// The barrier before a command of this stage.
+    pub fn before(&mut self, next: Stage) -> Option<Barrier> {
+        // The host is no link in the chain: the next command still follows the last one.
+        let earlier = if next == Stage::Host { self.last } else { self.last.replace(next) }?;
+        let ((source, _, written), (destination, reads, writes)) = (earlier.scope(), next.scope());
+        let memory = vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(reads | writes);
+        Some(Barrier { source, destination, memory })
+    }
+
+    /// The host has seen the signal after the last command. With the next submission, that orders it.
+    pub fn all_finished(&mut self) {
+        self.last = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Software drivers run commands in order anyway, and the validation layer cannot see what a kernel touches.
+    #[test]
+    fn every_command_waits_for_the_writes_of_the_one_before_it() {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
+        let kinds = [
+            (Stage::Compute, Stages::COMPUTE_SHADER, Access::SHADER_WRITE, Access::SHADER_READ),
+            (Stage::Transfer, Stages::TRANSFER, Access::TRANSFER_WRITE, Access::TRANSFER_READ),
+            (Stage::Host, Stages::HOST, Access::empty(), Access::HOST_READ),
+        ];
+        let (mut order, mut rng, mut unfinished) = (Order::default(), fastrand::Rng::with_seed(3), None);
+        for _ in 0..500 {
+            let (stage, stages, writes, reads) = kinds[rng.usize(..3)];
+            let found = order.before(stage).map(|Barrier { source, destination, memory }| {
+                ((source, memory.src_access_mask), destination, memory.dst_access_mask)
+            });
+            assert_eq!(found, unfinished.map(|earlier| (earlier, stages, reads | writes)));
+            unfinished = (stage != Stage::Host).then_some((stages, writes)).or(unfinished);
+            if rng.u8(..10) == 0 {
+                order.all_finished();
+                unfinished = None;
+            }
+        }
+    }
+}

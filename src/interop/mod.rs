@@ -1,0 +1,17 @@
+//! The optional features: other crates' arrays and elements.
+
+#[cfg(feature = "num-complex")]
+mod complex;
+#[cfg(feature = "glam")]
+mod glam;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+
+/// The twins of those elements' methods.
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+pub(crate) mod twins {
+    #[cfg(feature = "num-complex")]
+    pub use super::complex::*;
+    #[cfg(feature = "glam")]
+    pub use super::glam::*;
+}
