@@ -36,6 +36,15 @@ pub fn is_gpu(device: &Device) -> bool {
     matches!(device.info().kind(), ka::DeviceKind::DiscreteGpu | ka::DeviceKind::IntegratedGpu)
 }
 
+/// Whether a device without 64-bit types refused the work for that reason. If so, this says "skipped".
+pub fn needs_64_bits<T>(device: &Device, result: &ka::Result<T>) -> bool {
+    let refusal = result.as_ref().err().filter(|error| {
+        let text = error.to_string();
+        !device.info().has_int64() && (text.contains("shaderInt64") || text.contains("shaderFloat64"))
+    });
+    refusal.inspect(|error| eprintln!("skipped on {device}: {error}")).is_some()
+}
+
 #[track_caller]
 pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], context: impl Debug) {
     assert_eq!(actual.len(), expected.len(), "{context:?}: lengths");

@@ -34,7 +34,10 @@ fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
     let folder = scratch_folder("examples");
     missing_barrier::main()?;
     for device in devices() {
-        black_scholes::run(&device, 1000)?;
+        match device.info().has_float64() {
+            true => black_scholes::run(&device, 1000)?,
+            false => eprintln!("skipped black_scholes: {device} has no f64"),
+        }
         copy::run(&device)?;
         heat::run(&device, 40, 30, &folder.join("heat.png"))?;
         histogram::run(&device, 10_001)?;

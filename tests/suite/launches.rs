@@ -91,12 +91,12 @@ fn indices_are_right_at_every_rank_and_ragged_edge() -> Result<()> {
 fn apply(
     f: impl Fn(u32, u32) -> u32,
     table: &[u32; 70],
-    offset: (u8, u64),
+    offset: (u8, u32),
     #[constant] input: &[u32],
     out: &mut [u32],
 ) {
     let i = global_index();
-    out[i] = f(input[i], table[i * 9]) + u32::from(offset.0) + (offset.1 >> 40) as u32;
+    out[i] = f(input[i], table[i * 9]) + u32::from(offset.0) + (offset.1 >> 20);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn kernels_take_operators_lazy_inputs_and_more_than_push_constants_hold() -> Res
         let (input, mut out) = (Array::from_slice(&device, &[1, 2, 3])?, Array::zeros(&device, 3)?);
         for round in 0..3 {
             let table = std::array::from_fn(|i| (i as u32 + round) * 100);
-            apply(op!(|a, b| a * 2 + b), &table, (10, 20 << 40), &input.map(op!(|x| x + round)), &mut out).launch(3)?;
+            apply(op!(|a, b| a * 2 + b), &table, (10, 20 << 20), &input.map(op!(|x| x + round)), &mut out).launch(3)?;
             assert_eq!(out.to_vec()?, [32, 934, 1836].map(|x| x + round * 102));
         }
     }

@@ -134,8 +134,12 @@ fn a_reshaped_view_divides_nothing_and_compiles_once() -> Result<()> {
         }
         // A broadcast this long makes `usize`, and so the divisors, 64 bits wide.
         let (row, mut out) = (Array::from_slice(&device, &[4u32, 5, 6])?, Array::zeros(&device, 4)?);
-        copy(&row.broadcast([1 << 40, 3])?.reshape(3 << 40)?.slice((3 << 40) - 4..)?, &mut out).launch(4)?;
-        assert_eq!(out.to_vec()?, [6, 4, 5, 6]);
+        let launched =
+            copy(&row.broadcast([1 << 40, 3])?.reshape(3 << 40)?.slice((3 << 40) - 4..)?, &mut out).launch(4);
+        if !crate::common::needs_64_bits(&device, &launched) {
+            launched?;
+            assert_eq!(out.to_vec()?, [6, 4, 5, 6]);
+        }
     }
     Ok(())
 }

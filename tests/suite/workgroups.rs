@@ -110,7 +110,11 @@ macro_rules! atomics {
             let values: Vec<$ty> = (0..192).map(|i| (i * 37 % 101) as $ty - (-40.0f32 as $ty) * (-1.0f32 as $ty)).collect();
             for device in devices() {
                 let [mut cells, mut copies] = [Array::zeros(&device, 6)?, Array::zeros(&device, 6)?];
-                contend(&Array::from_slice(&device, &values)?, &mut cells, &mut copies).launch(192)?;
+                let launched = contend(&Array::from_slice(&device, &values)?, &mut cells, &mut copies).launch(192);
+                if size_of::<$ty>() == 8 && crate::common::needs_64_bits(&device, &launched) {
+                    continue;
+                }
+                launched?;
                 for (cells, values) in [(cells.to_vec()?, &values[..]), (copies.to_vec()?, &values[..64])] {
                     let (sum, zero) = (values.iter().sum::<$ty>(), 0 as $ty);
                     let extrema = [$ty::min, $ty::max].map(|pick| values.iter().copied().fold(zero, pick));

@@ -65,7 +65,7 @@ fn filters_take_any_element_and_view() -> Result<()> {
 #[test]
 fn indices_that_do_not_fit_name_the_wide_form() -> Result<()> {
     for device in devices() {
-        let (huge, one) = (Lazy::range(&device, 0..1u64 << 32)?, Array::full(&device, 1, 0u64)?);
+        let (huge, one) = (Lazy::range(&device, 0..1u64 << 32)?, Array::from_slice(&device, &[0u64])?);
         assert_error(huge.find_all(op!(|i| i == 0)), ErrorKind::InvalidArgument, &["4294967296", "find_all_u64"]);
         assert_error(huge.argsort(), ErrorKind::InvalidArgument, &["argsort_into", "u64"]);
         assert_error(huge.upper_bound(&one), ErrorKind::InvalidArgument, &["upper_bound_into", "u64"]);

@@ -38,9 +38,12 @@ macro_rules! each_type {
                 inputs.extend((0..9000).map(|i| (random([2, 10, $t::MAX_EXP - 30][i % 3]), random(6))));
                 inputs.extend((1..500).map(|k| (k as $t * std::$t::consts::FRAC_PI_2, 1.0)));
                 for device in crate::common::devices() {
-                    let actual = Array::from_slice(&device, &inputs).unwrap().map(op!(|(a, b)| all(a, b))).to_vec().unwrap();
+                    let actual = Array::from_slice(&device, &inputs).unwrap().map(op!(|(a, b)| all(a, b))).to_vec();
+                    if size_of::<$t>() == 8 && crate::common::needs_64_bits(&device, &actual) {
+                        continue;
+                    }
                     let mut worst = [(0.0, 0.0, 0.0); 23];
-                    for (&(a, b), actual) in inputs.iter().zip(actual) {
+                    for (&(a, b), actual) in inputs.iter().zip(actual.unwrap()) {
                         let (x, y) = (f64::from(a), f64::from(b));
                         for ((worst, ours), exact) in worst.iter_mut().zip(actual).zip(reference(x, y)) {
                             let rounded = exact as $t;

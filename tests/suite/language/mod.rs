@@ -96,7 +96,11 @@ pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(
     }
     let on_device = |device: &Device| {
         let run = |inputs: &[(A, B)]| Array::from_slice(device, inputs)?.map(op.clone()).to_vec();
-        let actual = run(&inputs).map_err(|error| error.to_string())?;
+        let actual = run(&inputs);
+        if crate::common::needs_64_bits(device, &actual) {
+            return Ok(());
+        }
+        let actual = actual.map_err(|error| error.to_string())?;
         if let Some(((input, actual), expected)) =
             inputs.iter().zip(actual).zip(&expected).find(|((_, actual), expected)| format!("{actual:?}") != **expected)
         {
