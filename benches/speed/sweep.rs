@@ -6,8 +6,11 @@ use std::process::Command;
 /// A candidate must be this much faster, or it may only be noise.
 const GAIN: f64 = 0.99;
 
+/// A tuning value's name, and what to try for it.
+type Candidates = (&'static str, &'static [usize]);
+
 /// A row, and values that it depends on. Those in one entry are tried in every combination.
-const SEARCHES: &[(&str, &[(&str, &[usize])])] = &[
+const SEARCHES: &[(&str, &[Candidates])] = &[
     ("sum", &[("reduce_group", &[128, 256, 512]), ("reduce_items", &[8, 16, 32])]),
     ("sum", &[("reduce_groups", &[256, 1024, 4096, 16384])]),
     ("reduce", &[("ordered_run", &[2, 4, 8, 16])]),

@@ -111,9 +111,11 @@ impl Context {
             .and_then(|loader| unsafe { loader.get_pipeline_executable_statistics(&executable) }.ok());
         let describe = |statistic: &vk::PipelineExecutableStatisticKHR<'_>| {
             let name = statistic.name_as_c_str().ok()?.to_str().ok()?;
+            if statistic.format != vk::PipelineExecutableStatisticFormatKHR::UINT64 {
+                return None;
+            }
             // SAFETY: the format says which member the union holds.
-            let value = (statistic.format == vk::PipelineExecutableStatisticFormatKHR::UINT64)
-                .then(|| unsafe { statistic.value.u64 })?;
+            let value = unsafe { statistic.value.u64 };
             // NVIDIA sets a high bit in the size of local memory.
             let value = value as u32;
             (value > 0).then(|| format!("{name} {value}"))

@@ -4,6 +4,7 @@
 //! algorithm is written once, for slices. The kernels are `unchecked`. The sanitizer checks them
 //! all the same, and a user's operator keeps its own checks.
 #![allow(unsafe_op_in_unsafe_fn, reason = "all of an `unchecked` body rests on its `# Safety` section")]
+#![allow(clippy::needless_range_loop, clippy::manual_memcpy, reason = "an unrolled index keeps items in registers")]
 
 mod chain;
 pub(crate) mod copy;

@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Weak};
 
-use ka_core::backend::{Backend, Buffer, Placement, Ticket};
+use ka_core::backend::{BUFFER_ALIGN, Backend, Buffer, Placement, Ticket};
 use ka_core::error;
 use ka_core::message::MAX_FAULT_WORDS;
 
@@ -17,8 +17,9 @@ use crate::{Device, Error, Result};
 
 /// How many launches that can fault may be in flight.
 const RECORDS: u32 = 4096;
-/// A serial number, a message number and the message's words.
-const RECORD_WORDS: usize = 2 + MAX_FAULT_WORDS;
+/// A serial number, a message number and the message's words. All records are aligned alike, so
+/// that a kernel which reads one has a single variant.
+const RECORD_WORDS: usize = (2 + MAX_FAULT_WORDS).next_multiple_of(BUFFER_ALIGN as usize / 4);
 
 thread_local! {
     /// Identifies a thread, and shows whether it has ended.

@@ -25,4 +25,9 @@ fn returns(x: &[f32]) -> f32 {
     x[0]
 }
 
+#[kernel(unchecked)]
+fn safe(x: &mut [f32]) {
+    x[0] = 1.0;
+}
+
 fn main() {}

@@ -152,13 +152,7 @@ fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents)
     let room = target.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8) * target.subgroup_size as usize;
     let most = tuning.scan_group.min(1 << room.ilog2());
     // Many rows get tiles of their own size. One row gets smaller ones only to keep the device busy.
-    let wanted = if outer > 1 {
-        len
-    } else if len >= tuning.scan_tiles * most * rows * run {
-        len
-    } else {
-        MIN_GROUP * rows * run
-    };
+    let wanted = if outer > 1 || len >= tuning.scan_tiles * most * rows * run { len } else { MIN_GROUP * rows * run };
     let group = wanted.div_ceil(rows * run).next_power_of_two().clamp(MIN_GROUP.min(most), most);
     let rows = wanted.div_ceil(group * run).next_power_of_two().min(rows);
     Pass { tiling: Tiling { rows, run }, group: Some([1, group, 1]), passes: 1 }
