@@ -384,7 +384,8 @@ enum Mixed {
 fn scramble(values: &mut [Mixed], #[constant] choices: &[Mixed]) {
     for (step, &choice) in choices.iter().enumerate() {
         let len = values.len();
-        values[(global_index() + step) % len] = if global_index() % 3 == 0 { values[step % len] } else { choice };
+        values[(global_index() + step) % len] =
+            if global_index().is_multiple_of(3) { values[step % len] } else { choice };
     }
 }
 
