@@ -20,7 +20,8 @@ use crate::{Device, DeviceType, Result};
 
 /// A dense, row-major array of rank `N` in a device's memory.
 ///
-/// Dropping it is safe at any time: its memory lasts until the device is done with it.
+/// Dropping it is safe at any time: its memory lasts until the device is done with it. It is not
+/// `Clone`, because a copy can run out of memory: [`collect`](Self::collect) makes one.
 pub struct Array<T, const N: usize = 1> {
     input: Input,
     element: PhantomData<fn() -> T>,
@@ -50,6 +51,7 @@ pub struct Lazy<'a, T, const N: usize = 1> {
 }
 
 /// What a kernel can read as an array of `T` with rank `N`: an [`Array`], a view or a [`Lazy`].
+/// Other crates cannot implement it.
 #[diagnostic::on_unimplemented(
     message = "expected an array of `{T}` with rank {N}, found `{Self}`",
     label = "wrong element type or rank, or not an array on a device",
@@ -61,6 +63,7 @@ pub trait Readable<T, const N: usize> {
 }
 
 /// What a kernel can write as an array of `T` with rank `N`: an [`Array`] or a [`ViewMut`].
+/// Other crates cannot implement it.
 #[diagnostic::on_unimplemented(
     message = "expected a writable array of `{T}` with rank {N}, found `{Self}`",
     label = "wrong element type or rank, or not writable",

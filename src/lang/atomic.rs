@@ -14,9 +14,11 @@ use crate::support::Data;
 /// An `f32` that invocations can update at once. The host passes an `Array<f32>` for a slice of them.
 ///
 /// It has the methods of the integer atomics, less the bitwise ones. They are for device code only.
+#[derive(Debug)]
 pub struct AtomicF32(());
 
 /// An `f64` that invocations can update at once, as [`AtomicF32`]. It needs 64-bit atomics.
+#[derive(Debug)]
 pub struct AtomicF64(());
 
 /// An atomic that a device has.

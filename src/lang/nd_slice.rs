@@ -11,6 +11,7 @@ use crate::support::diverge;
 /// An array or view of rank `N`, as a kernel's parameter. Index it with `[usize; N]`.
 ///
 /// It exists only on a device: the host passes an [`Array`](crate::Array) or a view for it.
+#[derive(Debug)]
 pub struct NdSlice<T, const N: usize>(PhantomData<T>);
 
 #[library]

@@ -7,6 +7,7 @@ use super::intrinsics as op;
 use crate::DeviceType;
 
 /// What shared memory can hold: any [`DeviceType`], an atomic, or arrays of atomics up to two deep.
+/// Other crates cannot implement it.
 #[diagnostic::on_unimplemented(message = "shared memory cannot hold `{Self}`", note = "use a device type or an atomic")]
 pub trait SharedType: 'static {
     #[doc(hidden)]

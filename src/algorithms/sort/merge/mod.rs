@@ -1,10 +1,15 @@
-//! The merge sort: workgroups sort tiles, and each later pass merges pairs of sorted runs.
+//! The merge sort: workgroups sort tiles, and each later pass merges four sorted runs at a time.
+//!
+//! With an inconsistent comparator, the shares of a merge may overlap or leave gaps. Every merge checks
+//! that they meet, and otherwise leaves its elements as they were, so none is ever lost.
 
-mod kernels;
+mod runs;
+mod tiles;
 
 use std::cmp::Ordering;
 
-use kernels::Plan;
+use runs::WAYS;
+use tiles::Plan;
 
 use crate::algorithms::copy::copy;
 use crate::algorithms::tile::{Prefetch, words};
@@ -53,7 +58,7 @@ fn sort_tiles<T: DeviceType>(
     let team = if rows == 1 { group } else { row.div_ceil(items).next_power_of_two().min(group) };
     let plan = Plan { items, descending, prefetch: Prefetch::NONE };
     // SAFETY: the arrays have equal shapes, which these workgroups cover.
-    let launch = unsafe { kernels::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), plan) };
+    let launch = unsafe { tiles::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), plan) };
     (launch.workgroup([group / team, team]), [rows.div_ceil(group / team), row.div_ceil(team * items)])
 }
 
@@ -81,7 +86,7 @@ pub fn sort<T: DeviceType>(
     compare: &Compare<'_, T>,
     descending: bool,
 ) -> Result<()> {
-    let passes = row.div_ceil(tile_size::<T>(from.device())).next_power_of_two().ilog2();
+    let passes = row.div_ceil(tile_size::<T>(from.device())).next_power_of_two().ilog2().div_ceil(WAYS.ilog2());
     let other = if passes > 0 { scratch::<T>(from.device(), from.shape())? } else { to.clone() };
     let buffers = if passes.is_multiple_of(2) { [to, &other] } else { [&other, to] };
     let (launch, groups) = sort_tiles(from, buffers[0], row, compare, descending);
@@ -111,14 +116,15 @@ fn merges<T: DeviceType, I: IndexType>(
     let (group, items) = tiling::<T>(device);
     let (plan, size) =
         (Plan { items, descending, prefetch: Prefetch::new(device, group * items, words::<T>()) }, group * items);
-    let (splits, mut broken) = (scratch::<[I; 2]>(device, &[rows, row.div_ceil(size)])?, Array::zeros(device, rows)?);
-    let ends = reading::<[I; 2]>(&splits).map(op!(|ends| ends.map(cast::<I, usize>)));
+    let (splits, mut broken) =
+        (scratch::<[[I; WAYS]; 2]>(device, &[rows, row.div_ceil(size)])?, Array::zeros(device, rows)?);
+    let ends = reading::<[[I; WAYS]; 2]>(&splits).map(op!(|ends| ends.map(|end| end.map(cast::<I, usize>))));
     let launches = |pass: u32| {
-        let (from, to, sizes) = (&reading(buffers[0]), &mut writing(buffers[1]), [row, 1 << (pass - 1)]);
+        let (from, to, sizes) = (&reading(buffers[0]), &mut writing(buffers[1]), [row, WAYS.pow(pass - 1)]);
         buffers.reverse();
         // SAFETY: the caller launches both over the rows and their tiles, which the arrays are made for.
         unsafe {
-            let partition = kernels::partition::<T, I>(
+            let partition = runs::partition::<T, I>(
                 from,
                 sizes,
                 pass,
@@ -127,10 +133,7 @@ fn merges<T: DeviceType, I: IndexType>(
                 &mut broken,
                 (plan, size),
             );
-            [
-                partition,
-                kernels::merge_tiles(from, sizes, pass, compare.clone(), &ends, &broken, to, plan).workgroup(group),
-            ]
+            [partition, runs::merge_runs(from, sizes, pass, compare.clone(), &ends, &broken, to, plan).workgroup(group)]
         }
     };
     Ok((1..=passes).map(launches).collect())
