@@ -52,6 +52,15 @@ pub struct Target {
     pub coarsening: u32,
     /// A load whose value nobody waits for warms the cache.
     pub prefetches: bool,
+    /// What the driver gets wrong.
+    pub bugs: DriverBugs,
+    /// `get_unchecked` is checked, and accesses stay as they were written.
+    pub sanitize: bool,
+}
+
+/// The faults of a driver that code generation avoids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DriverBugs {
     /// The driver may run a load that a branch guards, so every index is clamped.
     pub speculates_loads: bool,
     /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
@@ -59,8 +68,8 @@ pub struct Target {
     pub fences_block: bool,
     /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
     pub narrows_wrongly: bool,
-    /// `get_unchecked` is checked, and accesses stay as they were written.
-    pub sanitize: bool,
+    /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
+    pub loses_uniform_logic: bool,
 }
 
 impl Target {
@@ -87,13 +96,16 @@ impl Target {
         max_shared_bytes: 16384,
         coarsening: 1,
         prefetches: false,
-        speculates_loads: false,
-        narrows_wrongly: false,
-        fences_block: false,
+        bugs: DriverBugs {
+            speculates_loads: false,
+            fences_block: false,
+            narrows_wrongly: false,
+            loses_uniform_logic: false,
+        },
         sanitize: false,
     };
 
-    /// Every optional feature, with the limits of a common GPU.
+    /// Every type and atomic that a kernel can use, with the limits of a common GPU.
     pub const FULL: Self = Self {
         int64: true,
         float64: true,
@@ -207,7 +219,7 @@ pub fn profiles() -> bool {
 }
 
 /// A device. Its operations take effect in the order of the calls.
-pub trait Backend: Any + Send + Sync {
+pub trait Backend: Send + Sync {
     /// The fixed facts.
     fn description(&self) -> &Description;
     /// Memory with unspecified contents.

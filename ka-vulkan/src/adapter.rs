@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 use ka_core::Result;
-use ka_core::backend::{Backend, Description, DeviceKind, Target};
+use ka_core::backend::{Backend, Description, DeviceKind, DriverBugs, Target};
 
 use crate::instance::{Instance, has_extension, instance};
 use crate::{device, failure};
@@ -153,12 +153,7 @@ impl Adapter {
         let target = Target {
             exact_division: software,
             prefetches: !software,
-            // Newer lavapipe runs a load with a uniform address even in a branch that is not taken.
-            speculates_loads: lavapipe.is_some_and(|major| major > 22),
-            // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
-            narrows_wrongly: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
-            // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
-            fences_block: lavapipe.is_some_and(|major| major < 26),
+            bugs: bugs(v12.driver_id, lavapipe),
             // Metal's atomics are all relaxed, and older versions have no fence.
             orders_memory: !is_metal,
             // On other makers' GPUs, Metal varies the size whatever MoltenVK reports.
@@ -224,6 +219,22 @@ impl Adapter {
                 .shader_buffer_float32_atomic_add(target.atomic_add32)
                 .shader_buffer_float64_atomic_add(target.atomic_add64),
         }
+    }
+}
+
+/// `lavapipe` is that driver's major version.
+fn bugs(driver: vk::DriverId, lavapipe: Option<u32>) -> DriverBugs {
+    let is_nvidia = driver == vk::DriverId::NVIDIA_PROPRIETARY;
+    DriverBugs {
+        // Reported of lavapipe after 22: it runs a load with a uniform address in a branch that is not taken.
+        speculates_loads: lavapipe.is_some_and(|major| major > 22),
+        // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
+        fences_block: lavapipe.is_some_and(|major| major < 26),
+        // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
+        narrows_wrongly: is_nvidia,
+        // Seen on 580.178 and an H100: it fuses `a && b` with `a || b`, and where it then moves that
+        // instruction to the uniform datapath (UPLOP3), the second result is always false.
+        loses_uniform_logic: is_nvidia,
     }
 }
 

@@ -11,6 +11,8 @@ mod programs {
     include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 }
 
+const SHARED_INPUTS: usize = 40;
+
 #[test]
 fn random_programs_agree_with_the_host() -> ka::Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
@@ -20,7 +22,15 @@ fn random_programs_agree_with_the_host() -> ka::Result<()> {
     for name in std::env::var("KA_TEST_DEVICES").unwrap_or("cpu vulkan".into()).split_whitespace() {
         let on_device = ka::Array::from_slice(&ka::Device::select(name)?, &inputs)?;
         for (index, (on_host, op)) in programs::all().into_iter().enumerate() {
-            for (&(x, y), actual) in inputs.iter().zip(on_device.map(op).to_vec()?) {
+            // A GPU has other instructions for values that are the same in all invocations.
+            let mut results = on_device.map(op.clone()).to_vec()?;
+            let mut shared = ka::Array::zeros(on_device.device(), [SHARED_INPUTS, 2])?;
+            for (row, &input) in inputs[..SHARED_INPUTS].iter().enumerate() {
+                let outcomes = ka::Lazy::range(on_device.device(), 0..2)?.map(ka::op!(|_| (op)(input)));
+                outcomes.collect_into(&mut shared.slice_mut((row..row + 1, ..))?.reshape(2)?)?;
+            }
+            results.extend(shared.slice((.., 1..))?.to_vec()?);
+            for (&(x, y), actual) in inputs.iter().cycle().zip(results) {
                 assert_eq!(
                     actual,
                     on_host(x, y),

@@ -124,7 +124,7 @@ impl Faults<'_> {
     fn address(&self, copy: &mut Rebuilder<'_>, old: &Address, skipped_on_fault: bool) -> Address {
         let Address { memory, terms, mut offset } = copy.address(old);
         let builder = &mut copy.builder;
-        let speculated = self.target.speculates_loads && !skipped_on_fault;
+        let speculated = self.target.bugs.speculates_loads && !skipped_on_fault;
         let trusted = builder.known(copy.state[OK]) == Some(1) && !speculated;
         let mut kept = Vec::new();
         for Term { mut index, stride, len } in terms {

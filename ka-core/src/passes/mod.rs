@@ -8,7 +8,7 @@ mod rebuild;
 mod shared;
 mod spans;
 mod structure;
-mod uniformity;
+pub(crate) mod uniformity;
 mod vectorize;
 
 use crate::Result;

@@ -4,7 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    AtomicOp, BarrierScope, Block, Builtin, Def, Id, Join, Kind, Label, MemoryId, Module, Space, Statement, SubgroupOp,
+    AtomicOp, BarrierScope, BinaryOp, Block, Builtin, Def, Id, Join, Kind, Label, MemoryId, Module, Space, Statement,
+    SubgroupOp, UnaryOp,
 };
 use crate::{Location, Result, error};
 
@@ -24,7 +25,7 @@ pub enum Level {
 
 #[derive(Default)]
 pub struct Uniformity {
-    /// By exit label: who may disagree on whether a pass of the loop runs.
+    /// By exit label: who may disagree on whether an iteration of the loop runs.
     pub loops: FxHashMap<Label, Level>,
     /// By message: who may disagree on whether the check fails.
     pub checks: FxHashMap<u32, Level>,
@@ -56,7 +57,12 @@ struct Analysis<'a> {
     refused: Option<(BarrierScope, Location, Location)>,
 }
 
-pub fn analyze(module: &Module) -> Result<Uniformity> {
+/// Who may disagree on each value.
+pub fn levels(module: &Module) -> Vec<Level> {
+    solve(module).values
+}
+
+fn solve(module: &Module) -> Analysis<'_> {
     let initial = |(_, def): &(_, Def)| match def {
         Def::Builtin(Builtin::Local | Builtin::Lane, _) => Level::Lane,
         Def::Builtin(Builtin::Subgroup, _) => Level::Subgroup,
@@ -75,6 +81,11 @@ pub fn analyze(module: &Module) -> Result<Uniformity> {
     while std::mem::take(&mut analysis.changed) {
         analysis.block(&module.body);
     }
+    analysis
+}
+
+pub fn analyze(module: &Module) -> Result<Uniformity> {
+    let analysis = solve(module);
     let Some((scope, barrier, condition)) = analysis.refused else { return Ok(analysis.result) };
     let (what, who) = match scope {
         BarrierScope::Workgroup => ("barrier", "workgroup"),
@@ -145,6 +156,7 @@ impl<'a> Analysis<'a> {
             *slot = level.max(*slot);
         }
         match kind {
+            Kind::Let(id) if self.ignores_lane(*id) => self.raise(&[*id], operands.min(Level::Subgroup)),
             Kind::Let(id) => self.raise(&[*id], operands),
             Kind::Load(results, address, _) => self.raise(results, operands.max(self.loaded(address.memory, false))),
             Kind::Atomic(result, AtomicOp::Load, _, address, _)
@@ -191,6 +203,42 @@ impl<'a> Analysis<'a> {
             self.block(block);
             self.frames.pop();
         }
+    }
+
+    /// Whether a value needs only those bits of an index that a subgroup shares, as do
+    /// `global_index() / subgroup_size()` and `local_index() < subgroup_size()`.
+    fn ignores_lane(&self, id: Id) -> bool {
+        let size = self.module.subgroup_size.filter(|&size| self.module.group_size.is_multiple_of(size));
+        let (Some(size), Def::Binary(op, a, b)) = (size, self.module.def(id)) else { return false };
+        let drops_lane = match (op, self.module.def(b)) {
+            (BinaryOp::UShr, Def::Const(amount)) => amount >= size.ilog2().into(),
+            (BinaryOp::UDiv | BinaryOp::ULt | BinaryOp::And, _) => self.is_shared_multiple(b, size),
+            _ => false,
+        };
+        drops_lane && self.differs_below(a, size)
+    }
+
+    /// Whether a subgroup agrees on a value, and it is a multiple of `size`.
+    fn is_shared_multiple(&self, id: Id, size: u32) -> bool {
+        self.level(&[id]) < Level::Lane
+            && match self.module.def(id) {
+                Def::Const(bits) => bits.is_multiple_of(size.into()),
+                Def::Binary(BinaryOp::Mul, _, a) | Def::Unary(UnaryOp::Resize, a) => self.is_shared_multiple(a, size),
+                _ => false,
+            }
+    }
+
+    /// Whether a subgroup agrees on a value divided by `size`.
+    fn differs_below(&self, id: Id, size: u32) -> bool {
+        let is_moved = |a, b| self.is_shared_multiple(b, size) && self.differs_below(a, size);
+        self.level(&[id]) < Level::Lane
+            || match self.module.def(id) {
+                Def::Builtin(Builtin::Local | Builtin::Lane, _) => true,
+                Def::Binary(BinaryOp::Add | BinaryOp::Offset, a, b) => is_moved(a, b) || is_moved(b, a),
+                Def::Binary(BinaryOp::UMin, a, b) => self.level(&[b]) < Level::Lane && self.differs_below(a, size),
+                Def::Unary(UnaryOp::Resize, a) => self.differs_below(a, size),
+                _ => false,
+            }
     }
 
     /// Invocations see the same memory unless it changes with no barrier to keep them in step.

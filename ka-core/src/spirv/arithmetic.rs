@@ -13,6 +13,7 @@ impl Emitter<'_> {
         let (ty, def) = (self.module.ty(id), self.module.def(id));
         let operands: Vec<Word> = def.operands().map(|id| self.value(id)).collect();
         match def {
+            _ if let Some(result) = self.hidden_logic(id, &operands) => result,
             Def::Unary(op, _) => self.unary(op, ty, operands[0]),
             Def::Binary(op, a, _) => self.binary(op, self.module.ty(a), operands[0], operands[1]),
             Def::Select(..) => self.out.op(Op::Select, ty, &operands),

@@ -1,16 +1,16 @@
-//! Loads, stores, atomics and barriers.
+//! Loads and stores.
 //!
 //! Device memory is reached by computing a full address for each access, since the offsets of an
 //! access chain may be only 32 bits wide. All other memory is an array of words.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
+use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
 use super::arithmetic::HALVES;
 use super::writer::Shape;
-use crate::ir::{Address, AtomicOp, BarrierScope, BufferSpace, Id, Kind, MemoryId, MemoryOrder, Space, Ty};
+use crate::ir::{Address, BufferSpace, Id, Kind, MemoryId, Space, Ty};
 use crate::types::read_bits;
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Emitter<'_> {
         if bytes == 0 { address } else { self.advance(address, one, Ty::I32, bytes) }
     }
 
-    fn device_address(&mut self, buffer: &BufferSpace, address: &Address) -> Word {
+    pub(super) fn device_address(&mut self, buffer: &BufferSpace, address: &Address) -> Word {
         let base = self.memories.buffers[&buffer.index];
         let sum = address
             .terms
@@ -78,7 +78,7 @@ impl Emitter<'_> {
     }
 
     /// Decorations are only allowed on members, so each pointer goes through a block of one.
-    fn device_pointer(&mut self, buffer: &BufferSpace, address: Word, to: Shape) -> Word {
+    pub(super) fn device_pointer(&mut self, buffer: &BufferSpace, address: Word, to: Shape) -> Word {
         let decorations: &[Decoration] = match (buffer.restrict, buffer.coherent) {
             (true, _) => &[Decoration::NonWritable, Decoration::Restrict],
             (_, true) => &[Decoration::Coherent],
@@ -166,7 +166,7 @@ impl Emitter<'_> {
     }
 
     /// Pointers to the array elements that hold `bytes` bytes, and their type.
-    fn elements(&mut self, address: &Address, bytes: u32) -> (Vec<Word>, Ty) {
+    pub(super) fn elements(&mut self, address: &Address, bytes: u32) -> (Vec<Word>, Ty) {
         let unit = self.array(address.memory).unit;
         let size = unit.bits() / 8;
         let pointer = |index: u32| {
@@ -195,15 +195,6 @@ impl Emitter<'_> {
         };
         let byte = self.out.with_word(Op::BitwiseAnd, low, 3);
         (pointer, self.out.with_word(Op::ShiftLeftLogical, byte, 3))
-    }
-
-    /// Hides a value's width from a driver that must not see it, by a shift of 0 that it cannot fold.
-    fn keep_wide(&mut self, value: Word) -> Word {
-        if !self.target.narrows_wrongly {
-            return value;
-        }
-        let zero = self.opaque_zero();
-        self.out.op(Op::ShiftRightLogical, Ty::I32, &[value, zero])
     }
 
     /// The type of a direct access to a buffer, unless the device cannot make it.
@@ -274,12 +265,6 @@ impl Emitter<'_> {
         self.out.start_block(merge);
     }
 
-    /// A 0 that the driver cannot fold: every dispatch is one-dimensional.
-    pub(super) fn opaque_zero(&mut self) -> Word {
-        let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
-        self.out.extract(Ty::I32, group, 1)
-    }
-
     pub(super) fn store(&mut self, values: &[Id], address: &Address, bytes: u32) {
         let space = self.module.space(address.memory);
         let words: Vec<Word> = values.iter().map(|&id| self.value(id)).collect();
@@ -323,91 +308,5 @@ impl Emitter<'_> {
             self.out.op(Op::AtomicAnd, Ty::I32, &[pointer, scope, relaxed, keep]);
             self.out.op(Op::AtomicOr, Ty::I32, &[pointer, scope, relaxed, value]);
         }
-    }
-
-    fn scope_of(&mut self, address: &Address) -> Word {
-        let shared = matches!(self.module.space(address.memory), Space::Shared { .. });
-        self.out.word(if shared { Scope::Workgroup } else { Scope::Device } as u32)
-    }
-
-    fn semantics(&mut self, order: MemoryOrder, device: bool) -> Word {
-        let ordering = match (order.acquire, order.release) {
-            (false, false) => return self.out.word(0),
-            (true, false) => MemorySemantics::ACQUIRE,
-            (false, true) => MemorySemantics::RELEASE,
-            (true, true) => MemorySemantics::ACQUIRE_RELEASE,
-        };
-        let mut semantics = ordering | MemorySemantics::WORKGROUP_MEMORY;
-        semantics.set(MemorySemantics::UNIFORM_MEMORY, device);
-        self.out.word(semantics.bits())
-    }
-
-    pub(super) fn atomic(
-        &mut self,
-        result: Id,
-        op: AtomicOp,
-        args: &[Id],
-        address: &Address,
-        order: MemoryOrder,
-    ) -> Word {
-        let ty = self.module.ty(result);
-        match ty {
-            Ty::I64 => self.out.require(Capability::Int64Atomics),
-            Ty::F32 => self.out.require(Capability::AtomicFloat32AddEXT),
-            Ty::F64 => self.out.require(Capability::AtomicFloat64AddEXT),
-            _ => {}
-        }
-        let pointer = if let Space::Buffer(buffer) = self.module.space(address.memory) {
-            let at = self.device_address(buffer, address);
-            self.device_pointer(buffer, at, ty.into())
-        } else {
-            self.elements(address, ty.bits() / 8).0[0]
-        };
-        let order = if self.target.fences_block { MemoryOrder::default() } else { order };
-        let order = MemoryOrder {
-            acquire: order.acquire && op != AtomicOp::Store,
-            release: order.release && op != AtomicOp::Load,
-        };
-        let mut operands = vec![pointer, self.scope_of(address), self.semantics(order, true)];
-        if op == AtomicOp::CompareExchange {
-            operands.push(self.semantics(MemoryOrder { release: false, ..order }, true));
-        }
-        operands.extend(args.iter().map(|&id| self.value(id)));
-        let opcode = match op {
-            AtomicOp::Store => {
-                self.out.effect(Op::AtomicStore, &operands, &[]);
-                return self.out.constant(ty, 0);
-            }
-            AtomicOp::Load => Op::AtomicLoad,
-            AtomicOp::Swap => Op::AtomicExchange,
-            AtomicOp::CompareExchange => Op::AtomicCompareExchange,
-            AtomicOp::Add => Op::AtomicIAdd,
-            AtomicOp::And => Op::AtomicAnd,
-            AtomicOp::Or => Op::AtomicOr,
-            AtomicOp::Xor => Op::AtomicXor,
-            AtomicOp::UMin => Op::AtomicUMin,
-            AtomicOp::UMax => Op::AtomicUMax,
-            AtomicOp::SMin => Op::AtomicSMin,
-            AtomicOp::SMax => Op::AtomicSMax,
-            AtomicOp::FAdd => Op::AtomicFAddEXT,
-        };
-        self.out.op(opcode, ty, &operands)
-    }
-
-    pub(super) fn barrier(&mut self, scope: BarrierScope, device: bool) {
-        let (op, scopes): (_, &[Scope]) = match scope {
-            BarrierScope::Workgroup => (Op::ControlBarrier, &[Scope::Workgroup; 2]),
-            BarrierScope::Subgroup => {
-                self.out.require(Capability::GroupNonUniform);
-                (Op::ControlBarrier, &[Scope::Subgroup; 2])
-            }
-            BarrierScope::Fence if self.target.fences_block => return,
-            BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
-            BarrierScope::Converged => return,
-        };
-        let mut operands: Vec<Word> = scopes.iter().map(|&scope| self.out.word(scope as u32)).collect();
-        operands
-            .push(self.semantics(MemoryOrder { acquire: true, release: true }, device || scope == BarrierScope::Fence));
-        self.out.effect(op, &operands, &[]);
     }
 }

@@ -4,6 +4,8 @@ mod arithmetic;
 mod control;
 mod inputs;
 mod memory;
+mod sync;
+mod workarounds;
 mod writer;
 
 use rspirv::binary::Disassemble;
@@ -15,6 +17,7 @@ use writer::{Shape, Writer};
 
 use crate::backend::Target;
 use crate::ir::{Builtin, Def, Id, Module, SubgroupOp, Ty};
+use crate::passes::uniformity::{self, Level};
 use crate::{Result, error};
 
 /// A kernel for Vulkan.
@@ -32,6 +35,7 @@ pub fn emit(module: &Module, target: &Target) -> Binary {
         target,
         out: Writer::new(),
         values: vec![0; module.values.len()],
+        levels: target.bugs.loses_uniform_logic.then(|| uniformity::levels(module)),
         memories: memory::Memories::default(),
         flow: control::Flow::default(),
     };
@@ -61,6 +65,8 @@ struct Emitter<'a> {
     target: &'a Target,
     out: Writer,
     values: Vec<Word>,
+    /// Only for a driver that needs [`Self::hidden_logic`].
+    levels: Option<Vec<Level>>,
     memories: memory::Memories,
     flow: control::Flow,
 }

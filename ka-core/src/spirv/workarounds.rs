@@ -1,0 +1,60 @@
+//! Code that keeps a driver's optimiser from a pattern that it gets wrong.
+
+use rspirv::spirv::{BuiltIn, Op, Word};
+
+use super::Emitter;
+use super::writer::Shape;
+use crate::ir::{BinaryOp, Def, Id, Ty};
+use crate::passes::uniformity::Level;
+
+impl Emitter<'_> {
+    /// A 0 that the driver cannot fold: every dispatch is one-dimensional.
+    pub(super) fn opaque_zero(&mut self) -> Word {
+        self.opaque_zeros()[0]
+    }
+
+    /// Two of them, which it does not know to be equal.
+    fn opaque_zeros(&mut self) -> [Word; 2] {
+        let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
+        [1, 2].map(|axis| self.out.extract(Ty::I32, group, axis))
+    }
+
+    /// Hides a value's width from a driver that must not see it, by a shift of 0 that it cannot fold.
+    pub(super) fn keep_wide(&mut self, value: Word) -> Word {
+        if !self.target.bugs.narrows_wrongly {
+            return value;
+        }
+        let zero = self.opaque_zero();
+        self.out.op(Op::ShiftRightLogical, Ty::I32, &[value, zero])
+    }
+
+    /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn
+    /// back into logic. `None` where that is not needed.
+    pub(super) fn hidden_logic(&mut self, id: Id, operands: &[Word]) -> Option<Word> {
+        let (def, levels) = (self.module.def(id), self.levels.as_ref()?);
+        let is_shared = |id: Id| self.module.ty(id) == Ty::Bool && levels[id.0 as usize] < Level::Lane;
+        if !def.operands().all(is_shared) {
+            return None;
+        }
+        Some(match (def, operands) {
+            (Def::Binary(BinaryOp::And, ..), &[a, b]) => self.join_bits(Op::BitwiseOr, [a, b], Op::IEqual),
+            (Def::Binary(BinaryOp::Or, ..), &[a, b]) => self.join_bits(Op::BitwiseAnd, [a, b], Op::IEqual),
+            (Def::Binary(BinaryOp::Eq, ..), &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::IEqual),
+            (Def::Binary(BinaryOp::Xor, ..), &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::INotEqual),
+            (Def::Select(..), &[condition, a, b]) => {
+                let opposite = self.out.op(Op::LogicalNot, Ty::Bool, &[condition]);
+                let arms = [[condition, a], [opposite, b]].map(|arm| self.join_bits(Op::BitwiseOr, arm, Op::IEqual));
+                self.join_bits(Op::BitwiseAnd, arms, Op::IEqual)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Makes each condition 0 if it holds and else 1, joins those, and compares the result with 0.
+    fn join_bits(&mut self, join: Op, conditions: [Word; 2], compare: Op) -> Word {
+        let (zeros, one) = (self.opaque_zeros(), self.out.word(1));
+        let bits = [0, 1].map(|side| self.out.op(Op::Select, Ty::I32, &[conditions[side], zeros[side], one]));
+        let (joined, zero) = (self.out.op(join, Ty::I32, &bits), self.out.word(0));
+        self.out.op(compare, Ty::Bool, &[joined, zero])
+    }
+}
