@@ -1,7 +1,7 @@
 //! Times the library on any device, and checks every result against the host.
 //!
 //! `cargo bench --bench speed -- [row[@log2 of the length]...]` prints a line for each row: its name,
-//! the median time in milliseconds, and the host's time where that is the peer. `--unchecked` leaves
+//! the median time in milliseconds, and the host's time where that is the peer. `--no-verify` leaves
 //! out the checks. `sweep [row [KA_TUNING...]]` times other tuning values.
 
 mod algorithms;
@@ -77,8 +77,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for word in wanted {
         let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
         let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
-        let len = 1 << log.parse::<u32>()?.clamp(16, 31);
-        match row.1(&Bench { device: device.clone(), len, checks: !flags.iter().any(|flag| flag == "--unchecked") })? {
+        let log = log.parse::<u32>().ok().filter(|log| (16..32).contains(log));
+        let len = 1usize << log.ok_or(format!("`{word}` needs a log2 from 16 to 31"))?;
+        match row.1(&Bench { device: device.clone(), len, checks: !flags.iter().any(|flag| flag == "--no-verify") })? {
             (ours, Some(host)) => println!("{word:<20} {ours:>9.4} {host:>9.4}"),
             (ours, None) => println!("{word:<20} {ours:>9.4}"),
         }

@@ -31,7 +31,7 @@ const SEARCHES: &[(&str, &[Candidates])] = &[
 /// Prints and returns the row's time, or `None` if the device cannot run these values.
 fn time(row: &str, kept: &str, candidate: &str) -> Result<Option<f64>, Box<dyn Error>> {
     let mut command = Command::new(std::env::current_exe()?);
-    let output = command.args(["--unchecked", row]).env("KA_TUNING", format!("{kept},{candidate}")).output()?;
+    let output = command.args(["--no-verify", row]).env("KA_TUNING", format!("{kept},{candidate}")).output()?;
     let (text, errors) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
     let time = text.lines().nth(1).and_then(|line| line.split_whitespace().nth(1)?.parse().ok());
     print!("{row:<16} {:>9} {candidate}\n{errors}", time.map_or("refused".into(), |time: f64| format!("{time:.4}")));

@@ -16,4 +16,11 @@ pub mod stage;
 pub mod tree;
 pub mod types;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use error::{Error, ErrorKind, Location, Result};
+
+/// Locks a mutex, poisoned or not: the state behind ours stays consistent if a caller's closure panics.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -71,7 +71,14 @@ impl Shown<'_> {
         self.words.get(index).copied().unwrap_or(0)
     }
 
+    /// An `f16` prints as the `f32` of the same value.
     fn scalar(&self) -> Option<(Prim, u64)> {
+        if let Template::Record(Some(adt), _, variants) = self.template
+            && adt.name == "f16"
+        {
+            let (_, bits) = Shown { template: &variants[0][0], words: self.words }.scalar()?;
+            return Some((Prim::F32, half_to_f32(bits).to_bits().into()));
+        }
         let &Template::Scalar(prim, index, long) = self.template else { return None };
         let low = self.word(index);
         Some(match (long, prim.is_signed()) {
@@ -91,13 +98,8 @@ impl Shown<'_> {
                 let fields = variants[index].iter().map(part);
                 let (name, names) =
                     adt.map_or(("", &[][..]), |adt| (adt.variants[index].name, adt.variants[index].fields));
-                match (name, names.first()) {
-                    ("f16", _) => {
-                        fmt::Debug::fmt(&half_to_f32(fields.filter_map(|v| v.scalar()).map(|v| v.1).sum()), f)
-                    }
-                    (_, None | Some(&"0")) => {
-                        fields.fold(&mut f.debug_tuple(name), |out, value| out.field(&value)).finish()
-                    }
+                match names.first() {
+                    None | Some(&"0") => fields.fold(&mut f.debug_tuple(name), |out, value| out.field(&value)).finish(),
                     _ => names
                         .iter()
                         .zip(fields)

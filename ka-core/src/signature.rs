@@ -17,9 +17,12 @@ pub const FIRST_GROUP: Param = 1;
 /// How many parameters are reserved.
 pub const RESERVED_PARAMS: Param = 2;
 
+/// No array or launch may be larger, which the compiler relies on.
+pub const MAX_SIZE: u64 = 1 << 59;
+
 /// The buffer that holds the serial number of the last launch that faulted.
 pub const FAULT_CLAIM: u32 = 0;
-/// The buffer that takes this launch's fault: a message number from 1, then its words.
+/// The buffer that takes this launch's fault: its serial number, a message number from 1, and that message's words.
 pub const FAULT_RECORD: u32 = 1;
 /// The buffer that takes printed records.
 pub const PRINT_LOG: u32 = 2;
@@ -93,7 +96,7 @@ pub enum Argument {
     /// A slice, with the parameter of its length.
     Slice(Source, Param),
     /// An `NdSlice`, with its shape and the map from positions to the source.
-    Grid(Source, Vec<Param>, Strides),
+    NdSlice(Source, Vec<Param>, Strides),
     /// An operator.
     Op(Operation),
 }

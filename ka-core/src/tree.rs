@@ -129,6 +129,8 @@ pub enum Constant {
     Constructor(TypeSite),
     /// A value whose type, named here, a device cannot hold.
     Opaque(&'static str),
+    /// No value, for this reason.
+    Refused(&'static str),
 }
 
 /// An operator, or a method of a trait of `core` that types can implement for a device.
@@ -140,7 +142,7 @@ pub enum Operator {
     AddAssign, SubAssign, MulAssign, DivAssign, RemAssign,
     BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
     Neg, Not, Index, IndexMut,
-    Eq, PartialCmp, Cmp, Clone, Default, From, Next,
+    Eq, PartialCmp, Cmp, Clone, From, Next,
 }
 
 /// A comparison operator.

@@ -26,11 +26,6 @@ macro_rules! primitives {
                 match self { $(Self::$variant => TypeId::of::<$rust>(),)* }
             }
 
-            /// The name in Rust.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => stringify!($rust),)* }
-            }
-
             /// The size in device memory.
             pub fn bytes(self) -> u32 {
                 match self { $(Self::$variant => $bytes,)* }
@@ -85,7 +80,7 @@ pub struct Variant {
     /// Names, or positions written out.
     pub fields: &'static [&'static str],
     /// What a cast to an integer gives. Derived comparisons order variants by it.
-    pub discriminant: i64,
+    pub discriminant: i128,
 }
 
 /// An implementation of an operator for one pair of operand types.
@@ -341,6 +336,7 @@ core_adts! {
     RESULT = "Result", true, ["Ok" ["0"] 0, "Err" ["0"] 1];
     ORDERING = "Ordering", true, ["Less" [] -1, "Equal" [] 0, "Greater" [] 1];
     MEMORY_ORDERING = "Ordering", true, ["Relaxed" [] 0, "Release" [] 1, "Acquire" [] 2, "AcqRel" [] 3, "SeqCst" [] 4];
+    REVERSE = "Reverse", false, ["Reverse" ["0"] 0];
     RANGE = "Range", false, ["Range" ["start", "end"] 0];
     RANGE_INCLUSIVE = "RangeInclusive", false, ["RangeInclusive" ["start", "end", "exhausted"] 0];
     RANGE_FROM = "RangeFrom", false, ["RangeFrom" ["start"] 0];

@@ -15,10 +15,11 @@ mod register;
 mod sanitizer;
 mod threads;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use ka_core::Result;
 use ka_core::backend::Backend;
+use ka_core::lock;
 pub use threads::in_pool;
 
 /// The CPU device.
@@ -29,9 +30,4 @@ pub fn cpu() -> Arc<dyn Backend> {
 /// The sanitizer, posing as the hardware that these comma-separated options describe.
 pub fn sanitizer(options: &str) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(device::Device::new(pose::sanitizer(options)?)))
-}
-
-/// The state behind our locks stays consistent if a caller's closure panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

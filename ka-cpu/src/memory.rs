@@ -79,7 +79,8 @@ impl<'a> Span<'a> {
     /// Zero out of bounds.
     #[inline(always)]
     pub fn load(self, offset: u64, bytes: u32) -> u64 {
-        // SAFETY: the scalar is in bounds and aligned, and all concurrent accesses are atomic.
+        // SAFETY: the scalar is in bounds and aligned, and all concurrent accesses are atomic. A kernel
+        // that races on an enum may mix their sizes, which Rust's model leaves out and processors define.
         self.scalar(offset, bytes).map_or(0, |at| unsafe {
             match bytes {
                 1 => AtomicU8::from_ptr(at).load(Relaxed).into(),

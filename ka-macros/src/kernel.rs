@@ -154,28 +154,25 @@ fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) ->
     };
     let (host, pass) = if let Some((element, rank)) = reference.and_then(|reference| array_parts(&reference.elem)) {
         refuse(&specialize, "`#[specialize]` is for values that are compiled in, and an array is not one; remove it");
-        let (is_grid, rank) = (rank.is_some(), rank.map_or(quote!(1), ToTokens::to_token_stream));
+        let (is_nd, rank) = (rank.is_some(), rank.map_or(quote!(1), ToTokens::to_token_stream));
         if last_segment(element).is_some_and(|segment| segment.ident.to_string().starts_with("Atomic")) {
             refuse(
                 &constant,
                 "atomics are written through `&`, so they cannot be `#[constant]`; remove it, or take plain numbers",
             );
             let plain = quote_spanned!(span=> <#element as ::ka::__private::Atomic>::Plain);
-            (quote!(&mut impl ::ka::Writable<#plain, #rank>), quote!(.write::<#plain, #rank>(#text, #name, #is_grid)))
+            (quote!(&mut impl ::ka::Writable<#plain, #rank>), quote!(.write::<#plain, #rank>(#text, #name, #is_nd)))
         } else if reference.is_some_and(|reference| reference.mutability.is_some()) {
             refuse(
                 &constant,
                 "a `&mut` parameter is written, so it cannot be `#[constant]`; remove `#[constant]`, or remove `mut`",
             );
-            (
-                quote!(&mut impl ::ka::Writable<#element, #rank>),
-                quote!(.write::<#element, #rank>(#text, #name, #is_grid)),
-            )
+            (quote!(&mut impl ::ka::Writable<#element, #rank>), quote!(.write::<#element, #rank>(#text, #name, #is_nd)))
         } else {
             let constant = constant.is_some();
             (
                 quote!(&impl ::ka::Readable<#element, #rank>),
-                quote!(.read::<#element, #rank>(#text, #name, #is_grid, #constant)),
+                quote!(.read::<#element, #rank>(#text, #name, #is_nd, #constant)),
             )
         }
     } else {
@@ -184,6 +181,10 @@ fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) ->
             "`#[constant]` is for read-only arrays, and a value is already constant; remove it, or use `#[specialize]` to compile the value in",
         );
         if let Some(syn::ParenthesizedGenericArguments { inputs, output, .. }) = closure_bound(ty) {
+            refuse(
+                &specialize,
+                "an operator's code is always compiled in, and its captures never; remove `#[specialize]`",
+            );
             let (inputs, result) = (
                 inputs.iter().collect::<Vec<_>>(),
                 if let ReturnType::Type(_, ty) = output { ty.to_token_stream() } else { quote!(()) },
@@ -191,6 +192,7 @@ fn parameter(index: usize, typed: &mut syn::PatType, errors: &mut Vec<Error>) ->
             device = quote!(fn(#(#inputs),*) #output);
             (quote!(::ka::Op<'_, (#(#inputs,)*), #result>), quote!(.op(#name)))
         } else if let Some(reference) = reference {
+            refuse(&specialize, "`#[specialize]` needs the value itself; remove the `&`");
             if let Some(token) = reference.mutability {
                 errors.push(Error::new_spanned(
                     token,

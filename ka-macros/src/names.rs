@@ -53,6 +53,18 @@ pub const CORE_FUNCTIONS: &[&str] = &["swap", "replace", "take", "min", "max", "
 /// The traits of `core` whose methods have twins, in a trait named with `Twins` appended.
 pub const CORE_TRAITS: &[&str] = &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "TryFrom", "Iterator"];
 
+/// The methods of slices that write, apart from those that end in `_mut` or that other types have too.
+pub const WRITING_METHODS: &[&str] = &[
+    "fill",
+    "copy_from_slice",
+    "sort",
+    "sort_by",
+    "sort_by_key",
+    "sort_unstable",
+    "sort_unstable_by",
+    "sort_unstable_by_key",
+];
+
 /// The trait that holds the twin of `primitive::function`.
 pub fn number_trait(primitive: &str, function: &str) -> Option<&'static str> {
     let applies = |(_, types, functions): &&(&str, &[&[&str]], &str)| {

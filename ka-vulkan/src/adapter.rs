@@ -194,7 +194,7 @@ impl Adapter {
                 nanoseconds_per_tick: limits.timestamp_period.into(),
             },
             warning: lavapipe.filter(|&major| major < 26).map(
-                |_| "this driver may silently end a kernel's loops after 65,535 passes in all; prefer the `cpu` device",
+                |_| "this driver may silently end a kernel's loops after 65,535 iterations in all; prefer the `cpu` device",
             ),
         })
     }

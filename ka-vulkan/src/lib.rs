@@ -19,15 +19,9 @@ mod validation;
 pub use adapter::{Adapter, adapters};
 pub use inject::{Failure, Injector};
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use ash::vk;
+use ka_core::lock;
 use ka_core::{Error, error};
-
-/// The state behind our locks stays consistent if a caller's closure panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The error for a failed call. `action` completes "cannot ...".
 fn failure(action: &str, result: vk::Result) -> Error {

@@ -9,7 +9,7 @@ use ka_core::ensure;
 use ka_core::types::Prim;
 
 use super::ScanAlgorithm;
-use super::tile::{MAX_SHARED_ELEMENT, after, is_large, lifted, load, words};
+use super::tile::{MAX_SHARED_ELEMENT, after, is_large, load, words};
 use crate::lang::intrinsics::{from_words, word_of};
 use crate::lang::*;
 use crate::{Array, Device, DeviceType, Result, device};
@@ -18,8 +18,7 @@ const MAX_WORDS: usize = MAX_SHARED_ELEMENT / 4;
 /// How many values a step of a fold from left to right fetches at once.
 const FOLD_STEP: usize = 8;
 
-// A status is empty, then has the tile's own total, and then that of the row up to its end.
-const EMPTY: u32 = 0;
+// A status is 0, then has the tile's own total, and then that of the row up to its end.
 const AGGREGATE: u32 = 1;
 const PREFIX: u32 = 2;
 
@@ -96,30 +95,41 @@ unsafe fn look_back<T: DeviceType>(
     statuses: &[AtomicU64],
     [tile, earlier]: [usize; 2],
     combine: &impl Fn(T, T) -> T,
-) -> Option<T> {
+) -> T {
     let (size, lane) = (subgroup_size(), lane_index());
     // The oldest tile comes first. Lanes that reach past the row's first see that again.
     let read = |window: usize| peek::<T>(chain, statuses, tile - earlier.min((chain.windows - window) * size - lane));
+    let none = chain.windows * size;
     let (seen, start) = loop {
-        let (seen, mut start) = (load(chain.windows, read), None);
+        let (seen, mut start) = (load(chain.windows, read), none);
         #[unroll]
         for (window, &(state, _)) in seen[..chain.windows].iter().enumerate() {
-            let (prefix, empty) = (subgroup_ballot(state == PREFIX).last(), subgroup_ballot(state == EMPTY).last());
-            if prefix.or(empty).is_some() {
-                start = prefix.filter(|_| prefix > empty).map(|lane| window * size + lane);
+            let (stops, prefixes) = (subgroup_ballot(state != AGGREGATE), subgroup_ballot(state == PREFIX));
+            if let Some(lane) = stops.last() {
+                start = if prefixes.contains(lane) { window * size + lane } else { none };
             }
         }
-        if let Some(start) = start {
+        if start < none {
             break (seen, start);
         }
     };
-    let mut total = None;
+    let mut total = seen[0].1;
     #[unroll]
     for (window, &(_, value)) in seen[..chain.windows].iter().enumerate() {
         let first = start.saturating_sub(window * size);
+        // The total starts at the prefix.
+        let join = |total, value, lane| if window * size + lane > start { combine(total, value) } else { value };
         if first < size && chain.exact {
-            let part = subgroup_reduce((lane >= first).then_some(value), |a, b| lifted(a, b, combine));
-            total = lifted(total, part, combine);
+            // Each lane combines the values from its own on, so the first's has no earlier one.
+            let mut rest = value;
+            #[unroll]
+            for step in 0..size.ilog2() {
+                let later = subgroup_shuffle(rest, lane + (1 << step));
+                if lane >= first && lane + (1 << step) < size {
+                    rest = combine(rest, later);
+                }
+            }
+            total = join(total, subgroup_shuffle(rest, first), first);
         }
         // From left to right, the result is the same whichever prefix was found.
         let mut next = first;
@@ -127,7 +137,9 @@ unsafe fn look_back<T: DeviceType>(
             #[unroll]
             for step in 0..FOLD_STEP {
                 let value = subgroup_shuffle(value, next + step);
-                total = lifted(total, (next + step < size).then_some(value), combine);
+                if next + step < size {
+                    total = join(total, value, next + step);
+                }
             }
             next += FOLD_STEP;
         }
@@ -161,21 +173,21 @@ pub unsafe fn before_tile<T: DeviceType>(
         }
         return init;
     }
-    let found = shared_uninit::<Option<T>, 1>();
+    let found = shared_uninit::<T, 1>();
     if subgroup_index() == 0 {
         if let Some(own) = own {
             publish(chain, statuses, tile, AGGREGATE, own);
         }
         let before = look_back(chain, statuses, [tile, earlier], combine);
         if let Some(own) = own {
-            publish(chain, statuses, tile, PREFIX, after(before, own, combine));
+            publish(chain, statuses, tile, PREFIX, combine(before, own));
         }
         if local_index() == 0 {
             found[0] = before;
         }
     }
     barrier();
-    found[0]
+    Some(found[0])
 }
 
 #[cfg(test)]
@@ -184,7 +196,7 @@ mod tests {
     use crate::kernel;
 
     #[kernel]
-    fn probe(statuses: &[AtomicU64], tile: usize, out: &mut [Option<(u32, u32)>], #[specialize] chain: Chain) {
+    fn probe(statuses: &[AtomicU64], tile: usize, out: &mut [(u32, u32)], #[specialize] chain: Chain) {
         let compose = |a: (u32, u32), b: (u32, u32)| (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1));
         // SAFETY: the test passes the statuses of `tile` tiles.
         out[local_index()] = unsafe { look_back(chain, statuses, [tile, tile], &compose) };
@@ -201,14 +213,14 @@ mod tests {
             for aggregates in (0..3 * size).step_by(size / 4) {
                 let values: Vec<(u32, u32)> = (0..aggregates + 4).map(|_| (rng.u32(..) | 1, rng.u32(..))).collect();
                 // Before the last prefix, there are a prefix, an empty status and a half-written one.
-                let states = [[PREFIX; 2], [EMPTY; 2], [PREFIX, AGGREGATE], [PREFIX; 2]];
+                let states = [[PREFIX; 2], [0; 2], [PREFIX, AGGREGATE], [PREFIX; 2]];
                 let states = states.into_iter().chain(std::iter::repeat([AGGREGATE; 2])).flatten();
                 let words = values.iter().flat_map(|&value| <[u32; 2]>::from(value));
                 let statuses: Vec<u64> =
                     states.zip(words).map(|(state, word)| u64::from(state) << 32 | u64::from(word)).collect();
                 let (mut statuses, mut out) = (Array::from_slice(&device, &statuses)?, Array::zeros(&device, size)?);
                 probe(&mut statuses, values.len(), &mut out, chain).workgroup(size).launch_groups(1)?;
-                assert_eq!(out.to_vec()?, vec![values[3..].iter().copied().reduce(compose); size]);
+                assert_eq!(out.to_vec()?, vec![values[3..].iter().copied().reduce(compose).unwrap(); size]);
             }
         }
         Ok(())

@@ -122,6 +122,7 @@ unsafe fn gather_units(#[constant] from: &[()], #[constant] indices: &[usize], u
 /// # Safety
 /// It must have each index.
 pub unsafe fn gather(from: &Input, indices: &Input) -> Result<Input> {
+    crate::array::checked_len(&[from.len(), from.region().ty.size as usize])?;
     let to = Region::allocate(from.device(), from.region().ty, indices.shape())?;
     let [from_units, to_units] = [from.region(), &to].map(|region| Input::from(region.units()));
     let units = to_units.len() / indices.len().max(1);

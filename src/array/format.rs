@@ -8,6 +8,8 @@ use crate::{DeviceType, Result};
 
 /// With this many elements, long axes are shortened, unless the format has `#`.
 const MANY: usize = 500;
+/// With this many, they are shortened in any case. A broadcast view can be larger than any memory.
+const TOO_MANY: usize = 1 << 24;
 /// The most positions that show on each of the last two axes, and on any other.
 const LIMITS: [usize; 2] = [11, 6];
 
@@ -61,7 +63,7 @@ fn write_elements<T: DeviceType>(input: &Input, f: &mut Formatter<'_>, write: Wr
     if input.len() == 0 {
         return write!(f, "{}{}", "[".repeat(shape.len()), "]".repeat(shape.len()));
     }
-    let axes = shown(shape, f.alternate() || input.len() < MANY);
+    let axes = shown(shape, input.len() < if f.alternate() { TOO_MANY } else { MANY });
     match fetch(input, &axes) {
         Ok(values) => write_axes(f, &axes, 0, &mut values.into_iter(), write),
         Err(error) => write!(f, "<{error}>"),
@@ -71,7 +73,7 @@ fn write_elements<T: DeviceType>(input: &Input, f: &mut Formatter<'_>, write: Wr
 macro_rules! formats {
     ($($ty:ty),*) => {$(
         /// Waits for earlier work, and prints the elements in nested brackets, as ndarray does. Long
-        /// axes of a large array are shortened, except with `{:#}`.
+        /// axes of a large array are shortened, with `{:#}` only from 2²⁴ elements on.
         impl<T: DeviceType + Display, const N: usize> Display for $ty {
             fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
                 write_elements::<T>(&self.input, f, Display::fmt)

@@ -26,7 +26,8 @@ pub struct Layout(Vec<Level>);
 pub fn checked_len(shape: &[usize]) -> Result<usize> {
     let product = shape.iter().try_fold(1usize, |product, &extent| product.checked_mul(extent.max(1)));
     ensure!(
-        product.is_some_and(|product| product as u64 <= 1 << 59 && isize::try_from(product).is_ok()),
+        product
+            .is_some_and(|product| product as u64 <= ka_core::signature::MAX_SIZE && isize::try_from(product).is_ok()),
         InvalidArgument,
         "the size of the shape {shape:?} overflows"
     );
@@ -170,12 +171,11 @@ impl Layout {
         let shape = &self.top().shape;
         let resolve = |(axis, (&(start, end), &extent)): (usize, (&Ends, &usize))| {
             let start = if let Bound::Included(start) = start { start } else { 0 };
-            let (end, dots) = match end {
-                Bound::Included(last) => (last, "..="),
-                Bound::Excluded(end) => (end, ".."),
-                Bound::Unbounded => (extent, ".."),
+            let (end, dots, past) = match end {
+                Bound::Included(last) => (last, "..=", last.saturating_add(1)),
+                Bound::Excluded(end) => (end, "..", end),
+                Bound::Unbounded => (extent, "..", extent),
             };
-            let past = end.saturating_add(usize::from(dots == "..="));
             ensure!(
                 start <= past && past <= extent,
                 InvalidArgument,

@@ -11,7 +11,7 @@ mod views;
 use std::marker::PhantomData;
 
 pub(crate) use input::{Input, Node, Region};
-pub(crate) use layout::{Level, extent};
+pub(crate) use layout::{Level, checked_len, extent};
 pub use shape::{Axes, Ranges, Shape};
 pub(crate) use transfer::{download, download_to, host_vec, upload};
 

@@ -62,13 +62,13 @@ pub(super) struct Faults {
 
 impl Faults {
     pub fn new(backend: &dyn Backend) -> Result<Self> {
-        let zeroed = |bytes: u64| {
-            let buffer = backend.allocate(bytes, if bytes == 4 { Placement::Device } else { Placement::Host })?;
+        let zeroed = |bytes: u64, placement| {
+            let buffer = backend.allocate(bytes, placement)?;
             backend.write(&buffer, 0, bytes, 1, &mut |piece| piece.fill(0)).map(|()| buffer)
         };
         Ok(Self {
-            claim: zeroed(4)?,
-            records: zeroed(u64::from(RECORDS) * 4 * RECORD_WORDS as u64)?,
+            claim: zeroed(4, Placement::Device)?,
+            records: zeroed(u64::from(RECORDS) * 4 * RECORD_WORDS as u64, Placement::Host)?,
             serial: 0,
             launches: 0,
             in_flight: VecDeque::new(),

@@ -6,15 +6,17 @@ mod info;
 mod printing;
 mod profile;
 mod select;
+mod turn;
 
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub(crate) use compile::{Kernel, lower};
 pub use info::DeviceInfo;
 use ka_core::backend::{Backend, Buffer, Description, Dispatch, MemoryUsage};
+use ka_core::lock;
 use ka_core::signature::{FAULT_CLAIM, FAULT_RECORD, PRINT_LOG, SERIAL};
 
 use crate::Result;
@@ -30,14 +32,10 @@ pub struct Device(Arc<Inner>);
 struct Inner {
     kernels: compile::Cache,
     faults: Mutex<faults::Faults>,
+    turns: turn::Turns,
     tuning: Tuning,
     profile: Option<profile::Profile>,
     backend: Arc<dyn Backend>,
-}
-
-/// The state behind our locks stays consistent if a caller's closure panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What a launch passes. The reserved buffers and parameters are filled in here.
@@ -53,7 +51,14 @@ impl Device {
     fn open(backend: Arc<dyn Backend>) -> Result<Self> {
         let (faults, tuning) = (faults::Faults::new(&*backend)?, Tuning::new(backend.description())?);
         let (kernels, profile) = (compile::Cache::default(), profile::Profile::new(backend.description()));
-        Ok(Self(Arc::new(Inner { kernels, faults: Mutex::new(faults), tuning, profile, backend })))
+        Ok(Self(Arc::new(Inner {
+            kernels,
+            faults: Mutex::new(faults),
+            turns: turn::Turns::default(),
+            tuning,
+            profile,
+            backend,
+        })))
     }
 
     /// The name of the GPU or CPU device.
@@ -127,8 +132,10 @@ impl Device {
         lock(&self.0.faults).peek(self.backend())
     }
 
-    /// Submits all of `work`'s launches at once, which saves the gaps between submissions.
+    /// Submits all of `work`'s launches at once, which saves the gaps between submissions. No other
+    /// thread's launch comes between them.
     pub(crate) fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _turn = self.0.turns.take();
         let (mut work, mut outcome) = (Some(work), Ok(()));
         self.backend().together(&mut || outcome = work.take().map_or(Ok(()), |work| work()));
         outcome
@@ -152,7 +159,7 @@ impl Device {
         let (ids, new): (_, Vec<_>) =
             (outputs.iter().map(|region| region.storage.id).collect(), outputs.into_iter().filter(new).collect());
         let log = kernel.prints.then(|| printing::new_log(self.backend())).transpose()?;
-        let mut faults = lock(&self.0.faults);
+        let (turn, mut faults) = (self.0.turns.take(), lock(&self.0.faults));
         let serial = faults.reserve(self.backend(), kernel)?;
         params[SERIAL as usize] = serial.into();
         let mut reserved = [(&faults.claim, 0); 3];
@@ -176,7 +183,17 @@ impl Device {
         if let Some(evidence) = evidence {
             new.into_iter().try_for_each(|region| elementwise::zero_after_fault(region, &evidence, serial))?;
         }
+        drop(turn);
         log.map_or(Ok(()), |log| printing::print(self.backend(), &log, kernel))
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let backend = &*self.backend;
+        if let Err(error) = backend.wait(None).and_then(|()| lock(&self.faults).take(backend, None)) {
+            log::error!("a device was dropped before any call returned this: {error}");
+        }
     }
 }
 

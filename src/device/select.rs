@@ -49,7 +49,7 @@ impl Device {
         })
     }
 
-    /// Opens a device by name, in any case. It never falls back to another.
+    /// Opens a device by name, ignoring case. It never falls back to another.
     ///
     /// | Name | Device |
     /// |---|---|

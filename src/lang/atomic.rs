@@ -13,7 +13,7 @@ use crate::support::Data;
 
 /// An `f32` that invocations can update at once. The host passes an `Array<f32>` for a slice of them.
 ///
-/// It has the methods of the integer atomics, less the bitwise ones. They are for device code only.
+/// Its methods are for device code only.
 #[derive(Debug)]
 pub struct AtomicF32(());
 
@@ -75,7 +75,8 @@ atomics!(AtomicU32 u32, AtomicI32 i32, AtomicU64 u64, AtomicI64 i64, AtomicUsize
 /// Every ordering acts as `AcqRel`.
 #[doc(alias = "__threadfence")]
 #[library]
-pub fn fence(_order: Ordering) {
+pub fn fence(order: Ordering) {
+    let _ = order;
     op::fence();
 }
 
@@ -182,6 +183,17 @@ macro_rules! float_atomics {
             /// Sets the value if its bits are those of `current`. Either way it returns the old one.
             pub fn compare_exchange(&self, current: $float, new: $float, success: Ordering, failure: Ordering) -> Result<$float, $float> {
                 pretend::<_, &$bits>(self).compare_exchange(current.to_bits(), new.to_bits(), success, failure).map($float::from_bits).map_err($float::from_bits)
+            }
+
+            /// The same as [`compare_exchange`](Self::compare_exchange).
+            pub fn compare_exchange_weak(&self, current: $float, new: $float, success: Ordering, failure: Ordering) -> Result<$float, $float> {
+                self.compare_exchange(current, new, success, failure)
+            }
+
+            /// Sets the value to what `update` makes of it, unless that is `None`. Either way it returns the old one.
+            pub fn fetch_update(&self, success: Ordering, failure: Ordering, mut update: impl FnMut($float) -> Option<$float>) -> Result<$float, $float> {
+                let update = |bits| update($float::from_bits(bits)).map($float::to_bits);
+                pretend::<_, &$bits>(self).fetch_update(success, failure, update).map($float::from_bits).map_err($float::from_bits)
             }
 
             /// Adds to the value and returns the old one. The order of additions, and so the

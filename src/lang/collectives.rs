@@ -48,7 +48,7 @@ pub(crate) fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) ->
         }
         (totals[previous], totals[count - 1])
     };
-    // In a loop, the next pass writes the array again.
+    // In a loop, the next iteration writes the array again.
     barrier();
     Prefix { before: (own > 0).then_some(before), total }
 }

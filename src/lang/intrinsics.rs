@@ -1,11 +1,13 @@
 //! The operations that the compiler implements, with their signatures.
 
 use std::cmp::Ordering;
+use std::iter::{Product, Sum, empty};
 use std::sync::atomic::Ordering as MemoryOrdering;
 
 use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, SubgroupOp, UnaryOp};
 use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order};
 use ka_core::tree::{Callee, Constant, Operator, Site};
+use ka_core::types::Prim;
 
 use super::SharedType;
 use crate::support::{Twin, builtin, by_identity, described_site, diverge, tag, type_site};
@@ -38,8 +40,19 @@ fn stored<T: SharedType>() -> Site {
     described_site(tag::<T>(), None, Some(T::__shared_type()))
 }
 
-fn default_of<T: Default>() -> Site {
-    Site::Constant(by_identity(&T::default()).unwrap_or(Constant::Opaque(std::any::type_name::<T>())))
+fn prim<T>() -> Option<Prim> {
+    Prim::of(typeid::of::<T>())
+}
+
+fn constant<T>(value: &T) -> Site {
+    Site::Constant(by_identity(value).unwrap_or(Constant::Opaque(std::any::type_name::<T>())))
+}
+
+fn number<T>(value: impl FnOnce() -> T) -> Site {
+    match prim::<T>() {
+        Some(_) => constant(&value()),
+        None => Site::Constant(Constant::Refused("a device has `sum` and `product` only for numbers; use `fold`")),
+    }
 }
 
 /// `Geometry` as a const argument.
@@ -78,8 +91,8 @@ intrinsics! {
 
     fn ballot[](bool) -> [u32; 4] = I::Subgroup(SubgroupOp::Ballot);
     fn shuffle[T](T, usize) -> T = I::Subgroup(SubgroupOp::Shuffle);
-    fn subgroup_sum[](u32) -> u32 = I::Subgroup(SubgroupOp::Sum);
-    fn subgroup_inclusive_sum[](u32) -> u32 = I::Subgroup(SubgroupOp::InclusiveSum);
+    fn subgroup_sum[T](T) -> T = I::Subgroup(SubgroupOp::Sum);
+    fn subgroup_inclusive_sum[T](T) -> T = I::Subgroup(SubgroupOp::InclusiveSum);
 
     fn atomic_load[A, T](&A, MemoryOrdering) -> T = I::Atomic(AtomicOp::Load);
     fn atomic_store[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Store);
@@ -135,7 +148,13 @@ intrinsics! {
     fn is_harmless[T: SharedType, F: Fn(T, T) -> T](&F) -> bool = I::IsHarmless, with stored::<T>();
     fn clone[T](&T) -> T = I::Clone;
     fn convert[T, U](T) -> U = I::Convert, with of::<U>();
-    fn default[T: Default]() -> T = I::Constant, with default_of::<T>();
+    fn default[T: Default]() -> T = I::Constant, with constant(&T::default());
+    /// Whether this is `u32` or `i32`.
+    fn is_word[T]() -> bool = I::Constant, with constant(&matches!(prim::<T>(), Some(Prim::U32 | Prim::I32)));
+    /// The sum of no numbers. Any other type is refused, since the host's `Sum` could do anything.
+    fn empty_sum[S: Sum<T>, T]() -> S = I::Constant, with number(|| empty::<T>().sum::<S>());
+    /// The product likewise.
+    fn empty_product[P: Product<T>, T]() -> P = I::Constant, with number(|| empty::<T>().product::<P>());
     /// Gives a value another static type. Staging goes by the value, which stays as it is.
     fn pretend[T, U](T) -> U = I::Identity;
 

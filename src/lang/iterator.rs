@@ -6,7 +6,6 @@ use std::iter::{self, Product, Sum};
 use ka_macros::library;
 
 use super::intrinsics::{self as op, generator, next, pretend};
-use super::number::Number;
 
 /// The first item from one end for which `f` gives something.
 #[library(twins)]
@@ -160,11 +159,13 @@ impl<I: Iterator> I {
     fn reduce<F: FnMut(I::Item, I::Item) -> I::Item>(mut self, f: F) -> Option<I::Item> {
         self.next().map(|first| self.fold(first, f))
     }
-    fn sum<S: Sum<I::Item> + Number>(self) -> S {
-        self.fold(S::NEUTRAL, |sum, item| sum + pretend::<_, S>(item))
+    // Staging goes by the values, so `f32` stands for any number.
+    fn sum<S: Sum<I::Item>>(self) -> S {
+        self.fold(op::empty_sum::<S, I::Item>(), |sum, item| pretend(pretend::<_, f32>(sum) + pretend::<_, f32>(item)))
     }
-    fn product<P: Product<I::Item> + Number>(self) -> P {
-        self.fold(P::ONE, |product, item| product * pretend::<_, P>(item))
+    fn product<P: Product<I::Item>>(self) -> P {
+        let one = op::empty_product::<P, I::Item>();
+        self.fold(one, |product, item| pretend(pretend::<_, f32>(product) * pretend::<_, f32>(item)))
     }
     fn count(self) -> usize {
         self.fold(0, |count, _| count + 1)

@@ -16,6 +16,7 @@ mod math;
 mod nd_slice;
 pub(crate) mod number;
 mod option;
+mod reverse;
 mod slice;
 mod subgroup;
 mod workgroup_memory;

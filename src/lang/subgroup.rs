@@ -1,5 +1,7 @@
 //! Operations of a subgroup: the invocations that the hardware runs in step (a warp or wave).
 
+use std::ops::Add;
+
 use ka_macros::library;
 
 use super::intrinsics as op;
@@ -53,7 +55,7 @@ impl Ballot {
 
     /// Whether a lane is in the set.
     pub fn contains(self, lane: usize) -> bool {
-        lane < 128 && self.0[lane / 32] >> (lane % 32) & 1 == 1
+        (0..4).fold(0, |found, word| if lane / 32 == word { self.0[word] } else { found }) >> (lane % 32) & 1 == 1
     }
 
     /// How many lanes are in the set.
@@ -164,15 +166,21 @@ pub(crate) fn reduce_lanes<T: DeviceType>(
     value
 }
 
-/// The wrapping sum over the lanes that are running this call together, by the hardware's own
-/// instruction.
+/// The sum over the subgroup. Integers wrap.
+///
+/// For `u32` and `i32` it is the hardware's own instruction, and covers the lanes that are running
+/// this call together. For other types, the whole subgroup must call it.
 #[library]
-pub fn subgroup_sum(value: u32) -> u32 {
-    op::subgroup_sum(value)
+pub fn subgroup_sum<T: DeviceType + Add<Output = T>>(value: T) -> T {
+    if op::is_word::<T>() { op::subgroup_sum(value) } else { subgroup_reduce(value, |a, b| op::wrapping_sum(a, b)) }
 }
 
-/// The same over this lane and the lower ones.
+/// [`subgroup_sum`] over this lane and the lower ones.
 #[library]
-pub fn subgroup_cumsum(value: u32) -> u32 {
-    op::subgroup_inclusive_sum(value)
+pub fn subgroup_cumsum<T: DeviceType + Add<Output = T>>(value: T) -> T {
+    if op::is_word::<T>() {
+        op::subgroup_inclusive_sum(value)
+    } else {
+        subgroup_scan(value, |a, b| op::wrapping_sum(a, b))
+    }
 }

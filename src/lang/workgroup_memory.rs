@@ -23,7 +23,7 @@ impl<T: DeviceType> SharedType for T {
 /// An array that all invocations of the workgroup share. It starts as zero bytes: 0, `false`,
 /// `None`, an enum's first variant.
 ///
-/// Each call site has its own, and in a loop it is the same array on each pass. For more
+/// Each call site has its own, and in a loop it is the same array on each iteration. For more
 /// dimensions, nest arrays: `shared::<[f32; 33], 32>()`.
 #[doc(alias("localmem", "__shared__"))]
 #[library]

@@ -13,7 +13,7 @@ use crate::support::data::encode;
 pub enum Argument {
     Value { ty: Type, bytes: Vec<u8>, by_ref: bool },
     Specialized { ty: Type, bytes: Vec<u8> },
-    Array { name: &'static str, input: Input, is_grid: bool, role: Role },
+    Array { name: &'static str, input: Input, is_nd: bool, role: Role },
     Op(Operation),
 }
 
@@ -36,7 +36,7 @@ impl Argument {
         Self::Value { ty: T::__ty(), bytes: encode(value), by_ref }
     }
 
-    pub fn array(name: &'static str, input: Input, is_grid: bool, role: Role) -> Self {
-        Self::Array { name, input, is_grid, role }
+    pub fn array(name: &'static str, input: Input, is_nd: bool, role: Role) -> Self {
+        Self::Array { name, input, is_nd, role }
     }
 }

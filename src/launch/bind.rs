@@ -14,9 +14,6 @@ use crate::array::{Input, Level, Node, Region};
 use crate::device::Call;
 use crate::{Device, Result};
 
-/// No launch may be larger, which the compiler relies on.
-const MAX_INVOCATIONS: u64 = 1 << 59;
-
 pub struct Binder<'a> {
     call: Call<'a>,
     /// The first device met, and the name of what is on it.
@@ -70,7 +67,7 @@ impl<'a> Binder<'a> {
             }
             Argument::Specialized { ty, bytes } => signature::Argument::Specialized(Identity(ty), bytes.clone()),
             Argument::Op(operation) => signature::Argument::Op(self.operation(operation)?),
-            Argument::Array { name, input, is_grid: false, role } => {
+            Argument::Array { name, input, is_nd: false, role } => {
                 signature::Argument::Slice(self.source(name, input, *role)?, self.size(input.len()))
             }
             Argument::Array { name, input, role, .. } => {
@@ -80,9 +77,9 @@ impl<'a> Binder<'a> {
                     Node::Region(region) if !region.layout.top().is_contiguous() => {
                         self.on(region.device(), name)?;
                         let (source, top) = self.below_top(region, *role);
-                        signature::Argument::Grid(source, shape, self.strides(&top))
+                        signature::Argument::NdSlice(source, shape, self.strides(&top))
                     }
-                    _ => signature::Argument::Grid(self.source(name, input, *role)?, shape, Strides::Dense),
+                    _ => signature::Argument::NdSlice(self.source(name, input, *role)?, shape, Strides::Dense),
                 }
             }
         })
@@ -189,7 +186,7 @@ impl<'a> Binder<'a> {
         } else {
             padded
                 .try_fold(1u64, |product, extent| product.checked_mul(extent?))
-                .filter(|&count| count <= MAX_INVOCATIONS)
+                .filter(|&count| count <= ka_core::signature::MAX_SIZE)
                 .ok_or_else(too_large)?
         };
         self.call.groups = padded / group.iter().product::<usize>() as u64;

@@ -35,19 +35,19 @@ impl Launcher {
         self,
         name: &'static str,
         array: &impl Readable<T, N>,
-        is_grid: bool,
+        is_nd: bool,
         constant: bool,
     ) -> Self {
-        self.with(Argument::array(name, array.__input(), is_grid, if constant { Role::Constant } else { Role::Read }))
+        self.with(Argument::array(name, array.__input(), is_nd, if constant { Role::Constant } else { Role::Read }))
     }
 
     pub fn write<T: DeviceType, const N: usize>(
         self,
         name: &'static str,
         array: &mut impl Writable<T, N>,
-        is_grid: bool,
+        is_nd: bool,
     ) -> Self {
-        self.with(Argument::array(name, array.__output(), is_grid, Role::Written))
+        self.with(Argument::array(name, array.__output(), is_nd, Role::Written))
     }
 
     pub fn op<Args, R>(self, op: Op<'_, Args, R>) -> Self {

@@ -24,6 +24,8 @@ use crate::{Device, Result, Shape};
 ///
 /// Launches are asynchronous, and run in order. A kernel's fault is returned by the next
 /// [`Device::synchronize`] or download.
+///
+/// It keeps its arrays' memory alive, but borrows nothing: it sees them as they are when it is launched.
 #[must_use = "a kernel only runs once it is launched, as in `.launch(n)?`"]
 #[derive(Clone)]
 pub struct Launch {

@@ -7,6 +7,11 @@ use super::Tag;
 use super::sites::Probes;
 
 /// The mirror of an operator's trait. `OP` is an [`Operator`].
+#[diagnostic::on_unimplemented(
+    message = "the type of this operand is inferred only later, and device code needs it here",
+    label = "it turns out to be `{Self}`",
+    note = "write the type where the value is made, as in `Array::<{Self}>::zeros(..)` or `let x: {Self}`"
+)]
 pub trait Overloaded<const OP: u8, Right: ?Sized> {
     fn callee() -> Callee;
 }

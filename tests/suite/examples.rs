@@ -15,6 +15,8 @@ mod matmul;
 mod missing_barrier;
 #[path = "../../examples/n_body.rs"]
 mod n_body;
+#[path = "../../examples/neighbours.rs"]
+mod neighbours;
 #[path = "../../examples/quickstart.rs"]
 mod quickstart;
 #[path = "../../examples/ray_tracer/main.rs"]
@@ -43,6 +45,7 @@ fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
         histogram::run(&device, 10_001)?;
         matmul::run(&device, [50, 37, 19])?;
         n_body::run(&device, 300)?;
+        neighbours::run(&device, 300, 0.2)?;
         ray_tracer::run(&device, [90, 120], &folder.join("rays.png"))?;
         transpose::run(&device, [70, 33])?;
     }

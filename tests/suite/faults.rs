@@ -159,6 +159,7 @@ fn chatter(#[constant] values: &[Option<f32>]) {
     println!("value {i:03} is {:.2?}", values[i % 2]);
     if i == 1 {
         dbg!(i + 41);
+        println!("half {0} {0:?} {0:e}", ka::f16::from_f32(i as f32 * 20.0));
     }
 }
 
@@ -177,6 +178,7 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
         out.contains("value 000 is Some(1.50)\n") && out.contains("value 001 is None\n") && err.contains("i + 41 = 42"),
         "{err}"
     );
+    assert!(out.contains(&format!("half {0} {0:?} {0:e}\n", ka::f16::from_f32(20.0))));
     assert_eq!(err.matches("was cut").count(), devices().len());
     Ok(())
 }

@@ -131,6 +131,9 @@ fn loop_bodies_read_write_and_update_what_they_capture() -> Result<()> {
             (b.to_vec()?, counts.to_vec()?, sums.to_vec()?),
             (vec![3, 1, 1, 5, 4, 1], vec![0, 3, 0, 1, 1, 1], vec![4, 6, 5])
         );
+        foreachindex!(1, |_| counts[1..].iter_mut().for_each(|count| *count += 1))?;
+        foreachindex!(1, |_| counts[4..].fill(9))?;
+        assert_eq!(counts.to_vec()?, [0, 4, 1, 2, 9, 9]);
         assert_error(foraxes!(&a, 2, |i| sums[i] = 0), InvalidArgument, &["axis 2", "[2, 3]"]);
     }
     Ok(())
@@ -203,5 +206,24 @@ fn an_environment_variable_dumps_each_kernel() -> Result<()> {
             && texts.iter().any(|text| text.contains("OpEntryPoint"))
     );
     std::fs::remove_dir_all(folder).unwrap();
+    Ok(())
+}
+
+#[kernel]
+fn totals<T: DeviceType + std::iter::Sum + std::iter::Product>(values: &[T], out: &mut [[T; 2]]) {
+    out[0] = [values.iter().copied().sum(), values.iter().copied().product()];
+}
+
+#[test]
+fn a_generic_sum_takes_numbers_and_refuses_the_rest() -> Result<()> {
+    fn run<T: DeviceType + std::iter::Sum + std::iter::Product>(device: &Device, values: &[T]) -> Result<[T; 2]> {
+        let mut out = Array::zeros(device, 1)?;
+        totals(&Array::from_slice(device, values)?, &mut out).launch(1)?;
+        Ok(out.to_vec()?[0])
+    }
+    for device in devices() {
+        assert_eq!((run(&device, &[2, -3, 7])?, run(&device, &[0.5f32, 6.0])?), ([6, -42], [6.5, 3.0]));
+        assert_error(run(&device, &[Some(1)]), ka::ErrorKind::InvalidKernel, &["only for numbers", "`fold`", file!()]);
+    }
     Ok(())
 }

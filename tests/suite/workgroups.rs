@@ -188,3 +188,54 @@ fn subgroup_and_workgroup_operations_keep_their_order_at_any_size() -> Result<()
     }
     Ok(())
 }
+
+#[kernel(workgroup = 128)]
+fn row_sums(#[constant] matrix: &NdSlice<f32, 2>, sums: &mut [(f32, i32)], first: &mut [f32]) {
+    if global_index() < subgroup_size() {
+        first[lane_index()] = subgroup_cumsum(0.5);
+    }
+    let row = global_index() / subgroup_size();
+    if row >= sums.len() {
+        return;
+    }
+    let part = (lane_index()..matrix.shape()[1]).step_by(subgroup_size()).map(|column| matrix[[row, column]]).sum();
+    let totals = (subgroup_sum::<f32>(part), subgroup_sum(-(part as i32)));
+    if lane_index() == 0 {
+        sums[row] = totals;
+    }
+}
+
+#[kernel(workgroup = 128)]
+fn straddles(shift: usize, out: &mut [f32]) {
+    if (global_index() + shift) / subgroup_size() == 0 {
+        out[lane_index()] = subgroup_sum(1.0);
+    }
+}
+
+#[test]
+fn a_subgroup_agrees_on_an_index_divided_by_its_size() -> Result<()> {
+    let values: Vec<f32> = (0..7 * 150).map(|i| (i * i % 23) as f32).collect();
+    let expected: Vec<_> = values.chunks(150).map(|row| row.iter().sum()).map(|sum: f32| (sum, -sum as i32)).collect();
+    for device in all_poses() {
+        let (matrix, size) =
+            (Array::from_slice(&device, &values)?.into_shape([7, 150])?, device.info().subgroup_size());
+        let (mut sums, mut first) = (Array::zeros(&device, 7)?, Array::zeros(&device, size)?);
+        row_sums(&matrix, &mut sums, &mut first).launch_groups((7 * size).div_ceil(128))?;
+        assert_eq!(sums.to_vec()?, expected, "{device}");
+        assert!(first.to_vec()?.into_iter().eq((1..=size).map(|lanes| lanes as f32 / 2.0)), "{device}");
+        if size > 1 {
+            assert_error(straddles(1, &mut first).launch(128), ka::ErrorKind::InvalidKernel, &["part of a subgroup"]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_float_atomic_takes_any_update() -> Result<()> {
+    for device in devices() {
+        let mut cell = Array::full(&device, 1, 1.0f32)?;
+        foreachindex!(50, |_| _ = cell[0].fetch_update(Relaxed, Relaxed, |x| (x < 1e6).then_some(2.0 * x)))?;
+        assert_eq!(cell.to_vec()?, [1_048_576.0]);
+    }
+    Ok(())
+}

@@ -30,4 +30,9 @@ fn safe(x: &mut [f32]) {
     x[0] = 1.0;
 }
 
+#[kernel]
+fn borrowed(#[specialize] a: &f32, x: &mut [f32]) {
+    x[0] = *a;
+}
+
 fn main() {}

@@ -382,11 +382,6 @@ impl Module {
         self.values[id.0 as usize].1
     }
 
-    /// The bits of a constant.
-    pub fn constant(&self, id: Id) -> Option<u64> {
-        if let Def::Const(bits) = self.def(id) { Some(bits) } else { None }
-    }
-
     /// Where a memory is.
     pub fn space(&self, id: MemoryId) -> &Space {
         &self.memories[id.0 as usize].space

@@ -18,7 +18,7 @@ pub enum Source {
     Indices,
 }
 
-pub struct Grid {
+pub struct NdSlice {
     source: Source,
     shape: Vec<Id>,
     strides: Strides,
@@ -44,9 +44,10 @@ impl Stager<'_> {
                 Place::Slice(Sequence::Argument(Rc::new(self.source(source)?)), self.size(0), self.size_param(*len))
                     .borrow()
             }
-            Argument::Grid(source, shape, strides) => {
+            Argument::NdSlice(source, shape, strides) => {
                 let shape = shape.iter().map(|&extent| self.size_param(extent)).collect();
-                Place::Grid(Rc::new(Grid { source: self.source(source)?, shape, strides: strides.clone() })).borrow()
+                Place::NdSlice(Rc::new(NdSlice { source: self.source(source)?, shape, strides: strides.clone() }))
+                    .borrow()
             }
             Argument::Op(operation) => self.operation(operation)?,
         })
@@ -130,33 +131,28 @@ impl Stager<'_> {
         }))
     }
 
-    pub(super) fn grid_shape(&mut self, place: &Place) -> Flow {
+    pub(super) fn nd_shape(&mut self, place: &Place) -> Flow {
         match place {
-            Place::Grid(grid) => Ok(Value::array(grid.shape.iter().copied().map(Value::size))),
-            Place::Either(options) => self.either(options, &Self::grid_shape),
+            Place::NdSlice(nd) => Ok(Value::array(nd.shape.iter().copied().map(Value::size))),
+            Place::Either(options) => self.either(options, &Self::nd_shape),
             _ => self.bug("an `NdSlice`"),
         }
     }
 
-    pub(super) fn grid_element(&mut self, place: &Place, position: &Value, checked: bool) -> Flow<Place> {
-        let grid = match place {
-            Place::Grid(grid) => grid,
+    pub(super) fn nd_element(&mut self, place: &Place, position: &Value, checked: bool) -> Flow<Place> {
+        let nd = match place {
+            Place::NdSlice(nd) => nd,
             Place::Either(options) => {
-                let element = self.either(options, &|stager, place| {
-                    stager.grid_element(place, position, checked).map(Place::borrow)
-                })?;
+                let element = self
+                    .either(options, &|stager, place| stager.nd_element(place, position, checked).map(Place::borrow))?;
                 return self.deref(&Place::Temp(element));
             }
             _ => return self.bug("an `NdSlice`"),
         };
         let coordinates = position.parts().iter().map(|coordinate| self.id(coordinate)).collect::<Flow<Vec<_>>>()?;
         if checked {
-            let inside =
-                coordinates.iter().zip(&grid.shape).fold(self.builder.boolean(true), |all, (&coordinate, &extent)| {
-                    let within = self.builder.binary(BinaryOp::ULt, coordinate, extent);
-                    self.builder.and(all, within)
-                });
-            let shape = self.grid_shape(place)?;
+            let inside = self.in_bounds(place, position)?;
+            let shape = self.nd_shape(place)?;
             self.implicit_check(
                 inside,
                 "index out of bounds: the shape is {} but the index is {}",
@@ -164,7 +160,7 @@ impl Stager<'_> {
             );
         }
         let index =
-            self.apply_strides(&coordinates, &grid.strides).unwrap_or_else(|| self.flatten(&coordinates, &grid.shape));
-        self.source_element(&grid.source, index)
+            self.apply_strides(&coordinates, &nd.strides).unwrap_or_else(|| self.flatten(&coordinates, &nd.shape));
+        self.source_element(&nd.source, index)
     }
 }

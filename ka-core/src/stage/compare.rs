@@ -5,7 +5,7 @@ use super::value::{Head, Place, Value};
 use super::{Flow, Stager};
 use crate::ir::{BinaryOp, Id, UnaryOp};
 use crate::tree::{Callee, Comparison, Operator};
-use crate::types::{Nominal, OPTION, ORDERING, Prim};
+use crate::types::{Nominal, OPTION, ORDERING, Prim, REVERSE};
 
 /// Which of the three holds. None does where floats are unordered.
 #[derive(Clone, Copy)]
@@ -270,6 +270,9 @@ impl Stager<'_> {
         if let Some(answer) = self.custom(self.operator_of(order, &a, &b), &[&a, &b])? {
             return self.relation_of(&answer);
         }
+        if a.nominal().is_some_and(|nominal| nominal.is(&REVERSE)) {
+            return self.relation(order, &b.part(0), &a.part(0));
+        }
         if let (&Value::Scalar(mut prim, mut a), &Value::Scalar(_, mut b)) = (&a, &b) {
             if order == Order::Total && prim.is_float() {
                 (prim, a, b) =
@@ -323,21 +326,21 @@ impl Stager<'_> {
     /// The position of an enum's variant among the discriminants.
     fn rank(&mut self, value: &Value) -> Flow {
         let variants = value.nominal().map_or(&[][..], |nominal| nominal.adt.variants);
-        let rank = |discriminant| variants.iter().filter(|other| other.discriminant < discriminant).count() as i64;
+        let rank = |discriminant| variants.iter().filter(|other| other.discriminant < discriminant).count() as i128;
         self.by_variant(value, Prim::U32, rank)
     }
 
     /// A number that depends on an enum's discriminant.
-    pub(super) fn by_variant(&mut self, value: &Value, prim: Prim, number: impl Fn(i64) -> i64) -> Flow {
+    pub(super) fn by_variant(&mut self, value: &Value, prim: Prim, number: impl Fn(i128) -> i128) -> Flow {
         let (tag, Some(nominal)) = (self.id(&value.part(0))?, value.nominal()) else { return self.bug("an enum") };
-        let numbers: Vec<i64> = nominal.adt.variants.iter().map(|variant| number(variant.discriminant)).collect();
+        let numbers: Vec<i128> = nominal.adt.variants.iter().map(|variant| number(variant.discriminant)).collect();
         if (0..).zip(&numbers).all(|(index, &number)| index == number) {
             return Ok(Value::Scalar(prim, self.cast((Prim::U32, tag), prim)));
         }
         (0..).zip(numbers).try_fold(Value::Unset, |others, (variant, number)| {
             let (this, number) = (
                 self.builder.binary_with(BinaryOp::Eq, tag, variant),
-                self.literal(crate::tree::Literal::Int(number.into()), prim),
+                self.literal(crate::tree::Literal::Int(number), prim),
             );
             self.select(this, &number, &others)
         })

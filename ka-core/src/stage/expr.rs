@@ -1,30 +1,25 @@
-//! Expressions and statements, in Rust's order of evaluation.
+//! Expressions, in Rust's order of evaluation.
 
 use std::rc::Rc;
 
 use super::value::{Closure, Head, Place, Value};
 use super::{Flow, Stager, Stop};
-use crate::ir::BinaryOp;
-use crate::tree::{At, Constant, Expr, Operator, Site, SiteIndex, Statement, TypeSite, VariantName};
+use crate::tree::{At, Constant, Expr, Operator, Site, SiteIndex, TypeSite, VariantName};
 use crate::types::{self, Nominal, Prim, Type};
 
 /// A longer local array would not fit an invocation's memory on any GPU.
 const MAX_LOCAL_ARRAY: usize = 1 << 16;
-
-fn has_let(condition: &Expr) -> bool {
-    matches!(condition, Expr::Let(..)) || matches!(condition, Expr::And(a, b) if has_let(a) || has_let(b))
-}
 
 impl Stager<'_> {
     pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Flow<Vec<Value>> {
         exprs.iter().map(|expr| self.value(expr)).collect()
     }
 
-    fn optional(&mut self, expr: Option<&'static Expr>) -> Flow {
+    pub(super) fn optional(&mut self, expr: Option<&'static Expr>) -> Flow {
         expr.map_or_else(|| Ok(Value::unit()), |expr| self.value(expr))
     }
 
-    fn condition(&mut self, expr: &'static Expr) -> Flow<crate::ir::Id> {
+    pub(super) fn condition(&mut self, expr: &'static Expr) -> Flow<crate::ir::Id> {
         self.value(expr).and_then(|value| self.id(&value))
     }
 
@@ -95,6 +90,7 @@ impl Stager<'_> {
                 Value::Aggregate(Head::Constructor(ty, index), [].into())
             }
             Constant::Variant(Nominal { adt: types::Adt { name, .. }, .. }, _) => return self.not_a_device_type(name),
+            Constant::Refused(why) => return self.refuse(why),
             Constant::Opaque(name) => return self.not_a_device_type(name),
         }))
     }
@@ -246,256 +242,5 @@ impl Stager<'_> {
             Expr::Print(ref format, stderr, at) => self.print(format, stderr, at),
             _ => self.control_flow(expr),
         }
-    }
-
-    fn control_flow(&mut self, expr: &'static Expr) -> Flow {
-        match *expr {
-            Expr::Block(statements, tail) => self.scoped(|stager| {
-                statements.iter().try_for_each(|statement| stager.statement(statement))?;
-                stager.optional(tail)
-            }),
-            Expr::If(condition, then, otherwise, at) => self.if_else(condition, then, otherwise, at),
-            Expr::Match(scrutinee, arms, at) => {
-                self.place(scrutinee, false).and_then(|place| self.match_arms(&place, arms, at))
-            }
-            Expr::Labelled(label, body) => self.scope(|stager, exit| stager.labelled(label, exit, exit, body)),
-            Expr::Loop(label, body, at) => {
-                self.at(at);
-                self.repeat(&mut |stager, exit, head| stager.labelled(label, exit, head, body))
-            }
-            Expr::For(label, pattern, iterable, body, unroll, at) => self.scoped(|stager| {
-                let iterable = stager.value(iterable)?;
-                stager.at(at);
-                stager.for_loop(label, pattern, iterable, body, unroll)
-            }),
-            Expr::Break(label, _) | Expr::Continue(label) => {
-                let value = self.optional(if let Expr::Break(_, value) = *expr { value } else { None })?;
-                let Some(&(_, exit, next)) = self.frame().labels.iter().rfind(|open| open.0 == label) else {
-                    return self.bug("a label");
-                };
-                Err(self.jump(if matches!(expr, Expr::Break(..)) { exit } else { next }, value))
-            }
-            Expr::Return(value) => self.optional(value).and_then(|value| self.leave(value)),
-            Expr::Try(inner, at) => {
-                let value = self.value(inner)?;
-                self.at(at);
-                let Some(nominal) = value.nominal() else { return Err(Stop::Abort) };
-                let success = usize::from(nominal.is(&types::OPTION));
-                let succeeded = self.is_variant(&Place::Temp(value.clone()), success)?;
-                let failure = self.make(nominal, None, 1 - success, value.part(2 - success).parts().to_vec());
-                self.branch(succeeded, |_| Ok(Value::unit()), |stager| stager.leave(failure))?;
-                Ok(value.part(success + 1).part(0))
-            }
-            _ => self.bug("an expression"),
-        }
-    }
-
-    fn leave(&mut self, value: Value) -> Flow {
-        let Some(exit) = self.frame().exit else { return self.bug("a function that returns") };
-        Err(self.jump(exit, value))
-    }
-
-    fn if_else(
-        &mut self,
-        condition: &'static Expr,
-        then: &'static Expr,
-        otherwise: Option<&'static Expr>,
-        at: At,
-    ) -> Flow {
-        let otherwise = |stager: &mut Self| stager.optional(otherwise);
-        if let Expr::Let(pattern, scrutinee, _) = *condition {
-            let place = self.place(scrutinee, false)?;
-            self.at(at);
-            let matches = self.test(pattern, place.clone())?;
-            return self.branch(
-                matches,
-                |stager| stager.bind(pattern, place, false).and_then(|()| stager.value(then)),
-                otherwise,
-            );
-        }
-        if !has_let(condition) {
-            let holds = self.condition(condition)?;
-            self.at(at);
-            return self.branch(holds, |stager| stager.value(then), otherwise);
-        }
-        self.scope(|stager, end| {
-            stager.scope(|stager, failed| {
-                stager.require(condition, failed, at)?;
-                let value = stager.value(then)?;
-                Err(stager.jump(end, value))
-            })?;
-            otherwise(stager)
-        })
-    }
-
-    /// Goes on, with its bindings, only where a chain of conditions holds.
-    fn require(&mut self, condition: &'static Expr, failed: usize, at: At) -> Flow<()> {
-        match *condition {
-            Expr::And(a, b) => self.require(a, failed, at).and_then(|()| self.require(b, failed, at)),
-            Expr::Let(pattern, scrutinee, at) => {
-                let place = self.place(scrutinee, false)?;
-                self.at(at);
-                self.test(pattern, place.clone()).and_then(|matches| self.jump_unless(matches, failed))?;
-                self.bind(pattern, place, false)
-            }
-            _ => {
-                let holds = self.condition(condition)?;
-                self.at(at);
-                self.jump_unless(holds, failed)
-            }
-        }
-    }
-
-    fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
-        let (pattern, value, otherwise, at) = match statement {
-            Statement::Expr(expr) => return self.value(expr).map(drop),
-            Statement::Let(pattern, value, otherwise, at) => (pattern, value, otherwise, *at),
-        };
-        self.at(at);
-        let place = value.as_ref().map_or(Ok(Place::Temp(Value::Unset)), |value| self.place(value, false))?;
-        self.at(at);
-        if let Some(otherwise) = otherwise {
-            let matches = self.test(pattern, place.clone())?;
-            self.branch(matches, |_| Ok(Value::unit()), |stager| stager.value(otherwise))?;
-        }
-        self.bind(pattern, place, false)
-    }
-
-    /// A binary operator on any operands.
-    pub(super) fn apply(&mut self, operator: Operator, a: Value, b: Value) -> Flow {
-        match (self.plain(a)?, self.plain(b)?) {
-            (Value::Scalar(left, a), Value::Scalar(right, b)) => self.arithmetic(operator, (left, a), (right, b)),
-            (Value::Unset, _) | (_, Value::Unset) => Err(Stop::Abort),
-            (a, b) => self.overloaded(operator, a, Some(b)),
-        }
-    }
-
-    fn operator(&mut self, expr: &'static Expr) -> Flow {
-        match *expr {
-            Expr::Unary(operator, operand, site, at) => {
-                let operand = self.value(operand)?;
-                self.at(at);
-                match (self.callee(site), self.plain(operand.clone())?) {
-                    (Some(callee), _) => self.call(callee, vec![operand]),
-                    (None, Value::Scalar(prim, id)) => Ok(self.negate(operator, prim, id)),
-                    (None, other) => self.overloaded(operator, other, None),
-                }
-            }
-            Expr::Binary(operator, a, b, site, at) => {
-                let a = self.value(a)?;
-                // `size & !mask` never needs the high bits that `!mask` alone would.
-                if let (Operator::BitAnd, Value::Scalar(Prim::Usize, a), Expr::Unary(Operator::Not, mask, ..)) =
-                    (operator, &a, b)
-                {
-                    let mask = self.condition(mask)?;
-                    let kept = self.builder.not(mask);
-                    return Ok(Value::size(self.builder.binary(BinaryOp::And, *a, kept)));
-                }
-                let b = self.value(b)?;
-                self.at(at);
-                match self.callee(site) {
-                    Some(callee) => self.call(callee, vec![a, b]),
-                    None => self.apply(operator, a, b),
-                }
-            }
-            Expr::Compare(comparison, a, b, site, at) => {
-                // The left side is read first, unless it is a slice, which the right cannot change.
-                let a = self.place(a, false)?;
-                let a = if matches!(a, Place::Cell(..) | Place::Memory(..)) { Place::Temp(self.read(&a)?) } else { a };
-                let (b, chosen) = (self.place(b, false)?, self.callee(site));
-                self.at(at);
-                self.comparison(comparison, a, b, chosen).map(Value::bool)
-            }
-            Expr::Cast(operand, site, at) => {
-                let (operand, ty) = (self.value(operand)?, self.type_site(site)?);
-                self.at(at);
-                match operand {
-                    Value::Scalar(from, id) => {
-                        self.primitive(ty).map(|to| Value::Scalar(to, self.cast((from, id), to)))
-                    }
-                    Value::Aggregate(Head::Enum(..), _) if let Some(to) = Prim::of(ty.id) => {
-                        self.by_variant(&operand, to, |discriminant| discriminant)
-                    }
-                    other => Ok(other),
-                }
-            }
-            Expr::Assign(target, value, at) => {
-                let (value, place) = (self.value(value)?, self.place(target, true)?);
-                self.at(at);
-                let depth =
-                    if matches!(self.peek(&place), Some(Value::Unset)) { usize::MAX } else { self.depth(&place) };
-                let value = self.peel_to(Place::Temp(value), depth).and_then(|value| self.read(&value))?;
-                self.write(&place, value).map(|()| Value::unit())
-            }
-            Expr::Update(assigning, plain, target, value, site, at) => {
-                // Rust evaluates the right side first only where both sides are primitives.
-                if let Some(callee) = self.callee(site) {
-                    let args = vec![self.place(target, true)?.borrow(), self.value(value)?];
-                    self.at(at);
-                    return self.call(callee, args);
-                }
-                let (value, place) = (self.value(value)?, self.place(target, true)?);
-                self.at(at);
-                let (old, value) = (self.read(&place)?, self.plain(value)?);
-                if old.nominal().or(value.nominal()).is_some() {
-                    let Some(callee) = self.overload_for(assigning, &old, &value) else {
-                        return self.missing_overload(assigning, old.nominal());
-                    };
-                    return self.call(callee, vec![place.borrow(), value]);
-                }
-                let new = self.apply(plain, old, value)?;
-                self.write(&place, new).map(|()| Value::unit())
-            }
-            _ => self.bug("an operator"),
-        }
-    }
-
-    /// Checked indexing of an array, a slice or an `NdSlice`.
-    pub(super) fn index(&mut self, base: &Place, index: &Value) -> Flow<Place> {
-        let range = match index {
-            Value::Aggregate(Head::Array, _) => return self.grid_element(base, index, true),
-            Value::Aggregate(Head::Struct(range), _) => *range,
-            _ => {
-                let (index, len) = (self.id(index)?, self.len(base)?);
-                let inside = self.builder.binary(BinaryOp::ULt, index, len);
-                self.implicit_check(
-                    inside,
-                    "index out of bounds: the len is {} but the index is {}",
-                    &[Value::size(len), Value::size(index)],
-                );
-                return self.element(base, index);
-            }
-        };
-        let len = self.len(base)?;
-        let (start, end) = self.range_ends(range, index, len)?;
-        let (ordered, inside) = (self.builder.at_most(start, end), self.builder.at_most(end, len));
-        let valid = self.builder.and(ordered, inside);
-        self.implicit_check(
-            valid,
-            "range {}..{} out of bounds for a slice of length {}",
-            &[start, end, len].map(Value::size),
-        );
-        let count = self.builder.binary(BinaryOp::Sub, end, start);
-        self.subslice(base, start, count)
-    }
-
-    /// Any range of `usize` as a half-open one. An end that would overflow stays out of bounds.
-    pub(super) fn range_ends(
-        &mut self,
-        range: Nominal,
-        value: &Value,
-        len: crate::ir::Id,
-    ) -> Flow<(crate::ir::Id, crate::ir::Id)> {
-        let fields = range.adt.variants[0].fields;
-        let zero = self.size(0);
-        let mut part = |name, default| {
-            fields.iter().position(|field| *field == name).map_or(Ok(default), |index| self.id(&value.part(index)))
-        };
-        let (start, mut end) = (part("start", zero)?, part("end", len)?);
-        if range.is(&types::RANGE_INCLUSIVE) || range.is(&types::RANGE_TO_INCLUSIVE) {
-            end = self.builder.binary_with(BinaryOp::UMin, end, u64::MAX - 1);
-            end = self.builder.binary_with(BinaryOp::Add, end, 1);
-        }
-        Ok((start, end))
     }
 }

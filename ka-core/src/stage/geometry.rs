@@ -7,11 +7,11 @@ use super::intrinsic::Geometry;
 use super::value::Value;
 use super::{Flow, Stager};
 use crate::ir::{BinaryOp, Builtin, Def, Id, Ty};
-use crate::signature::{Extent, FIRST_GROUP, Param};
+use crate::signature::{Extent, FIRST_GROUP, MAX_SIZE, Param};
 use crate::types::Prim;
 
 /// A wide size is below this, which leaves room to prove that sums of sizes fit.
-const WIDE_LIMIT: u64 = 1 << 60;
+const WIDE_LIMIT: u64 = 2 * MAX_SIZE;
 
 #[derive(Clone)]
 pub struct Indices {

@@ -139,7 +139,7 @@ impl Stager<'_> {
     fn on_place(&mut self, intrinsic: Intrinsic, place: &Place, args: &[Value]) -> Flow {
         match (intrinsic, args) {
             (Intrinsic::Len, _) => self.len(place).map(Value::size),
-            (Intrinsic::Shape, _) => self.grid_shape(place),
+            (Intrinsic::Shape, _) => self.nd_shape(place),
             (Intrinsic::InBounds, [index]) => self.in_bounds(place, index).map(Value::bool),
             (Intrinsic::Prefetch, [index]) => {
                 if let (Place::Slice(Sequence::Argument(source), start, _), true) = (place, self.target.prefetches) {
@@ -155,7 +155,7 @@ impl Stager<'_> {
                     self.check(inside, "unchecked index {} is out of bounds", args);
                 }
                 let element = match index {
-                    Value::Aggregate(Head::Array, _) => self.grid_element(place, index, false),
+                    Value::Aggregate(Head::Array, _) => self.nd_element(place, index, false),
                     Value::Aggregate(Head::Struct(range), _) => {
                         let (start, end) = self.len(place).and_then(|len| self.range_ends(*range, index, len))?;
                         let len = self.builder.binary(BinaryOp::Sub, end, start);
@@ -183,24 +183,6 @@ impl Stager<'_> {
             }
             _ => self.bug("an intrinsic's arguments"),
         }
-    }
-
-    fn in_bounds(&mut self, place: &Place, index: &Value) -> Flow<Id> {
-        let (indices, lens) = match index {
-            Value::Aggregate(Head::Array, position) => (position.to_vec(), self.grid_shape(place)?.parts().to_vec()),
-            Value::Aggregate(Head::Struct(range), _) => {
-                let len = self.len(place)?;
-                let (start, end) = self.range_ends(*range, index, len)?;
-                let (ordered, inside) = (self.builder.at_most(start, end), self.builder.at_most(end, len));
-                return Ok(self.builder.and(ordered, inside));
-            }
-            _ => (vec![index.clone()], vec![Value::size(self.len(place)?)]),
-        };
-        indices.iter().zip(&lens).try_fold(self.builder.boolean(true), |all, (index, len)| {
-            let (index, len) = (self.id(index)?, self.id(len)?);
-            let inside = self.builder.binary(BinaryOp::ULt, index, len);
-            Ok(self.builder.and(all, inside))
-        })
     }
 
     fn numeric(&mut self, intrinsic: Intrinsic, result: Option<TypeSite>, args: &[Value]) -> Flow {
@@ -271,7 +253,9 @@ impl Stager<'_> {
                 let lane = self.builder.binary_with(BinaryOp::URem, lane, size.into());
                 self.shuffle(value, lane)
             }
-            (_, [value]) => self.id(value).map(|id| Value::Scalar(Prim::U32, self.subgroup_op(op, vec![id], 1)[0])),
+            (_, [value]) => {
+                self.scalar(value).map(|(prim, id)| Value::Scalar(prim, self.subgroup_op(op, vec![id], 1)[0]))
+            }
             _ => self.bug("an intrinsic's arguments"),
         }
     }

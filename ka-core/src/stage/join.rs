@@ -186,7 +186,7 @@ fn same_object(a: &Place, b: &Place) -> bool {
             x == y && same_object(a, b)
         }
         (Place::Slice(Sequence::Argument(a), ..), Place::Slice(Sequence::Argument(b), ..)) => Rc::ptr_eq(a, b),
-        (Place::Grid(a), Place::Grid(b)) => Rc::ptr_eq(a, b),
+        (Place::NdSlice(a), Place::NdSlice(b)) => Rc::ptr_eq(a, b),
         _ => false,
     }
 }

@@ -7,11 +7,11 @@ use crate::ir::{Builder, Id, Join, Jump, Kind, Merge, Ty};
 use crate::tree::{Expr, Pattern, Unroll};
 use crate::types::Type;
 
-/// A loop with a constant length is unrolled if it has at most this many passes...
-const AUTO_UNROLL_PASSES: u64 = 32;
+/// A loop with a constant length is unrolled if it has at most this many iterations...
+const AUTO_UNROLLED: u64 = 32;
 /// ...and this many values in all.
 const AUTO_UNROLL_VALUES: usize = 1200;
-const MAX_UNROLL_PASSES: u64 = 4096;
+const MAX_UNROLLED: u64 = 4096;
 /// Each attempt makes at least one more scalar vary, and real loops settle in three.
 const MAX_ATTEMPTS: usize = 1024;
 
@@ -150,7 +150,7 @@ impl Stager<'_> {
         let iterator = self.make_iterator(iterable)?;
         let iterator = self.new_cell(iterator, None);
         let location = self.builder.location;
-        let pass = |stager: &mut Self, exit: usize, head: Option<usize>| {
+        let iteration = |stager: &mut Self, exit: usize, head: Option<usize>| {
             stager.builder.location = location;
             let item = stager.advance(&iterator, false, exit)?;
             let run = |stager: &mut Self, next: usize| {
@@ -162,42 +162,43 @@ impl Stager<'_> {
                 None => stager.scope(run),
             }
         };
-        let (least, most) = self.passes(&iterator)?;
+        let (least, most) = self.iterations(&iterator)?;
         match unroll {
-            Unroll::Full if most > MAX_UNROLL_PASSES => {
-                return self.refuse(format!("`#[unroll]` needs a loop that is known to end within {MAX_UNROLL_PASSES} passes; use constant bounds, or `#[unroll(4)]`"));
+            Unroll::Full if most > MAX_UNROLLED => {
+                return self.refuse(format!("`#[unroll]` needs a loop that is known to end within {MAX_UNROLLED} iterations; use constant bounds, or `#[unroll(4)]`"));
             }
             Unroll::Full => {
-                return self.scope(|stager, exit| (0..most).try_fold(Value::unit(), |_, _| pass(stager, exit, None)));
+                return self
+                    .scope(|stager, exit| (0..most).try_fold(Value::unit(), |_, _| iteration(stager, exit, None)));
             }
             Unroll::By(times) => {
                 return self.repeat(&mut |stager, exit, _| {
-                    (0..times).try_fold(Value::unit(), |_, _| pass(stager, exit, None))
+                    (0..times).try_fold(Value::unit(), |_, _| iteration(stager, exit, None))
                 });
             }
-            Unroll::Auto if least == most && most <= AUTO_UNROLL_PASSES => {
-                if let Some(outcome) = self.unroll_if_small(most, &pass) {
+            Unroll::Auto if least == most && most <= AUTO_UNROLLED => {
+                if let Some(outcome) = self.unroll_if_small(most, &iteration) {
                     return outcome;
                 }
             }
             Unroll::Auto => {}
         }
-        self.repeat(&mut |stager, exit, head| pass(stager, exit, Some(head)))
+        self.repeat(&mut |stager, exit, head| iteration(stager, exit, Some(head)))
     }
 
     fn unroll_if_small(
         &mut self,
-        passes: u64,
-        pass: &impl Fn(&mut Self, usize, Option<usize>) -> Flow,
+        iterations: u64,
+        iteration: &impl Fn(&mut Self, usize, Option<usize>) -> Flow,
     ) -> Option<Flow> {
         let (start, values) = (self.checkpoint(), self.builder.module.values.len());
         let mut too_large = false;
         self.builder.begin();
         let outcome = self.scope(|stager, exit| {
-            for done in 1..=passes {
-                pass(stager, exit, None)?;
-                let expected = (stager.builder.module.values.len() - values) * passes as usize / done as usize;
-                too_large = done < passes && expected > AUTO_UNROLL_VALUES;
+            for done in 1..=iterations {
+                iteration(stager, exit, None)?;
+                let expected = (stager.builder.module.values.len() - values) * iterations as usize / done as usize;
+                too_large = done < iterations && expected > AUTO_UNROLL_VALUES;
                 if too_large {
                     break;
                 }
@@ -228,7 +229,7 @@ impl Stager<'_> {
     }
 
     /// Bounds on how many items an iterator has left. Finding out leaves no trace.
-    fn passes(&mut self, iterator: &Place) -> Flow<(u64, u64)> {
+    fn iterations(&mut self, iterator: &Place) -> Flow<(u64, u64)> {
         let (start, wide) = (self.checkpoint(), self.found.wide);
         self.builder.begin();
         let bounds = match self.remaining(iterator) {

@@ -143,7 +143,7 @@ impl Stager<'_> {
                 Place::Memory(Address { offset: address.offset + field.offset, ..address.clone() }, field.ty)
             }
             Place::Either(options) => self.project(options, &|stager, place| stager.field(place, variant, index))?,
-            Place::Slice(..) | Place::Grid(_) => return self.bug("a struct"),
+            Place::Slice(..) | Place::NdSlice(_) => return self.bug("a struct"),
         })
     }
 
@@ -203,7 +203,7 @@ impl Stager<'_> {
                 Some(table) => self.element(&table, index)?,
                 None => Place::Temp(self.read_part(array, &[Step::Index(index)])?),
             },
-            Place::Grid(_) => return self.bug("a slice"),
+            Place::NdSlice(_) => return self.bug("a slice"),
         })
     }
 
@@ -229,7 +229,7 @@ impl Stager<'_> {
                     (0..len as usize).map(|index| self.element_at(place, index).and_then(|item| self.read(&item)));
                 Ok(Value::array(items.collect::<Flow<Vec<_>>>()?))
             }
-            Place::Grid(_) => self.refuse("an `NdSlice` cannot be used as one value"),
+            Place::NdSlice(_) => self.refuse("an `NdSlice` cannot be used as one value"),
         }
     }
 
@@ -253,7 +253,7 @@ impl Stager<'_> {
                 let element = self.element_at(place, index)?;
                 self.write(&element, item.clone())
             }),
-            Place::Temp(_) | Place::Grid(_) => {
+            Place::Temp(_) | Place::NdSlice(_) => {
                 self.refuse("this changes a temporary value; bind it with `let mut` first")
             }
         }

@@ -85,7 +85,7 @@ impl Stager<'_> {
         let place = self.peel(place)?;
         match &place {
             Place::Slice(.., len) if self.builder.known(*len).is_none() => return Ok(Value::Unset),
-            Place::Grid(_) => return Ok(Value::Unset),
+            Place::NdSlice(_) => return Ok(Value::Unset),
             _ => {}
         }
         let value = self.read(&place)?;

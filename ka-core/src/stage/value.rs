@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::rc::Rc;
 
-use super::arguments::{Grid, Source};
+use super::arguments::{NdSlice, Source};
 use super::iterator::Adapter;
 use crate::ir::{Address, Id};
 use crate::tree::{Callee, Checks, Code, Instance, Local, TypeSite};
@@ -55,7 +55,7 @@ pub enum Place {
     Memory(Address, Type),
     /// A start and a length within a sequence.
     Slice(Sequence, Id, Id),
-    Grid(Rc<Grid>),
+    NdSlice(Rc<NdSlice>),
     /// The place whose boolean is true, where a reference can point into several objects.
     Either(Vec<(Id, Place)>),
 }

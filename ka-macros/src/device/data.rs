@@ -51,12 +51,12 @@ fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
     };
     let repr =
         listed(input, "repr").into_iter().find(|name| crate::names::is_primitive(name)).unwrap_or("isize".into());
-    let (repr, mut base, mut offset) = (format_ident!("{repr}"), quote!(0), -1i64);
+    let (repr, mut base, mut offset) = (format_ident!("{repr}"), quote!(0), -1i128);
     let mut variants = Vec::new();
     for syn::Variant { ident: name, fields, discriminant, .. } in &data.variants {
         offset += 1;
         if let Some((_, value)) = discriminant {
-            (base, offset) = (quote!(::core::convert::identity::<#repr>(#value) as i64), 0);
+            (base, offset) = (quote!(::core::convert::identity::<#repr>(#value) as i128), 0);
         }
         variants.push(Variant { name, path: quote!(Self::#name), fields, discriminant: quote!((#base) + #offset) });
     }

@@ -16,8 +16,9 @@ use syn::{Error, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, Visibil
 use crate::names::{has_impl_trait, twin_name};
 use crate::twin::{self, Context, StripUnroll};
 
+const USAGE: &str = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
+
 pub fn expand(options: TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
-    let usage = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
     let expanded = match syn::parse2(tokens.clone()) {
         Ok(Item::Fn(function)) if options.to_string() == "unchecked" && function.sig.receiver().is_none() => {
             twin::allow_unchecked(&function.sig)
@@ -27,7 +28,7 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> syn::Result<TokenStr
             Err(Error::new_spanned(options, "the only option is `unchecked`, on a free function"))
         }
         Ok(item) => expand_item(item, false),
-        Err(_) => Err(Error::new(proc_macro2::Span::call_site(), usage)),
+        Err(_) => Err(Error::new(proc_macro2::Span::call_site(), USAGE)),
     };
     // The item stays, so that one mistake does not cause an error at each use.
     Ok(expanded.unwrap_or_else(|error| TokenStream::from_iter([error.into_compile_error(), tokens])))
@@ -54,10 +55,7 @@ pub fn expand_item(item: Item, library: bool) -> syn::Result<TokenStream> {
             proc_macro2::Span::call_site(),
             "constants work on a device as they are; remove `#[device]`",
         )),
-        _ => Err(Error::new(
-            proc_macro2::Span::call_site(),
-            "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`",
-        )),
+        _ => Err(Error::new(proc_macro2::Span::call_site(), USAGE)),
     }
 }
 

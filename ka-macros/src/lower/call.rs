@@ -10,8 +10,8 @@ use super::expr::{bare, member_name};
 use super::scope::Access;
 use super::{Lowered, Lowering, split};
 use crate::names::{
-    CORE_FUNCTIONS, CORE_TRAITS, hidden, is_capitalized, is_primitive, is_type_name, last_segment, number_trait,
-    twin_name,
+    CORE_FUNCTIONS, CORE_TRAITS, WRITING_METHODS, hidden, is_capitalized, is_primitive, is_type_name, last_segment,
+    number_trait, twin_name,
 };
 
 /// The arguments that the stand-ins for functions without `#[device]` go up to.
@@ -201,6 +201,8 @@ impl Lowering<'_> {
         let text = name.to_string();
         if text.starts_with("fetch_") || text.starts_with("compare_exchange") || text == "store" {
             self.note_access(&call.receiver, Access::Atomic);
+        } else if text.ends_with("_mut") || WRITING_METHODS.contains(&text.as_str()) {
+            self.note_access(&call.receiver, Access::Write);
         }
         let ((site, tag), at, source) =
             (self.callee_site(name.span()), self.at(name.span()), (name == "into").then(|| self.tag()));

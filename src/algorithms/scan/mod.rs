@@ -66,7 +66,7 @@ impl<T> ScanOptions<T> {
         Self { init: Some(init), exclusive: true, ..self }
     }
 
-    /// Scans each line along this axis apart.
+    /// Scans each line along this axis separately.
     pub fn axis(self, axis: usize) -> Self {
         Self { axis: Some(axis), ..self }
     }

@@ -71,7 +71,7 @@ impl<'a, T> SortOptions<'a, T> {
         Self { descending: true, ..self }
     }
 
-    /// Sorts each line along this axis apart.
+    /// Sorts each line along this axis separately.
     pub fn axis(self, axis: usize) -> Self {
         Self { axis: Some(axis), ..self }
     }

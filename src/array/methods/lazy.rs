@@ -1,6 +1,8 @@
 //! Making lazy expressions.
 
-use std::ops::Range;
+use std::ops::{Bound, RangeBounds};
+
+use ka_core::error;
 
 use crate::array::layout::checked_len;
 use crate::array::{Input, Node};
@@ -68,14 +70,19 @@ lazy! {
 }
 
 impl<T: Integer> Lazy<'static, T> {
-    /// The integers of a range, which take no memory.
+    /// The integers of `a..b` or `a..=b`, which take no memory.
     #[doc = shown!("
 assert_eq!(ka::Lazy::range(&device, 1..5)?.map(op!(|i: i32| i * i)).sum()?, 30);
 ")]
     #[doc(alias("iota", "arange", "sequence", "counting_iterator"))]
-    pub fn range(device: &Device, range: Range<T>) -> Result<Self> {
-        let ([first, end], start) = ([range.start, range.end].map(|end| end.try_into().unwrap_or(0)), range.start);
-        let len = checked_len(&[usize::try_from((end - first).max(0)).unwrap_or(usize::MAX)])?;
+    pub fn range(device: &Device, range: impl RangeBounds<T>) -> Result<Self> {
+        let wide = |end: T| end.try_into().unwrap_or(0);
+        let (start, end) = match (range.start_bound(), range.end_bound()) {
+            (Bound::Included(&start), Bound::Excluded(&end)) => (start, wide(end)),
+            (Bound::Included(&start), Bound::Included(&last)) => (start, wide(last) + 1),
+            _ => return Err(error!(InvalidArgument, "a lazy range needs both ends: write `a..b` or `a..=b`")),
+        };
+        let len = checked_len(&[usize::try_from((end - wide(start)).max(0)).unwrap_or(usize::MAX)])?;
         let indices = Lazy::<usize>::new(Input::indices(device, &[len]));
         Ok(indices.map(op!(|index| wrapping_sum(start, cast::<usize, T>(index)))))
     }

@@ -59,7 +59,7 @@ assert_eq!(sorted.lower_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [1]
             self.lower_bound_by_into(needles, natural_order(), out)
         }
 
-        /// The same for [`lower_bound_by`](Self::lower_bound_by).
+        /// Writes [`lower_bound_by`](Self::lower_bound_by) to an array or view.
         pub fn lower_bound_by_into<U: DeviceType, I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<U, M>,
@@ -120,7 +120,7 @@ assert_eq!(sorted.upper_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [3]
             self.upper_bound_by_into(needles, natural_order(), out)
         }
 
-        /// The same for [`upper_bound_by`](Self::upper_bound_by).
+        /// Writes [`upper_bound_by`](Self::upper_bound_by) to an array or view.
         pub fn upper_bound_by_into<U: DeviceType, I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<U, M>,

@@ -34,6 +34,8 @@ fn ranges_are_sources() -> Result<()> {
     for device in devices() {
         assert_same(&Lazy::range(&device, -128i8..127)?.to_vec()?, &(-128..127).collect::<Vec<_>>(), &device);
         assert_eq!(Lazy::range(&device, 1u32..1001)?.sum()?, 500_500);
+        assert_same(&Lazy::range(&device, 0..=u8::MAX)?.to_vec()?, &(0..=u8::MAX).collect::<Vec<_>>(), &device);
+        assert_error(Lazy::range(&device, 3u32..), ka::ErrorKind::InvalidArgument, &["both ends"]);
         assert_eq!(Lazy::range(&device, 3usize..6)?.reversed().enumerate().to_vec()?, [(0, 5), (1, 4), (2, 3)]);
         let (start, end) = (5, 2);
         assert_eq!(Lazy::range(&device, start..end)?.max()?, None::<i32>);

@@ -92,7 +92,7 @@ fn radix_sort_takes_every_width_on_any_device() -> Result<()> {
 #[test]
 fn merge_sort_matches_std_at_every_tile_edge() -> Result<()> {
     for device in devices() {
-        for len in around(&[384, 896, 1152, 1792, 2304, 3840, 7680]).into_iter().chain([20_011]) {
+        for len in around(&[384, 896, 1152, 1792, 2304, 3840, 7680, 15_360]).into_iter().chain([20_011, 70_001]) {
             check(&device, &random(len, 64, |rng| rng.u32(..500)), &[SortAlgorithm::Merge], |&key| key)?;
         }
     }
@@ -287,4 +287,49 @@ fn a_forced_algorithm_is_obeyed_or_refused() -> Result<()> {
     assert_error(numbers.sort_pairs(&mut tokens), ErrorKind::InvalidArgument, &["[2]", "[3]"]);
     assert_error(numbers.sort_axis(1), ErrorKind::InvalidArgument, &["no axis 1"]);
     Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u64)]
+enum Huge {
+    Top = u64::MAX,
+    Low = 1,
+    Middle = 1 << 63,
+}
+
+#[test]
+fn reversed_keys_and_large_discriminants_order_as_on_the_host() -> Result<()> {
+    use std::cmp::Reverse;
+    let values = random(500, 77, |rng| ([Huge::Top, Huge::Low, Huge::Middle][rng.usize(..3)], rng.i32(-9..9)));
+    let mut expected = values.clone();
+    expected.sort_by_key(|&(huge, number)| (huge, Reverse(number / 2)));
+    for device in devices() {
+        let mut array = Array::from_slice(&device, &values)?;
+        array.sort_by_key(op!(|(huge, number)| (huge, Reverse(number / 2))))?;
+        assert_same(&array.to_vec()?, &expected, &device);
+        assert_eq!(array.map(op!(|(_, number)| Reverse(number))).max()?, Some(Reverse(-9)));
+    }
+    Ok(())
+}
+
+#[kernel]
+fn scramble(seed: u32, keys: &mut [u32]) {
+    keys[global_index()] = (global_index() as u32).wrapping_mul(seed);
+}
+
+/// If the keys changed between their count and their scatter, the sanitizer would see a write out of bounds.
+#[test]
+fn another_threads_launch_never_comes_inside_a_radix_sort() -> Result<()> {
+    let device = Device::select("sanitize")?;
+    let (mut keys, sorting) = (Array::zeros(&device, 3000)?, std::sync::atomic::AtomicBool::new(true));
+    let launches = [0x9e37_79b1, 0].map(|seed| scramble(seed, &mut keys));
+    std::thread::scope(|scope| {
+        let mut launches = launches.iter().cycle().take_while(|_| sorting.load(Relaxed));
+        let other = scope.spawn(move || launches.try_for_each(|launch| launch.clone().launch(3000)));
+        let options = SortOptions::new().algorithm(SortAlgorithm::RadixMultiPass);
+        let sorted = (0..6).try_for_each(|_| keys.sort_with(options.clone())).and_then(|()| device.synchronize());
+        sorting.store(false, Relaxed);
+        sorted.and(other.join().unwrap())
+    })
 }

@@ -42,7 +42,7 @@ struct Plan {
     /// How many earlier tiles one step of the look-back reads at once.
     look_back: usize,
     /// See [`rank::rank_tile`].
-    hopeful: bool,
+    speculative: bool,
     /// Whether a place in the output can need over 32 bits.
     wide: bool,
 }
@@ -86,7 +86,7 @@ pub fn sort(keys: &Input, values: Option<&Input>, row: usize, format: KeyFormat,
         value_words,
         single_pass,
         look_back: tuning.sort_look_back,
-        hopeful: tuning.sort_by_atomics > 0 && values.is_none(),
+        speculative: tuning.sort_by_atomics > 0 && values.is_none(),
         wide: u32::try_from(row).is_err(),
     };
     let sort_row = match format.bits {

@@ -54,7 +54,7 @@ fn rank_by_votes(counter: &mut u32, digit: usize, plan: Plan) -> u32 {
 
 /// Moves elements of one or two words to their places. The last word stays in `memory`, where a
 /// barrier must follow. Any word before it passes through: this returns those of every
-/// `group_size()`-th place, and where their bits in `mask` [`falls`].
+/// `group_size()`-th place, and the [`descents`] of their bits in `mask`.
 ///
 /// # Safety
 /// `memory` must have room for a word of each element.
@@ -77,7 +77,7 @@ pub unsafe fn arrange(
         return ([0; _], 0);
     }
     barrier();
-    let passed = (load(items, |item| memory[item * group_size() + local_index()]), falls(memory, items, mask, 0));
+    let passed = (load(items, |item| memory[item * group_size() + local_index()]), descents(memory, items, mask, 0));
     barrier();
     exchange(memory, 1);
     passed
@@ -86,8 +86,8 @@ pub unsafe fn arrange(
 /// Finds each key's place in the tile, and leaves `memory` free. Each subgroup has consecutive
 /// keys. The invocation of each digit gets its count, early through `counted`, and its start.
 ///
-/// With `hopeful`, keys may be ranked by atomic additions, which is much faster. That is stable only
-/// if the device serves lanes in order, and Vulkan does not say so: see [`falls`].
+/// With `speculative`, keys may be ranked by atomic additions, which is much faster. That is stable only
+/// if the device serves lanes in order, and Vulkan does not say so: see [`descents`].
 ///
 /// # Safety
 /// `memory` must have room for a counter for each subgroup and digit.
@@ -95,7 +95,7 @@ pub unsafe fn arrange(
 pub unsafe fn rank_tile(
     memory: &mut [u32],
     own: Items<Key>,
-    (plan, pass, hopeful): (Plan, u32, bool),
+    (plan, pass, speculative): (Plan, u32, bool),
     counted: impl Fn(u32),
 ) -> (Ranks, u32, u32) {
     let (local, digits, subgroups) = (local_index(), plan.digits(), group_size() / subgroup_size());
@@ -113,9 +113,9 @@ pub unsafe fn rank_tile(
         |memory: &[u32], item: usize| pretend::<&u32, &AtomicU32>(&memory[counter(item)]).fetch_add(1, Relaxed);
     let by_votes =
         |memory: &mut [u32], item: usize| rank_by_votes(&mut memory[counter(item)], plan.digit(own[item], pass), plan);
-    let first = if hopeful { by_atomic(memory, 0) } else { by_votes(memory, 0) };
+    let first = if speculative { by_atomic(memory, 0) } else { by_votes(memory, 0) };
     ranks.add(0, first);
-    if hopeful && !subgroup_any(first >= CROWDED) {
+    if speculative && !subgroup_any(first >= CROWDED) {
         #[unroll]
         for item in 1..plan.items {
             ranks.add(item, by_atomic(memory, item));
@@ -161,14 +161,14 @@ pub unsafe fn rank_tile(
 /// # Safety
 /// `memory` must hold the tile.
 #[device(unchecked)]
-pub unsafe fn falls(memory: &[u32], items: usize, mask: u32, ties: u32) -> u32 {
+pub unsafe fn descents(memory: &[u32], items: usize, mask: u32, ties: u32) -> u32 {
     let first = local_index() * items;
-    let (mut earlier, mut falls) = (memory[first.saturating_sub(1)] & mask, 0);
+    let (mut earlier, mut descents) = (memory[first.saturating_sub(1)] & mask, 0);
     #[unroll]
     for item in 0..items {
         let word = memory[first + item] & mask;
-        falls |= if word == earlier { ties & 1 << item } else { u32::from(word < earlier) << item };
+        descents |= if word == earlier { ties & 1 << item } else { u32::from(word < earlier) << item };
         earlier = word;
     }
-    falls
+    descents
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::key::{read, write};
-use super::rank::{arrange, falls, rank_tile};
+use super::rank::{arrange, descents, rank_tile};
 use super::{COUNT_BITS, Plan};
 use crate::algorithms::tile::{Items, MAX_ITEMS, for_each_inside, load, load_tile};
 use crate::lang::number::Unsigned;
@@ -74,10 +74,11 @@ pub unsafe fn scatter<U: Unsigned>(
         let key = plan.format.ordered(read(keys, base + source(item).min(len - 1), words));
         if source(item) < len { key } else { [u32::MAX, if words > 1 { u32::MAX } else { 0 }] }
     };
-    let (own, hopeful) = if len == size { (load(items, whole), plan.hopeful) } else { (load(items, padded), false) };
+    let (own, speculative) =
+        if len == size { (load(items, whole), plan.speculative) } else { (load(items, padded), false) };
 
     let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
-    if plan.hopeful && local == 0 {
+    if plan.speculative && local == 0 {
         is_spoilt.store(0, Relaxed);
     }
     let publish = |count: u32| {
@@ -85,13 +86,13 @@ pub unsafe fn scatter<U: Unsigned>(
             statuses[tile * digits + local].store(status(pass, 1, count), Relaxed);
         }
     };
-    let (ranks, count, in_tile) = rank_tile(memory, own, (plan, pass, hopeful), publish);
-    let (mut lows, low_falls) = arrange(memory, own, ranks, (items, words), plan.known_bits(pass, 0));
+    let (ranks, count, in_tile) = rank_tile(memory, own, (plan, pass, speculative), publish);
+    let (mut lows, low_descents) = arrange(memory, own, ranks, (items, words), plan.known_bits(pass, 0));
     // Stable ranks leave the keys in order by all digits so far, and keys without values need no
     // more. The first pass has no order to keep.
-    if hopeful && pass > 0 {
+    if speculative && pass > 0 {
         barrier();
-        if falls(memory, items, plan.known_bits(pass, words as u32 - 1), low_falls) != 0 {
+        if descents(memory, items, plan.known_bits(pass, words as u32 - 1), low_descents) != 0 {
             is_spoilt.store(1, Relaxed);
         }
     }
@@ -114,7 +115,7 @@ pub unsafe fn scatter<U: Unsigned>(
         if plan.wide { wide_shifts[local] = start - in_tile as usize } else { shifts[local] = start as u32 - in_tile }
     }
     barrier();
-    if plan.hopeful && is_spoilt.load(Relaxed) != 0 {
+    if plan.speculative && is_spoilt.load(Relaxed) != 0 {
         let own = load(items, whole);
         let (ranks, ..) = rank_tile(memory, own, (plan, pass, false), |_| ());
         (lows, _) = arrange(memory, own, ranks, (items, words), 0);
