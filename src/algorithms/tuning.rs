@@ -106,12 +106,12 @@ tuning! {
     /// The most such workgroups, each of which ends with an atomic addition for each counter.
     histogram_groups = [1024, 1024, 1024, 1024], in 1..=65536;
 
-    /// The invocations of a merging workgroup. 128 and 512 are 3% to 5% slower.
+    /// The invocations of a merging workgroup. 128 is as fast, and 512 is 13% slower.
     merge_group = [256, 256, 128, 256], in GROUPS;
     /// The elements of each: the most that lets three workgroups share a multiprocessor.
     merge_items = [15, 11, 9, 9], in 1..=MAX_ITEMS;
 
-    /// How many KiB ahead scans, filters and merges prefetch. It gains 3% to 7%, and 8192 less.
+    /// How many KiB ahead scans and filters prefetch. It gains 3% to 7%, and 8192 less.
     prefetch_kib = [4096, 0, 0, 0], in 0..=65536;
     /// The words that one prefetching load brings. 8 and 32 gain little.
     prefetch_words = [16, 16, 16, 16], in [8, 16, 32];

@@ -12,7 +12,7 @@ use runs::WAYS;
 use tiles::Plan;
 
 use crate::algorithms::copy::copy;
-use crate::algorithms::tile::{Prefetch, words};
+use crate::algorithms::tile::words;
 use crate::algorithms::{IndexType, reading, scratch, writing};
 use crate::array::Input;
 use crate::lang::intrinsics::cast;
@@ -56,7 +56,7 @@ fn sort_tiles<T: DeviceType>(
     let items = if row <= group * SHORT_ITEMS { items.min(SHORT_ITEMS) } else { items };
     // One row gets one shape, so that a new length compiles nothing.
     let team = if rows == 1 { group } else { row.div_ceil(items).next_power_of_two().min(group) };
-    let plan = Plan { items, descending, prefetch: Prefetch::NONE };
+    let plan = Plan { items, descending };
     // SAFETY: the arrays have equal shapes, which these workgroups cover.
     let launch = unsafe { tiles::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), plan) };
     (launch.workgroup([group / team, team]), [rows.div_ceil(group / team), row.div_ceil(team * items)])
@@ -114,8 +114,7 @@ fn merges<T: DeviceType, I: IndexType>(
     }
     let (device, rows) = (buffers[0].device(), buffers[0].len() / row);
     let (group, items) = tiling::<T>(device);
-    let (plan, size) =
-        (Plan { items, descending, prefetch: Prefetch::new(device, group * items, words::<T>()) }, group * items);
+    let (plan, size) = (Plan { items, descending }, group * items);
     let (splits, mut broken) =
         (scratch::<[[I; WAYS]; 2]>(device, &[rows, row.div_ceil(size)])?, Array::zeros(device, rows)?);
     let ends = reading::<[[I; WAYS]; 2]>(&splits).map(op!(|ends| ends.map(|end| end.map(cast::<I, usize>))));

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::tiles::{Plan, merge_in_tile};
 use crate::algorithms::IndexType;
-use crate::algorithms::tile::{Prefetch, for_each_inside, load_tile};
-use crate::lang::intrinsics::{cast, prefetch};
+use crate::algorithms::tile::{for_each_inside, load_tile};
+use crate::lang::intrinsics::cast;
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
@@ -180,28 +180,18 @@ pub unsafe fn merge_runs<T: DeviceType>(
     #[specialize] plan: Plan,
 ) {
     let (items, size, [row, index]) = (plan.items, group_size() * plan.items, group_position());
-    let locate = |ahead: usize| {
-        let share @ Share { starts, lens, diagonal, count } = share([row, index + ahead], len, width, size);
-        // After a fault, the splits mean nothing. Without them, the runs stay one after the other.
-        let unmerged = |place: usize| from_fn(|run| place.saturating_sub(starts[run] - starts[0]).min(lens[run]));
-        let ends = splits[group_index() + ahead];
-        let is_sound = (broken[row] != pass) & is_possible(share, ends);
-        (share, sources(share, if is_sound { ends } else { [unmerged(diagonal), unmerged(diagonal + count)] }))
-    };
-    let (Share { starts, diagonal, count, .. }, own @ Sources { places, .. }) = locate(0);
+    let share @ Share { starts, lens, diagonal, count } = share([row, index], len, width, size);
+    // After a fault, the splits mean nothing. Without them, the runs stay one after the other.
+    let unmerged = |place: usize| from_fn(|run| place.saturating_sub(starts[run] - starts[0]).min(lens[run]));
+    let ends = splits[group_index()];
+    let is_sound = (broken[row] != pass) & is_possible(share, ends);
+    let own @ Sources { places, .. } =
+        sources(share, if is_sound { ends } else { [unmerged(diagonal), unmerged(diagonal + count)] });
     let source = |place: usize| from[index_of(own, place)];
 
     let (tile, is_broken) = (shared_uninit_slice::<T>(size + items + 1), &shared_uninit::<AtomicU32, 1>()[0]);
     let striped = |item: usize| item * group_size() + local_index();
     let loaded = load_tile(items, [count, size], striped, source);
-    let Prefetch { ahead, stride } = plan.prefetch;
-    if ahead > 0 && index + ahead + 1 < grid_shape::<2>()[1] {
-        let (_, later) = locate(ahead);
-        #[unroll]
-        for step in 0..items.div_ceil(stride) {
-            prefetch(from, index_of(later, (striped(step) * stride).min(size - 1)));
-        }
-    }
     #[unroll]
     for item in 0..items {
         tile[striped(item)] = loaded[item];

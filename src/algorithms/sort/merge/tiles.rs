@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::algorithms::tile::{Items, Prefetch, for_each_inside, load, load_tile};
+use crate::algorithms::tile::{Items, for_each_inside, load, load_tile};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
@@ -15,7 +15,6 @@ pub struct Plan {
     /// The elements of an invocation. An odd number spreads them over the banks of shared memory.
     pub items: usize,
     pub descending: bool,
-    pub prefetch: Prefetch,
 }
 
 #[device]
