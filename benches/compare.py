@@ -35,7 +35,7 @@ ROWS = [
     ("sort-u64", "`sort` of `u64`", "CUB", "sort-u64", 136),
     ("sort-low-entropy", "`sort` of keys with one bit in 16 set", "CUB", "sort-low-entropy", 36),
     ("sort-sorted", "`sort` of sorted keys", "CUB", "sort-sorted", 36),
-    ("sort-by", "`sort_by`, against the merge sort", "CUB", "sort-by", 128),
+    ("sort-by", "`sort_by`, against the merge sort", "CUB", "sort-by", 80),
     ("cumsum-multi-pass", "Multi-pass `cumsum`", "CUB", "cumsum", 12),
     ("filter-multi-pass", "Multi-pass `filter`", "CUB", "filter", 10),
     ("sort-multi-pass", "Multi-pass `sort`", "CUB", "sort", 48),

@@ -24,7 +24,7 @@ pub fn random(index: usize) -> u32 {
 }
 
 pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
-    // The first run compiles, and the next ones bring an idle GPU back to its full clock.
+    // The first run compiles, and the next ones fill the pool and the caches.
     run()?;
     let start = Instant::now();
     while start.elapsed() < WARM_UP {

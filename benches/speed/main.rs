@@ -7,6 +7,7 @@
 mod algorithms;
 mod axes;
 mod bench;
+mod clock;
 mod kernels;
 mod latency;
 mod sweep;
@@ -74,7 +75,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::new()?;
     let is_gpu = matches!(device.info().kind(), DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu);
     println!("# {device} ({})", device.info().driver());
+    // One row starts at the full clock, and `first-sort` must be the first to compile.
+    let clock = (is_gpu && wanted.len() > 1).then(|| clock::FullClock::measure(&device)).transpose()?;
     for word in wanted {
+        clock.iter().try_for_each(|clock| clock.regain(&device))?;
         let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
         let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
         let log = log.parse::<u32>().ok().filter(|log| (16..32).contains(log));
