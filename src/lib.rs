@@ -1,7 +1,7 @@
 //! GPU kernels in ordinary, stable Rust.
 //!
-//! [`#[kernel]`](macro@kernel) lowers a function to SPIR-V, which runs on any Vulkan GPU, or on the
-//! CPU with nothing installed. A kernel gives the answer that the same Rust gives on the host, or a
+//! A [`#[kernel]`](macro@kernel) function runs on a Vulkan 1.2 GPU as SPIR-V, or on the CPU with nothing
+//! installed. A kernel gives the answer that the same Rust gives on the host, or a
 //! clear error.
 //!
 //! ```
@@ -70,8 +70,9 @@ pub use support::data::DeviceType;
 /// `#[kernel(workgroup = [16, 16])]` fixes the workgroup's shape. In the body, `#[unroll]` or
 /// `#[unroll(4)]` goes on a `for` loop.
 ///
-/// `#[kernel(unchecked)]` on an `unsafe fn` leaves out the checks of its own body: a bad index, a
-/// division by zero or an overflow of `usize` is then undefined behaviour.
+/// `#[kernel(unchecked)]` on an `unsafe fn` leaves out the checks of its own body, and of the methods
+/// of `core` that it calls: a bad index, a division by zero or an overflow of `usize` is then undefined
+/// behaviour.
 ///
 /// ```
 /// use ka::prelude::*;
@@ -140,7 +141,7 @@ pub use ka_macros::op;
 /// [`Result`]. The index is a `usize` at rank 1 and a `[usize; N]` above it.
 ///
 /// The body captures as [`op!`] does, and can also write to arrays: those whose elements it
-/// assigns, borrows with `&mut`, or updates with an atomic method.
+/// assigns, borrows with `&mut`, or updates with an atomic method or one such as `fill` or `iter_mut`.
 ///
 /// ```
 /// use ka::prelude::*;

@@ -109,7 +109,7 @@ tuning! {
     /// The invocations of a merging workgroup. 128 is as fast, and 512 is 13% slower.
     merge_group = [256, 256, 128, 256], in GROUPS;
     /// The elements of each: the most that lets three workgroups share a multiprocessor.
-    merge_items = [15, 11, 9, 9], in 1..=MAX_ITEMS;
+    merge_items = [15, 11, 9, 15], in 1..=MAX_ITEMS;
 
     /// How many KiB ahead scans and filters prefetch. It gains 3% to 7%, and 8192 less.
     prefetch_kib = [4096, 0, 0, 0], in 0..=65536;

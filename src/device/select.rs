@@ -51,13 +51,8 @@ impl Device {
 
     /// Opens a device by name, ignoring case. It never falls back to another.
     ///
-    /// | Name | Device |
-    /// |---|---|
-    /// | `cpu` | The CPU |
-    /// | `sanitize`, `sanitize:amd` | The sanitizer, with options that say what hardware it poses as |
-    /// | `vulkan` | The best Vulkan device, even a software one |
-    /// | `vulkan:1` | The Vulkan device with that number in [`DeviceInfo::all`] |
-    /// | anything else | The best Vulkan device whose name contains it |
+    /// The name is `cpu`, `sanitize` with any options, `vulkan` for the best such device, `vulkan:1` for
+    /// that of [`DeviceInfo::all`], or part of a Vulkan device's own name.
     pub fn select(name: &str) -> Result<Self> {
         let name = name.trim().to_lowercase();
         match name.split_once(':').unwrap_or((&name, "")) {
