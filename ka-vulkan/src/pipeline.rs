@@ -30,7 +30,8 @@ pub struct Pipeline {
 impl Context {
     pub fn compile(&self, module: &Module) -> Result<Pipeline> {
         self.ensure_alive()?;
-        let spirv::Binary { words, inputs } = spirv::emit(module, &self.description.target);
+        let spirv::Binary { code, inputs } = spirv::emit(module, &self.description.target);
+        let words = code.words();
         if self.validates {
             validation::check_module(module.name, &words)?;
         }

@@ -68,7 +68,7 @@ fn dump(folder: &Path, module: &Module, target: &Target) -> Result<()> {
     let stem = folder.join(format!("{}-{:08x}", module.name, hasher.finish() as u32));
     let files: [(_, Vec<u8>); 3] = [
         ("ir", compiled.ir().into()),
-        ("spvasm", compiled.assembly()?.into()),
+        ("spvasm", compiled.assembly().into()),
         ("spv", bytemuck::cast_slice(compiled.spirv()).into()),
     ];
     let written = std::fs::create_dir_all(folder).and_then(|()| {

@@ -50,6 +50,7 @@ pub struct Op<'a, Args, R> {
 pub struct Compiled {
     ir: String,
     spirv: Vec<u32>,
+    assembly: String,
 }
 
 /// A launch with everything checked.
@@ -205,7 +206,8 @@ impl fmt::Debug for Launch {
 
 impl Compiled {
     pub(crate) fn new(module: &Module, target: &Target) -> Self {
-        Self { ir: module.to_string(), spirv: spirv::emit(module, target).words }
+        let code = spirv::emit(module, target).code;
+        Self { ir: module.to_string(), spirv: code.words(), assembly: code.to_string() }
     }
 
     /// The optimised IR, with the source line of each statement. Its format is not stable.
@@ -219,8 +221,8 @@ impl Compiled {
     }
 
     /// The SPIR-V module as text.
-    pub fn assembly(&self) -> Result<String> {
-        spirv::disassemble(&self.spirv)
+    pub fn assembly(&self) -> &str {
+        &self.assembly
     }
 }
 

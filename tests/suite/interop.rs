@@ -50,7 +50,7 @@ fn a_module_carries_its_kernels_name() -> Result<()> {
     fn well_named(values: &mut [u32]) {
         values[0] = 1;
     }
-    let assembly = well_named(&mut Array::zeros(&Device::select("cpu")?, 1)?).inspect(1)?.assembly()?;
+    let assembly = well_named(&mut Array::zeros(&Device::select("cpu")?, 1)?).inspect(1)?.assembly().to_owned();
     let names = |op: &str| assembly.lines().any(|line| line.contains(op) && line.contains("\"well_named\""));
     assert!(names("OpEntryPoint") && names("OpName"));
     Ok(())

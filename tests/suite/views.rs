@@ -95,7 +95,7 @@ fn random_chains_of_views_agree_with_ndarray() -> Result<()> {
 #[test]
 fn constify_marks_only_dense_plain_buffers() -> Result<()> {
     let is_marked = |launch: ka::Launch| {
-        let text = launch.inspect(1).unwrap().assembly().unwrap();
+        let text = launch.inspect(1).unwrap().assembly().to_owned();
         assert_eq!(text.contains("NonWritable"), text.contains("Restrict"));
         text.contains("Restrict")
     };
@@ -124,7 +124,7 @@ fn a_reshaped_view_divides_nothing_and_compiles_once() -> Result<()> {
                 square.slice([0..corner, 0..corner])?.reshape(corner * corner)?,
                 Array::zeros(&device, corner * corner)?,
             );
-            let text = copy(&view, &mut out).inspect(1)?.assembly()?;
+            let text = copy(&view, &mut out).inspect(1)?.assembly().to_owned();
             assert!(["Div", "Mod ", "Rem", "FindUMsb"].iter().all(|word| !text.contains(word)), "{text}");
             copy(&view, &mut out).launch(corner * corner)?;
             assert!(

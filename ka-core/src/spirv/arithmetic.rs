@@ -1,6 +1,6 @@
 //! Operations on values.
 
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
+use spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 
 use super::Emitter;
 use super::writer::Shape;

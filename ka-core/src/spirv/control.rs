@@ -3,9 +3,9 @@
 //! SPIR-V can only leave the innermost loop. A construct that is left early becomes a loop that
 //! runs once, and a jump across several loops names its target in a variable on the way.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
+use super::instruction::Operand;
 use rustc_hash::FxHashMap;
+use spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
 
 use super::Emitter;
 use crate::ir::{Block, Id, Join, Jump, Kind, Label, Ty};
@@ -104,7 +104,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn select(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
-        self.out.effect(Op::SelectionMerge, &[merge], &[SelectionControl::NONE.into()]);
+        self.out.effect(Op::SelectionMerge, &[merge], &[Operand::SelectionControl(SelectionControl::NONE)]);
         self.out.effect(Op::BranchConditional, &[condition, then, otherwise], &[]);
     }
 

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use spirv::{Decoration, Op, StorageClass, Word};
 
 use super::Emitter;
 use super::writer::Shape;

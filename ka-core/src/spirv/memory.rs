@@ -3,9 +3,9 @@
 //! Device memory is reached by computing a full address for each access, since the offsets of an
 //! access chain may be only 32 bits wide. All other memory is an array of words.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass, Word};
+use super::instruction::Operand;
 use rustc_hash::FxHashMap;
+use spirv::{Decoration, MemoryAccess, Op, StorageClass, Word};
 
 use super::Emitter;
 use super::arithmetic::HALVES;
@@ -93,7 +93,7 @@ impl Emitter<'_> {
 
     fn load_device(&mut self, buffer: &BufferSpace, address: Word, shape: Shape, bytes: u32) -> Word {
         let pointer = self.device_pointer(buffer, address, shape);
-        self.out.instruction(Op::Load, shape, [&[Operand::IdRef(pointer)][..], &aligned(bytes)].concat())
+        self.out.instruction(Op::Load, shape, [&[Operand::Id(pointer)][..], &aligned(bytes)].concat())
     }
 
     pub(super) fn load_word_at(&mut self, base: Word, offset: u32) -> Word {
@@ -226,7 +226,7 @@ impl Emitter<'_> {
             }
         } else if bytes < 4 {
             let (pointer, shift) = self.containing_word(address);
-            let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat());
+            let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::Id(pointer)][..], &aligned(4)].concat());
             let shifted = self.out.op(Op::ShiftRightLogical, Ty::I32, &[word, shift]);
             self.define(results[0], |emitter| emitter.out.with_word(Op::BitwiseAnd, shifted, (1 << (8 * bytes)) - 1));
         } else {
@@ -242,7 +242,7 @@ impl Emitter<'_> {
     /// Vulkan has no prefetch, so this is a load whose word waits for [`Self::use_prefetched`].
     fn prefetch(&mut self, address: &Address) {
         let ((pointer, _), zero) = (self.containing_word(address), self.out.word(0));
-        let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat());
+        let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::Id(pointer)][..], &aligned(4)].concat());
         let variable = self.out.variable(StorageClass::Function, Ty::I32, Some(zero));
         self.out.effect(Op::Store, &[variable, word], &[]);
         self.memories.prefetched.push(variable);

@@ -3,27 +3,27 @@
 mod arithmetic;
 mod control;
 mod inputs;
+mod instruction;
 mod memory;
 mod sync;
 mod workarounds;
 mod writer;
 
-use rspirv::binary::Disassemble;
-use rspirv::dr::Operand;
-use rspirv::spirv::{self, BuiltIn, Capability, GroupOperation, Op, Scope, Word};
+use spirv::{BuiltIn, Capability, GroupOperation, Op, Scope, Word};
 
 pub use inputs::{Input, Inputs, PUSH_WORDS};
+pub use instruction::Code;
+use instruction::Operand;
 use writer::{Shape, Writer};
 
 use crate::backend::Target;
 use crate::ir::{Builtin, Def, Id, Module, SubgroupOp, Ty};
 use crate::passes::uniformity::{self, Level};
-use crate::{Result, error};
 
 /// A kernel for Vulkan.
 pub struct Binary {
     /// The module.
-    pub words: Vec<u32>,
+    pub code: Code,
     /// What its push constants hold.
     pub inputs: Inputs,
 }
@@ -50,14 +50,7 @@ pub fn emit(module: &Module, target: &Target) -> Binary {
     }
     emitter.statements(&module.body);
     emitter.use_prefetched();
-    Binary { words: emitter.out.finish(module, target), inputs }
-}
-
-/// A module as SPIR-V assembly.
-pub fn disassemble(words: &[u32]) -> Result<String> {
-    let module =
-        rspirv::dr::load_words(words).map_err(|cause| error!(Internal, "cannot read the emitted SPIR-V: {cause}"))?;
-    Ok(module.disassemble())
+    Binary { code: emitter.out.finish(module, target), inputs }
 }
 
 struct Emitter<'a> {
@@ -116,11 +109,11 @@ impl Emitter<'_> {
         };
         self.out.require(Capability::GroupNonUniform);
         self.out.require(capability);
-        let mut operands = vec![Operand::IdRef(self.out.word(Scope::Subgroup as u32))];
+        let mut operands = vec![Operand::Id(self.out.word(Scope::Subgroup as u32))];
         operands.extend(operation.map(Operand::GroupOperation));
-        operands.extend(args.iter().map(|&id| Operand::IdRef(self.value(id))));
+        operands.extend(args.iter().map(|&id| Operand::Id(self.value(id))));
         let shape = if op == SubgroupOp::Ballot { Shape::Vector(Ty::I32, 4) } else { Ty::I32.into() };
-        let result: spirv::Word = self.out.instruction(opcode, shape, operands);
+        let result: Word = self.out.instruction(opcode, shape, operands);
         for (index, &id) in (0..).zip(results) {
             self.define(id, |emitter| {
                 if op == SubgroupOp::Ballot { emitter.out.extract(Ty::I32, result, index) } else { result }

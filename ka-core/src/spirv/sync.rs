@@ -1,6 +1,6 @@
 //! Atomics and barriers.
 
-use rspirv::spirv::{Capability, MemorySemantics, Op, Scope, Word};
+use spirv::{Capability, MemorySemantics, Op, Scope, Word};
 
 use super::Emitter;
 use crate::ir::{Address, AtomicOp, BarrierScope, Id, MemoryOrder, Space, Ty};

@@ -1,6 +1,6 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
-use rspirv::spirv::{BuiltIn, Op, Word};
+use spirv::{BuiltIn, Op, Word};
 
 use super::Emitter;
 use super::writer::Shape;

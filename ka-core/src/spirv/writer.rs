@@ -1,13 +1,12 @@
 //! The sections of a SPIR-V module, with each type, constant and capability written once.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{
+use rustc_hash::FxHashMap;
+use spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, GlslStd450Op,
     MemoryModel, Op, StorageClass, Word,
 };
-use rustc_hash::FxHashMap;
 
+use super::instruction::{Code, Instruction, Operand};
 use crate::backend::Target;
 use crate::ir::{Module, Ty};
 
@@ -33,20 +32,23 @@ impl From<Ty> for Shape {
 }
 
 pub struct Writer {
-    module: dr::Module,
     next: Word,
     glsl: Word,
     types: FxHashMap<Shape, Word>,
     constants: FxHashMap<(Ty, u64), Word>,
     inputs: FxHashMap<BuiltIn, Word>,
     interface: Vec<Word>,
+    capabilities: Vec<Capability>,
+    annotations: Vec<Instruction>,
+    /// Types, constants and the variables outside the function.
+    globals: Vec<Instruction>,
     /// The function's variables, which must come first in its first block.
     variables: Vec<Instruction>,
     code: Vec<Instruction>,
 }
 
 fn ids(words: &[Word]) -> Vec<Operand> {
-    words.iter().map(|&word| Operand::IdRef(word)).collect()
+    words.iter().map(|&word| Operand::Id(word)).collect()
 }
 
 fn plain(op: Op, operands: Vec<Operand>) -> Instruction {
@@ -55,26 +57,19 @@ fn plain(op: Op, operands: Vec<Operand>) -> Instruction {
 
 impl Writer {
     pub fn new() -> Self {
-        let mut writer = Self {
-            module: dr::Module::new(),
+        Self {
             next: 2,
             glsl: 1,
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
             interface: Vec::new(),
+            capabilities: vec![Capability::Shader, Capability::PhysicalStorageBufferAddresses],
+            annotations: Vec::new(),
+            globals: Vec::new(),
             variables: Vec::new(),
             code: Vec::new(),
-        };
-        writer.module.ext_inst_imports.push(Instruction::new(
-            Op::ExtInstImport,
-            None,
-            Some(writer.glsl),
-            vec!["GLSL.std.450".into()],
-        ));
-        writer.require(Capability::Shader);
-        writer.require(Capability::PhysicalStorageBufferAddresses);
-        writer
+        }
     }
 
     pub fn id(&mut self) -> Word {
@@ -83,26 +78,19 @@ impl Writer {
     }
 
     pub fn require(&mut self, capability: Capability) {
-        let instruction = plain(Op::Capability, vec![capability.into()]);
-        if !self.module.capabilities.contains(&instruction) {
-            self.module.capabilities.push(instruction);
-        }
-        let extension = plain(Op::Extension, vec!["SPV_EXT_shader_atomic_float_add".into()]);
-        if matches!(capability, Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT)
-            && !self.module.extensions.contains(&extension)
-        {
-            self.module.extensions.push(extension);
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
         }
     }
 
     pub fn decorate(&mut self, id: Word, decoration: Decoration, argument: Option<Operand>) {
-        let operands = [Operand::IdRef(id), decoration.into()].into_iter().chain(argument);
-        self.module.annotations.push(plain(Op::Decorate, operands.collect()));
+        let operands = [Operand::Id(id), decoration.into()].into_iter().chain(argument);
+        self.annotations.push(plain(Op::Decorate, operands.collect()));
     }
 
     fn global(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let id = self.id();
-        self.module.types_global_values.push(Instruction::new(op, ty, Some(id), operands));
+        self.globals.push(Instruction::new(op, ty, Some(id), operands));
         id
     }
 
@@ -123,20 +111,20 @@ impl Writer {
             Shape::Scalar(ty) if ty.is_float() => (Op::TypeFloat, vec![ty.bits().into()]),
             Shape::Scalar(ty) => (Op::TypeInt, vec![ty.bits().into(), 0u32.into()]),
             Shape::Narrow(bits) => (Op::TypeInt, vec![bits.into(), 0u32.into()]),
-            Shape::Vector(ty, count) => (Op::TypeVector, vec![Operand::IdRef(self.ty(ty)), count.into()]),
+            Shape::Vector(ty, count) => (Op::TypeVector, vec![Operand::Id(self.ty(ty)), count.into()]),
             Shape::Array(ty, count) => (Op::TypeArray, ids(&[self.ty(ty), self.word(count)])),
             Shape::Pair => (Op::TypeStruct, ids(&[self.ty(Ty::I32); 2])),
-            Shape::Pointer(class, to) => (Op::TypePointer, vec![class.into(), Operand::IdRef(to)]),
+            Shape::Pointer(class, to) => (Op::TypePointer, vec![class.into(), Operand::Id(to)]),
             Shape::Block(member, count, _) => (Op::TypeStruct, ids(&vec![member; count as usize])),
         };
         let id = self.global(op, None, operands);
         if let Shape::Block(_, count, decorations) = shape {
             self.decorate(id, Decoration::Block, None);
             for member in 0..count {
-                let start = |decoration: Decoration| vec![Operand::IdRef(id), member.into(), decoration.into()];
+                let start = |decoration: Decoration| vec![Operand::Id(id), member.into(), decoration.into()];
                 let offset = [start(Decoration::Offset), vec![(4 * member).into()]].concat();
                 let all = [offset].into_iter().chain(decorations.iter().copied().map(start));
-                self.module.annotations.extend(all.map(|operands| plain(Op::MemberDecorate, operands)));
+                self.annotations.extend(all.map(|operands| plain(Op::MemberDecorate, operands)));
             }
         }
         self.types.insert(shape, id);
@@ -153,8 +141,8 @@ impl Writer {
         }
         let (op, operands) = match ty.bits() {
             1 => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, Vec::new()),
-            32 => (Op::Constant, vec![Operand::LiteralBit32(bits as u32)]),
-            _ => (Op::Constant, vec![Operand::LiteralBit64(bits)]),
+            32 => (Op::Constant, vec![Operand::Number(bits as u32)]),
+            _ => (Op::Constant, vec![Operand::WideNumber(bits)]),
         };
         let result = self.ty(ty);
         let id = self.global(op, Some(result), operands);
@@ -176,7 +164,7 @@ impl Writer {
     pub fn variable(&mut self, class: StorageClass, shape: impl Into<Shape>, initial: Option<Word>) -> Word {
         let pointer = self.pointer(class, shape);
         let ty = self.ty(pointer);
-        let operands = [class.into()].into_iter().chain(initial.map(Operand::IdRef)).collect();
+        let operands = [class.into()].into_iter().chain(initial.map(Operand::Id)).collect();
         if class == StorageClass::Function {
             let id = self.id();
             self.variables.push(Instruction::new(Op::Variable, Some(ty), Some(id), operands));
@@ -215,12 +203,12 @@ impl Writer {
     }
 
     pub fn extended(&mut self, op: GlslStd450Op, result: Ty, operands: &[Word]) -> Word {
-        let head = vec![Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
+        let head = vec![Operand::Id(self.glsl), op.into()];
         self.instruction(Op::ExtInst, result, [head, ids(operands)].concat())
     }
 
     pub fn extract(&mut self, result: Ty, composite: Word, index: u32) -> Word {
-        self.instruction(Op::CompositeExtract, result, vec![Operand::IdRef(composite), index.into()])
+        self.instruction(Op::CompositeExtract, result, vec![Operand::Id(composite), index.into()])
     }
 
     /// An instruction with no result: ids first, then literals.
@@ -247,48 +235,46 @@ impl Writer {
                 }
             }
         }
-        if target.reconverges && kernel.subgroup_size.is_some() {
-            self.module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_subgroup_uniform_control_flow".into()]));
+        if reconverges(kernel, target) {
             modes.push(vec![ExecutionMode::SubgroupUniformControlFlowKHR.into()]);
         }
         modes
     }
 
-    pub fn finish(mut self, kernel: &Module, target: &Target) -> Vec<u32> {
+    pub fn finish(mut self, kernel: &Module, target: &Target) -> Code {
         let void = self.global(Op::TypeVoid, None, Vec::new());
         let signature = self.global(Op::TypeFunction, None, ids(&[void]));
-        let (main, entry) = (self.id(), self.id());
-        let (name, modes) = (kernel.name, self.modes(kernel, target));
-        let mut module = self.module;
-        module
-            .execution_modes
-            .extend(modes.into_iter().map(|mode| plain(Op::ExecutionMode, [ids(&[main]), mode].concat())));
-        module.memory_model = Some(plain(
+        let (main, entry, modes) = (self.id(), self.id(), self.modes(kernel, target));
+        let adds_floats = |capability: &Capability| {
+            matches!(capability, Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT)
+        };
+        let extensions = [
+            self.capabilities.iter().any(adds_floats).then_some("SPV_EXT_shader_atomic_float_add"),
+            reconverges(kernel, target).then_some("SPV_KHR_subgroup_uniform_control_flow"),
+        ];
+        let entry_point = vec![ExecutionModel::GLCompute.into(), Operand::Id(main), kernel.name.into()];
+        let function = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::Id(signature)];
+
+        let mut all: Vec<_> =
+            self.capabilities.iter().map(|&needed| plain(Op::Capability, vec![needed.into()])).collect();
+        all.extend(extensions.into_iter().flatten().map(|name| plain(Op::Extension, vec![name.into()])));
+        all.push(Instruction::new(Op::ExtInstImport, None, Some(self.glsl), vec!["GLSL.std.450".into()]));
+        all.push(plain(
             Op::MemoryModel,
             vec![AddressingModel::PhysicalStorageBuffer64.into(), MemoryModel::GLSL450.into()],
         ));
-        let head = vec![ExecutionModel::GLCompute.into(), Operand::IdRef(main), name.into()];
-        module.entry_points.push(plain(Op::EntryPoint, [head, ids(&self.interface)].concat()));
-        module.debug_names.push(plain(Op::Name, vec![Operand::IdRef(main), name.into()]));
-
-        // `dr::Block` only groups instructions, so one of them can hold the whole function.
-        let mut body = dr::Block::new();
-        body.label = Some(Instruction::new(Op::Label, None, Some(entry), Vec::new()));
-        body.instructions =
-            self.variables.into_iter().chain(self.code).chain([plain(Op::Return, Vec::new())]).collect();
-        let mut function = dr::Function::new();
-        function.def = Some(Instruction::new(
-            Op::Function,
-            Some(void),
-            Some(main),
-            vec![FunctionControl::NONE.into(), Operand::IdRef(signature)],
-        ));
-        function.end = Some(plain(Op::FunctionEnd, Vec::new()));
-        function.blocks.push(body);
-        module.functions.push(function);
-        let mut header = dr::ModuleHeader::new(self.next);
-        header.set_version(1, 5);
-        module.header = Some(header);
-        module.assemble()
+        all.push(plain(Op::EntryPoint, [entry_point, ids(&self.interface)].concat()));
+        all.extend(modes.into_iter().map(|mode| plain(Op::ExecutionMode, [ids(&[main]), mode].concat())));
+        all.push(plain(Op::Name, vec![Operand::Id(main), kernel.name.into()]));
+        all.extend(self.annotations.into_iter().chain(self.globals));
+        all.push(Instruction::new(Op::Function, Some(void), Some(main), function));
+        all.push(Instruction::new(Op::Label, None, Some(entry), Vec::new()));
+        all.extend(self.variables.into_iter().chain(self.code));
+        all.extend([Op::Return, Op::FunctionEnd].map(|op| plain(op, Vec::new())));
+        Code { bound: self.next, instructions: all }
     }
+}
+
+fn reconverges(kernel: &Module, target: &Target) -> bool {
+    target.reconverges && kernel.subgroup_size.is_some()
 }

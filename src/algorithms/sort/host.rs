@@ -3,22 +3,21 @@
 use rayon::prelude::*;
 
 use super::radix::KeyFormat;
-use crate::array::{Input, Region, download, upload};
+use crate::array::{Input, Region, download, host_vec, upload};
 use crate::{DeviceType, IndexType, Result};
 
-/// Sorts each row by the keys' bits.
-fn sort_rows<T: Send, B: Ord>(elements: &mut [T], row: usize, bits: impl Fn(&T) -> B + Sync) {
-    ka_cpu::in_pool(|| elements.par_chunks_mut(row).for_each(|row| row.par_sort_unstable_by_key(&bits)));
+fn sort_rows<T: Send + Ord>(elements: &mut [T], row: usize) {
+    ka_cpu::in_pool(|| elements.par_chunks_mut(row).for_each(|row| row.par_sort_unstable()));
 }
 
 /// Calls `$work` with the keys as unsigned integers of their width.
 macro_rules! as_bits {
-    ($keys:ident, $format:ident, $work:ident $(::<_, $index:ty>)? ($($arg:expr),*)) => {
+    ($keys:ident, $format:ident, $work:ident ($($arg:expr),*)) => {
         match $format.bits {
-            8 => $work::<u8 $(, $index)?>(&retyped::<u8>($keys), $($arg),*),
-            16 => $work::<u16 $(, $index)?>(&retyped::<u16>($keys), $($arg),*),
-            32 => $work::<u32 $(, $index)?>(&retyped::<u32>($keys), $($arg),*),
-            _ => $work::<u64 $(, $index)?>(&retyped::<u64>($keys), $($arg),*),
+            8 => $work::<u8>(&retyped::<u8>($keys), $($arg),*),
+            16 => $work::<u16>(&retyped::<u16>($keys), $($arg),*),
+            32 => $work::<u32>(&retyped::<u32>($keys), $($arg),*),
+            _ => $work::<u64>(&retyped::<u64>($keys), $($arg),*),
         }
     };
 }
@@ -41,23 +40,38 @@ pub fn sort(keys: &Input, row: usize, format: KeyFormat) -> Result<()> {
         let mut bits = download::<B>(keys)?;
         bits.iter_mut().for_each(|key| *key = key.changed(|key| format.ordered(key)));
         // Keys that tie have the same bits, so stability cannot show.
-        sort_rows(&mut bits, row, |&key| key);
+        sort_rows(&mut bits, row);
         bits.iter_mut().for_each(|key| *key = key.changed(|key| format.restored(key)));
         upload(keys, &bits)
     }
     as_bits!(keys, format, work(row, format))
 }
 
+/// Where each sorted key comes from. It is not generic, so that a user's crate need not compile a sort.
+fn sources(keys: &Input, row: usize, format: KeyFormat) -> Result<Vec<u64>> {
+    fn ordered<B: Bits>(keys: &Input, format: KeyFormat) -> Result<Vec<u64>> {
+        mapped(download::<B>(keys)?, |_, key| key.changed(|key| format.ordered(key)).into())
+    }
+    let mut words = as_bits!(keys, format, ordered(format))?;
+    if format.bits > 32 || u32::try_from(keys.len()).is_err() {
+        let mut pairs = mapped(words, |index, key| (key, index))?;
+        sort_rows(&mut pairs, row);
+        return mapped(pairs, |_, (_, index)| index);
+    }
+    (0..).zip(&mut words).for_each(|(index, word)| *word = *word << 32 | index);
+    sort_rows(&mut words, row);
+    words.iter_mut().for_each(|word| *word &= u64::from(u32::MAX));
+    Ok(words)
+}
+
 /// Writes where each sorted key comes from.
 pub fn order<I: IndexType>(keys: &Input, row: usize, format: KeyFormat, out: &Input) -> Result<()> {
-    fn work<B: Bits, I: IndexType>(keys: &Input, row: usize, format: KeyFormat, out: &Input) -> Result<()> {
-        let (bits, mut pairs) = (download::<B>(keys)?, crate::array::host_vec(keys.len())?);
-        let index = |index: usize| I::__from_usize(index);
-        pairs.extend(bits.into_iter().enumerate().map(|(i, key)| (key.changed(|key| format.ordered(key)), index(i))));
-        sort_rows(&mut pairs, row, |&pair| pair);
-        let mut order = crate::array::host_vec(keys.len())?;
-        order.extend(pairs.into_iter().map(|(_, index)| index));
-        upload(out, &order)
-    }
-    as_bits!(keys, format, work::<_, I>(row, format, out))
+    upload(out, &mapped(sources(keys, row, format)?, |_, index| I::__from_usize(index as usize))?)
+}
+
+/// Maps values with their indices, with an error if memory runs out.
+fn mapped<T, U>(values: Vec<T>, map: impl Fn(u64, T) -> U) -> Result<Vec<U>> {
+    let mut results = host_vec(values.len())?;
+    results.extend((0..).zip(values).map(|(index, value)| map(index, value)));
+    Ok(results)
 }

@@ -49,7 +49,7 @@ fn known_values_fold_and_a_table_is_made_once() -> ka::Result<()> {
     let device = &devices()[0];
     let code = folded(&mut Array::zeros(device, 1)?).inspect(1)?;
     assert!(code.ir().contains("<- 45") && !code.ir().contains("load"), "{}", code.ir());
-    let text = look_up(&mut Array::zeros(device, 4)?).inspect(4)?.assembly()?;
+    let text = look_up(&mut Array::zeros(device, 4)?).inspect(4)?.assembly().to_owned();
     assert_eq!(text.matches("OpConstantComposite").count(), 1);
     Ok(())
 }
@@ -70,7 +70,7 @@ fn signed_remainders_avoid_the_undefined_instructions() -> ka::Result<()> {
     fn remainder(values: &mut [i32]) {
         values[0] %= values[1];
     }
-    let text = remainder(&mut Array::zeros(&devices()[0], 2)?).inspect(1)?.assembly()?;
+    let text = remainder(&mut Array::zeros(&devices()[0], 2)?).inspect(1)?.assembly().to_owned();
     assert!(text.contains("OpSDiv") && !text.contains("OpSRem") && !text.contains("OpSMod"));
     Ok(())
 }
