@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ka::prelude::*;
-use ka::{ErrorKind, Lazy, Result, SortAlgorithm, SortOptions};
+use ka::{DeviceKind, ErrorKind, Lazy, Result, SortAlgorithm, SortOptions};
 use ka_vulkan::{Failure, Injector};
 
 use crate::common::{assert_error, assert_same, devices, in_child, scratch_folder};
@@ -263,11 +263,15 @@ fn resident() -> u64 {
 }
 
 /// Runs `step` in a process of its own, where after a fifth of the steps the memory must stay flat.
-fn stays_flat(steps: usize, mut step: impl FnMut(&Device, &mut Array<u32>) -> Result<()>) -> Result<()> {
+fn stays_flat(
+    steps: usize,
+    left_out: &[DeviceKind],
+    mut step: impl FnMut(&Device, &mut Array<u32>) -> Result<()>,
+) -> Result<()> {
     if !cfg!(target_os = "linux") {
         eprintln!("skipped: only Linux says how much memory the process has");
     } else if in_child(&[("KA_VALIDATE", "0")]).is_none() {
-        for device in devices().iter().filter(|device| device.info().kind() != ka::DeviceKind::Sanitizer) {
+        for device in devices().iter().filter(|device| !left_out.contains(&device.info().kind())) {
             let mut counts = Array::zeros(device, 1)?;
             (0..steps / 5).try_for_each(|_| step(device, &mut counts))?;
             let before = resident();
@@ -290,7 +294,7 @@ fn rounds_of_changing_sizes_keep_memory_flat() -> Result<()> {
         (values[0], counts[0]) = (1, counts[0] + 1 + values[0]);
     }
     let mut rng = fastrand::Rng::with_seed(90);
-    stays_flat(100_000, |device, counts| {
+    stays_flat(100_000, &[DeviceKind::Sanitizer], |device, counts| {
         let most = 1 << if rng.u8(..) == 0 { 18 } else { 11 };
         touch(&mut Array::zeros(device, rng.usize(1..most))?, counts).launch(1)
     })
@@ -298,7 +302,10 @@ fn rounds_of_changing_sizes_keep_memory_flat() -> Result<()> {
 
 #[test]
 fn a_million_launches_without_a_wait_use_bounded_memory() -> Result<()> {
-    stays_flat(1_000_000, |_, counts| increment(counts).workgroup(1).launch(1))
+    // The CPU devices queue nothing.
+    stays_flat(1_000_000, &[DeviceKind::Cpu, DeviceKind::Sanitizer], |_, counts| {
+        increment(counts).workgroup(1).launch(1)
+    })
 }
 
 #[test]
@@ -397,7 +404,7 @@ fn a_race_gives_only_valid_values() -> Result<()> {
         Mixed::Nested(Some(Ok(0xd8ff))),
         Mixed::Far,
     ];
-    for device in devices().into_iter().filter(|device| device.info().kind() != ka::DeviceKind::Sanitizer) {
+    for device in devices().into_iter().filter(|device| device.info().kind() != DeviceKind::Sanitizer) {
         let mut values = Array::zeros(&device, 61)?;
         scramble(&mut values, &Array::from_slice(&device, &choices)?).launch(50_000)?;
         let found = values.to_vec()?;
