@@ -67,13 +67,15 @@ def run(command, rows, **variables):
     """The times of each row. Lines that start with # say what ran."""
     environment = {"KA_DEVICE": "vulkan", **os.environ, **variables}
     rows = list(dict.fromkeys(rows))
-    lines = subprocess.run([*command, *rows], env=environment, check=True, stdout=subprocess.PIPE, text=True)
     times = {}
-    for line in lines.stdout.splitlines():
-        print(line, file=sys.stderr)
-        if not line.startswith("#"):
-            row, *numbers = line.split()
-            times[row] = [float(number) for number in numbers]
+    with subprocess.Popen([*command, *rows], env=environment, stdout=subprocess.PIPE, text=True) as child:
+        for line in child.stdout:
+            print(line, end="", file=sys.stderr)
+            if not line.startswith("#"):
+                row, *numbers = line.split()
+                times[row] = [float(number) for number in numbers]
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, command)
     return times
 
 

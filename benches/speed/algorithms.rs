@@ -4,7 +4,7 @@ use ka::prelude::*;
 use ka::{ScanAlgorithm, ScanOptions, SortKey, SortOptions};
 use rayon::prelude::*;
 
-use crate::bench::{Bench, Times, is_close, median, random};
+use crate::bench::{Bench, Times, is_close, random};
 
 pub fn sum(bench: &Bench) -> Times {
     let (keys, mut sum) = (bench.keys()?, Array::zeros(&bench.device, 1)?);
@@ -65,7 +65,7 @@ pub fn filter(bench: &Bench, forced: Option<ScanAlgorithm>) -> Times {
 
 pub fn sort<K: SortKey + Ord>(bench: &Bench, keys: Array<K>, options: SortOptions<'_, K>) -> Times {
     let mut sorted = keys.collect()?;
-    let ours = median(|| {
+    let ours = bench.median(|| {
         sorted.copy_from(&keys)?;
         bench.device.time(|| sorted.sort_with(options.clone()))
     })?;
@@ -98,7 +98,7 @@ pub fn sort_sorted(bench: &Bench) -> Times {
 pub fn sort_pairs(bench: &Bench) -> Times {
     let (keys, indices) = (bench.keys()?, bench.indices()?.map(op!(|index| index as u32)));
     let (mut sorted, mut values) = (keys.collect()?, indices.collect()?);
-    let ours = median(|| {
+    let ours = bench.median(|| {
         sorted.copy_from(&keys)?;
         values.copy_from(&indices)?;
         bench.device.time(|| sorted.sort_pairs(&mut values))

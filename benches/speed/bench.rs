@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use ka::prelude::*;
 use ka::{DeviceKind, Lazy, Result};
 
+use crate::clock::FullClock;
+
 const RUNS: usize = 15;
 const WARM_UP: Duration = Duration::from_millis(200);
 
@@ -47,12 +49,21 @@ pub struct Bench {
     pub device: Device,
     pub len: usize,
     pub checks: bool,
+    pub clock: Option<FullClock>,
 }
 
 impl Bench {
+    /// The median at a GPU's full clock.
+    pub fn median(&self, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
+        match self.clock {
+            Some(clock) => clock.around(&self.device, || median(&mut run)),
+            None => median(run),
+        }
+    }
+
     /// The device's time, and the last result.
     pub fn time<R>(&self, mut work: impl FnMut() -> Result<R>) -> Result<(f64, R)> {
-        Ok((median(|| self.device.time(|| work().map(drop)))?, work()?))
+        Ok((self.median(|| self.device.time(|| work().map(drop)))?, work()?))
     }
 
     /// The host's time, on the CPU device only.

@@ -11,6 +11,7 @@ use crate::bench::random;
 const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
 
 /// The time of some arithmetic at the full clock.
+#[derive(Clone, Copy)]
 pub struct FullClock(Duration);
 
 fn probe(device: &Device) -> Result<Duration> {
@@ -29,15 +30,22 @@ impl FullClock {
         Ok(Self(best))
     }
 
-    /// Keeps the device busy until it is that fast again.
-    pub fn regain(&self, device: &Device) -> Result<()> {
+    fn holds(&self, device: &Device) -> Result<bool> {
+        Ok(probe(device)? <= self.0.mul_f64(1.05))
+    }
+
+    /// Calls `measure` until the device is that fast both before and after.
+    pub fn around(&self, device: &Device, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
         let start = Instant::now();
-        while probe(device)? > self.0.mul_f64(1.05) {
-            if start.elapsed() > PATIENCE[1] {
-                println!("# the next row ran below the full clock");
-                break;
+        while start.elapsed() < PATIENCE[1] {
+            if self.holds(device)? {
+                let time = measure()?;
+                if self.holds(device)? {
+                    return Ok(time);
+                }
             }
         }
-        Ok(())
+        println!("# the next row ran below the full clock");
+        measure()
     }
 }

@@ -16,20 +16,20 @@ pub fn launches(bench: &Bench, count: u32) -> Times {
         expected += count;
         (0..count).try_for_each(|_| increment(&mut counts).launch(32)).and_then(|()| bench.device.synchronize())
     };
-    let ours = median(|| wall(&mut run))?;
+    let ours = bench.median(|| wall(&mut run))?;
     bench.check(|| Ok(counts.to_vec()? == [expected; 32])).map(|()| (ours, None))
 }
 
 /// The peer is the device's time for the same sum, without its download.
 pub fn sum_wall(bench: &Bench) -> Times {
     let (keys, mut sum) = (bench.keys()?, Array::zeros(&bench.device, 1)?);
-    Ok((median(|| wall(|| keys.sum()))?, Some(bench.time(|| keys.sum_into(&mut sum))?.0)))
+    Ok((bench.median(|| wall(|| keys.sum()))?, Some(bench.time(|| keys.sum_into(&mut sum))?.0)))
 }
 
 /// The peer is the device's time. Both sort the keys that the last run left.
 pub fn sort_wall(bench: &Bench) -> Times {
     let mut keys = bench.keys()?;
-    let ours = median(|| wall(|| keys.sort().and_then(|()| bench.device.synchronize())))?;
+    let ours = bench.median(|| wall(|| keys.sort().and_then(|()| bench.device.synchronize())))?;
     Ok((ours, Some(bench.time(|| keys.sort())?.0)))
 }
 

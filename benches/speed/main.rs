@@ -77,13 +77,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("# {device} ({})", device.info().driver());
     // One row starts at the full clock, and `first-sort` must be the first to compile.
     let clock = (is_gpu && wanted.len() > 1).then(|| clock::FullClock::measure(&device)).transpose()?;
+    let checks = !flags.iter().any(|flag| flag == "--no-verify");
     for word in wanted {
-        clock.iter().try_for_each(|clock| clock.regain(&device))?;
         let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
         let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
         let log = log.parse::<u32>().ok().filter(|log| (16..32).contains(log));
         let len = 1usize << log.ok_or(format!("`{word}` needs a log2 from 16 to 31"))?;
-        match row.1(&Bench { device: device.clone(), len, checks: !flags.iter().any(|flag| flag == "--no-verify") })? {
+        match row.1(&Bench { device: device.clone(), len, checks, clock })? {
             (ours, Some(host)) => println!("{word:<20} {ours:>9.4} {host:>9.4}"),
             (ours, None) => println!("{word:<20} {ours:>9.4}"),
         }
