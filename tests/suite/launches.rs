@@ -139,6 +139,33 @@ fn loop_bodies_read_write_and_update_what_they_capture() -> Result<()> {
     Ok(())
 }
 
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Body {
+    position: i32,
+    speed: i32,
+}
+
+#[device]
+impl Body {
+    fn advance(&mut self) {
+        self.position += self.speed;
+    }
+}
+
+#[test]
+#[allow(clippy::needless_borrow, reason = "the borrow tells the macro that the array is written")]
+fn a_loop_body_updates_a_borrowed_element_by_its_method() -> Result<()> {
+    let mut host = [(1, 5), (-3, 2), (0, -7)].map(|(position, speed)| Body { position, speed });
+    for device in devices() {
+        let mut bodies = Array::from_slice(&device, &host)?;
+        foreachindex!(3, |i| (&mut bodies[i]).advance())?;
+        host.iter_mut().for_each(Body::advance);
+        assert_eq!(bodies.to_vec()?, host);
+    }
+    Ok(())
+}
+
 #[kernel]
 fn hoard(#[specialize] words: usize, out: &mut [u32]) {
     let tile = shared_slice::<u32>(words);
