@@ -131,11 +131,12 @@ impl<'a> Span<'a> {
             && register.len().is_multiple_of(64)
         {
             let (from, to) = if store { (register.as_mut_ptr(), memory) } else { (memory, register.as_mut_ptr()) };
-            // SAFETY: both ranges are valid and apart. The loop acts as
+            // SAFETY: both ranges are valid and apart, and a prefetch cannot fault. The loop acts as
             // relaxed atomic accesses to each byte, which `memcpy` may not be taken to.
             unsafe {
                 std::arch::asm!(
                     "2:",
+                    "prefetcht1 [{next} + {at}]",
                     "movups {a}, [{from} + {at}]",
                     "movups {b}, [{from} + {at} + 16]",
                     "movups [{to} + {at}], {a}",
@@ -149,6 +150,8 @@ impl<'a> Span<'a> {
                     "jb 2b",
                     from = in(reg) from,
                     to = in(reg) to,
+                    // What the next workgroup most likely wants.
+                    next = in(reg) memory.wrapping_add(register.len()),
                     len = in(reg) register.len(),
                     at = inout(reg) 0usize => _,
                     a = out(xmm_reg) _,
