@@ -1,4 +1,4 @@
-//! Times the library on any device, and checks every result against the host.
+//! Times the library on any device, and checks its results against the host.
 //!
 //! `cargo bench --bench speed -- [row[@log2 of the length]...]` prints a line for each row: its name,
 //! the median time in milliseconds, and the host's time where that is the peer. `--no-verify` leaves

@@ -48,6 +48,12 @@ assert_eq!(sorted.lower_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [1]
         }
 
         /// Writes [`lower_bound`](Self::lower_bound) to an array or view, of `u64` for over 2³² elements.
+        #[doc = $example!("
+let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let mut places = Array::<u32>::zeros(&device, 2)?;
+sorted.lower_bound_into(&needles, &mut places)?;
+assert_eq!(places.to_vec()?, [1, 4]);
+")]
         pub fn lower_bound_into<I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<T, M>,
@@ -60,6 +66,12 @@ assert_eq!(sorted.lower_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [1]
         }
 
         /// Writes [`lower_bound_by`](Self::lower_bound_by) to an array or view.
+        #[doc = $example!("
+let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let mut places = Array::<u32>::zeros(&device, 1)?;
+falling.lower_bound_by_into(&needles, op!(|x, needle| needle.cmp(&x)), &mut places)?;
+assert_eq!(places.to_vec()?, [1]);
+")]
         pub fn lower_bound_by_into<U: DeviceType, I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<U, M>,
@@ -109,6 +121,12 @@ assert_eq!(sorted.upper_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [3]
         }
 
         /// Writes [`upper_bound`](Self::upper_bound) to an array or view, of `u64` for over 2³² elements.
+        #[doc = $example!("
+let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let mut places = Array::<u32>::zeros(&device, 2)?;
+sorted.upper_bound_into(&needles, &mut places)?;
+assert_eq!(places.to_vec()?, [3, 4]);
+")]
         pub fn upper_bound_into<I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<T, M>,
@@ -121,6 +139,12 @@ assert_eq!(sorted.upper_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [3]
         }
 
         /// Writes [`upper_bound_by`](Self::upper_bound_by) to an array or view.
+        #[doc = $example!("
+let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let mut places = Array::<u32>::zeros(&device, 1)?;
+falling.upper_bound_by_into(&needles, op!(|x, needle| needle.cmp(&x)), &mut places)?;
+assert_eq!(places.to_vec()?, [3]);
+")]
         pub fn upper_bound_by_into<U: DeviceType, I: IndexType, const M: usize>(
             &self,
             needles: &impl Readable<U, M>,

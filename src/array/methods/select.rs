@@ -43,6 +43,9 @@ assert_eq!(Array::from_slice(&device, &[5, 2, 7])?.find_all(op!(|x| x > 2))?.to_
         }
 
         /// [`find_all`](Self::find_all) for over 2³² elements. It needs [64-bit integers](crate::DeviceInfo::has_int64).
+        #[doc = $example!("
+assert_eq!(Array::from_slice(&device, &[5, 2, 7])?.find_all_u64(op!(|x| x > 2))?.to_vec()?, [0, 2]);
+")]
         pub fn find_all_u64(&self, test: Op<'_, (T,), bool>) -> Result<Array<u64>> {
             select::indices::<u64>(&self.map(test).__input()).map(Array::new)
         }
