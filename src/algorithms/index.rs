@@ -1,5 +1,7 @@
 //! The integer types of index arrays and ranges.
 
+use std::fmt::Display;
+
 use ka_core::ensure;
 
 use crate::Result;
@@ -37,7 +39,7 @@ pub trait Integer: Int + TryInto<i128> {}
 impl<T: Int + TryInto<i128>> Integer for T {}
 
 /// `wide_form` names the method to call instead.
-pub fn index_fits<I: IndexType>(len: usize, wide_form: &str) -> Result<()> {
+pub fn index_fits<I: IndexType>(len: usize, wide_form: impl Display) -> Result<()> {
     ensure!(
         I::BITS == 64 || u32::try_from(len).is_ok(),
         InvalidArgument,

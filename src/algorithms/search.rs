@@ -42,7 +42,10 @@ pub fn bounds_into<T: DeviceType, U: DeviceType, I: IndexType>(
     out: &Input,
 ) -> Result<()> {
     let side = if upper { "upper" } else { "lower" };
-    index_fits::<I>(sorted.len(), &format!("`{side}_bound_into` or `{side}_bound_by_into` with an array of `u64`"))?;
+    index_fits::<I>(
+        sorted.len(),
+        format_args!("`{side}_bound_into` or `{side}_bound_by_into` with an array of `u64`"),
+    )?;
     needles.check_beside(out, "the output of a search")?;
     // SAFETY: the shapes are equal.
     unsafe { search::<T, U, I>(&reading(sorted), &reading(needles), compare, &mut writing(out), upper) }

@@ -91,11 +91,7 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
     }
     let last = |counts: &Input| Ok(reading::<I>(counts).to_vec()?.pop().map_or(0, I::__to_usize));
     let count = answer::<I>(device)?;
-    let prefetch = if chain.single_pass {
-        Prefetch::new(device, tuning.filter_group * items, words::<T>())
-    } else {
-        Prefetch::NONE
-    };
+    let prefetch = Prefetch::new(device, chain.single_pass, tuning.filter_group * items, words::<T>());
     let launch = |carries: &Input, out: &Input| {
         let statuses = &mut chain.statuses(device, tiles)?;
         // SAFETY: there is a workgroup for each tile, with new statuses or else with its carry.

@@ -117,10 +117,11 @@ pub struct Prefetch {
 }
 
 impl Prefetch {
-    pub const NONE: Self = Self { ahead: 0, stride: 1 };
-
-    /// For tiles of `size` elements of so many words.
-    pub fn new(device: &Device, size: usize, words: usize) -> Self {
+    /// For tiles of `size` elements of so many words. Only a single pass prefetches.
+    pub fn new(device: &Device, single_pass: bool, size: usize, words: usize) -> Self {
+        if !single_pass {
+            return Self { ahead: 0, stride: 1 };
+        }
         Self {
             ahead: (device.tuning().prefetch_kib << 8).div_ceil(size * words),
             stride: device.tuning().prefetch_words.div_ceil(words),

@@ -141,14 +141,14 @@ impl Device {
         outcome
     }
 
-    /// Runs `work`, and returns whether its launches were free of faults. It waits only if one can
+    /// Runs `work`, and returns its result if its launches were free of faults. It waits only if one can
     /// fault, and leaves the fault for the next `synchronize` or download.
-    pub(crate) fn succeeds(&self, work: impl FnOnce() -> Result<()>) -> Result<bool> {
+    pub(crate) fn unless_faulted<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<Option<R>> {
         let start = lock(&self.0.faults).launches();
-        work()?;
+        let result = work()?;
         let latest = lock(&self.0.faults).own_latest(start);
         latest.map_or(Ok(()), |ticket| self.backend().wait(Some(ticket)))?;
-        lock(&self.0.faults).has_own_since(self.backend(), start).map(|faulted| !faulted)
+        lock(&self.0.faults).has_own_since(self.backend(), start).map(|faulted| (!faulted).then_some(result))
     }
 
     /// # Safety

@@ -15,8 +15,6 @@ pub trait Number:
 {
     const ZERO: Self;
     const ONE: Self;
-    /// What adding changes nothing to, not even the sign of a zero.
-    const NEUTRAL: Self;
 }
 
 pub trait Int:
@@ -87,7 +85,6 @@ macro_rules! integers {
         impl Number for $ty {
             const ZERO: Self = 0;
             const ONE: Self = 1;
-            const NEUTRAL: Self = 0;
         }
 
         impl Int for $ty {
@@ -109,7 +106,6 @@ macro_rules! floats {
         impl Number for $ty {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
-            const NEUTRAL: Self = -0.0;
         }
 
         impl Float for $ty {

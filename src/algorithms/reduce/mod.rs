@@ -77,14 +77,12 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
             out.len()
         );
         let rank = input.shape().len();
-        input
-            .device()
-            .together(|| self.along_into(input, &(0..rank).collect::<Vec<_>>(), &out.reshaped(&vec![1; rank])?))
+        self.along_into(input, &(0..rank).collect::<Vec<_>>(), &out.reshaped(&vec![1; rank])?)
     }
 
     pub fn along(&self, input: &Input, axes: &[usize]) -> Result<Input> {
         let out = scratch::<T>(input.device(), &reduced_shape(input, axes)?)?;
-        input.device().together(|| self.along_into(input, axes, &out)).map(|()| out)
+        self.along_into(input, axes, &out).map(|()| out)
     }
 
     pub fn along_into(&self, input: &Input, axes: &[usize], out: &Input) -> Result<()> {
@@ -99,7 +97,11 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
         if !self.commutes && !order.iter().filter(|axis| axes.contains(axis)).is_sorted() {
             order.sort_unstable();
         }
-        let (mut input, out) = (input.permuted(&order)?, out.permuted(&order)?);
+        input.device().together(|| self.runs_of_axes(input.permuted(&order)?, &out.permuted(&order)?))
+    }
+
+    /// Reduces the axes on which the shapes differ.
+    fn runs_of_axes(&self, mut input: Input, out: &Input) -> Result<()> {
         let (mut shape, kept) = (input.shape().to_vec(), out.shape());
         loop {
             let end = (0..shape.len()).rfind(|&axis| shape[axis] != kept[axis]).map_or(0, |axis| axis + 1);
@@ -107,7 +109,7 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
             let extents = Extents::around(&shape, start..end);
             shape[start..end].fill(1);
             if shape == kept {
-                return self.axis(&input, extents, self.init, &out);
+                return self.axis(&input, extents, self.init, out);
             }
             let partials = scratch::<T>(input.device(), &shape)?;
             self.axis(&input, extents, None, &partials)?;

@@ -130,7 +130,7 @@ fn along<T: DeviceType>(
     } else {
         scratch::<T>(device, &[0])?
     };
-    let prefetch = if chain.single_pass { Prefetch::new(device, pass.chunk(), words::<T>()) } else { Prefetch::NONE };
+    let prefetch = Prefetch::new(device, chain.single_pass, pass.chunk(), words::<T>());
     let plan = Plan { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain, prefetch };
     let (input, carries, out, combine) = (&reading(input), &reading(&carries), &mut writing(out), combine.clone());
     let Some([_, group, _]) = pass.group else {

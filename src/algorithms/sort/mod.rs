@@ -136,7 +136,7 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
 
     fn through<I: IndexType>(&self, keys: &Input, values: Option<&Input>) -> Result<()> {
         let order = scratch::<I>(keys.device(), keys.shape())?;
-        if !keys.device().succeeds(|| self.order::<I>(keys, &order))? {
+        if keys.device().unless_faulted(|| self.order::<I>(keys, &order))?.is_none() {
             return Ok(());
         }
         let order = reading::<I>(&order).map(op!(|index| cast::<I, usize>(index))).__input();
@@ -177,10 +177,7 @@ pub fn sort_pairs<K: DeviceType, V: DeviceType>(
         }
         // Values that only move must not need a feature of the device.
         Method::Merge if merge::takes::<(K, V)>() && V::__ty().align <= 4 => {
-            let mut pairs = None;
-            if keys.device().succeeds(|| sort.merge_pairs::<V>(keys, values).map(|sorted| pairs = Some(sorted)))?
-                && let Some(pairs) = pairs
-            {
+            if let Some(pairs) = keys.device().unless_faulted(|| sort.merge_pairs::<V>(keys, values))? {
                 // SAFETY: the shapes are equal.
                 unsafe { unzip::<K, V>(&reading(&pairs), &mut writing(keys), &mut writing(values)) }
                     .launch(keys.len())?;

@@ -74,8 +74,8 @@ pub fn sort_in_place<T: DeviceType>(
         return sort(elements, elements, row, compare, descending);
     }
     let sorted = scratch::<T>(elements.device(), elements.shape())?;
-    let is_sound = elements.device().succeeds(|| sort(elements, &sorted, row, compare, descending))?;
-    if is_sound { copy::<T>(&sorted, elements) } else { Ok(()) }
+    let done = elements.device().unless_faulted(|| sort(elements, &sorted, row, compare, descending))?;
+    if done.is_some() { copy::<T>(&sorted, elements) } else { Ok(()) }
 }
 
 /// Sorts each row of `from`, which must have elements, into `to`, which may be the same.
