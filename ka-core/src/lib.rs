@@ -4,6 +4,7 @@
 //! check and optimise it, and [`spirv`] emits it. [`backend`] is what a device implements.
 
 pub mod backend;
+mod compile;
 pub mod divisor;
 mod error;
 pub mod ir;
@@ -13,11 +14,13 @@ pub mod pool;
 pub mod signature;
 pub mod spirv;
 pub mod stage;
+pub mod target;
 pub mod tree;
 pub mod types;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use compile::compile;
 pub use error::{Error, ErrorKind, Location, Result};
 
 /// Locks a mutex, poisoned or not: the state behind ours stays consistent if a caller's closure panics.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
-use ka_core::ir::Module;
+use ka_core::ir::Lowered;
 use ka_core::pool::{Pool, block_size};
 use ka_core::signature::{FAULT_CLAIM, SERIAL};
 use ka_core::{Error, Result, error};
@@ -141,7 +141,7 @@ impl Backend for Device {
 
     fn allocate(&self, bytes: u64, placement: Placement) -> Result<backend::Buffer> {
         let (size, mut written) = (block_size(bytes).ok_or_else(|| out_of_memory(bytes))?, Vec::new());
-        if self.description.target.sanitize {
+        if self.description.target.sanitizes() {
             let len = usize::try_from(size)
                 .ok()
                 .filter(|&len| written.try_reserve_exact(len).is_ok())
@@ -206,8 +206,8 @@ impl Backend for Device {
         })
     }
 
-    fn compile(&self, module: &Module) -> Result<backend::Pipeline> {
-        Ok(Arc::new(Program::new(module.clone())))
+    fn compile(&self, kernel: &Lowered) -> Result<backend::Pipeline> {
+        Ok(Arc::new(Program::new(kernel.module.clone())))
     }
 
     unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
@@ -220,7 +220,7 @@ impl Backend for Device {
             .map(|(buffer, offset)| Ok(open(buffer)?.0.skip(*offset)))
             .collect::<Result<Vec<_>>>()?;
         let mut findings = lock(&self.findings);
-        if self.description.target.sanitize {
+        if self.description.target.sanitizes() {
             self.sanitize(program, dispatch, &buffers, &mut findings)
         } else {
             Self::run(program, dispatch, &buffers)

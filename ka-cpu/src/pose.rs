@@ -1,6 +1,7 @@
 //! What the CPU device and the sanitizer say that they can do.
 
-use ka_core::backend::{Description, DeviceKind, Target};
+use ka_core::backend::{Description, DeviceKind};
+use ka_core::target::{Capabilities, DriverBugs, Engine, Target, Tuning};
 use ka_core::{Result, error};
 
 /// Options that stand for others.
@@ -25,30 +26,35 @@ fn describe(name: String, kind: DeviceKind, target: Target, forward_progress: bo
 
 pub fn cpu() -> Description {
     // With this many lanes, interpreting a statement costs little next to its loop.
-    let target = Target { hidden_group_size: Some(2048), max_shared_bytes: 64 << 10, ..Target::FULL };
+    let tuning = Tuning { hidden_group_size: Some(2048), ..Tuning::plain(&Capabilities::FULL) };
+    let capabilities = Capabilities { max_shared_bytes: 64 << 10, ..Capabilities::FULL };
+    let target = Target { engine: Engine::Interpreter, capabilities, bugs: DriverBugs::NONE, tuning };
     describe("CPU".into(), DeviceKind::Cpu, target, false)
 }
 
 pub fn sanitizer(options: &str) -> Result<Description> {
     let expand = |option| PRESETS.iter().find(|preset| preset.0 == option).map_or(option, |preset| preset.1).split(',');
-    let (mut target, mut forward_progress) = (Target { sanitize: true, ..Target::FULL }, false);
+    let mut offered = Capabilities::FULL;
+    let mut forward_progress = false;
     for option in options.split(',').map(str::trim).flat_map(expand) {
-        let Target { max_group_size, group_size, max_shared_bytes, .. } = Target::MINIMAL;
+        let Capabilities { max_group_size, max_shared_bytes, .. } = Capabilities::MINIMAL;
         match option.strip_prefix("subgroup=").map_or((option, None), |size| ("subgroup", size.parse::<u32>().ok())) {
             ("", _) => {}
-            ("subgroup", Some(size @ 4..=128)) if size.is_power_of_two() => target.subgroup_size = size,
-            ("basic-subgroups", _) => target.subgroup_size = 1,
-            ("min-limits", _) => target = Target { max_group_size, group_size, max_shared_bytes, ..target },
-            ("no-f64", _) => target = Target { float64: false, atomic64: false, shared_atomic64: false, ..target },
+            ("subgroup", Some(size @ 4..=128)) if size.is_power_of_two() => offered.subgroup_size = size,
+            ("basic-subgroups", _) => offered.subgroup_size = 1,
+            ("min-limits", _) => offered = Capabilities { max_group_size, max_shared_bytes, ..offered },
+            ("no-f64", _) => {
+                offered = Capabilities { float64: false, atomic64: false, shared_atomic64: false, ..offered }
+            }
             ("only-32-bit", _) => {
-                target = Target {
+                offered = Capabilities {
                     int64: false,
                     float64: false,
                     storage8: false,
                     storage16: false,
                     atomic64: false,
                     shared_atomic64: false,
-                    ..target
+                    ..offered
                 }
             }
             ("forward-progress", _) => forward_progress = true,
@@ -62,5 +68,11 @@ pub fn sanitizer(options: &str) -> Result<Description> {
         }
     }
     let name = if options.is_empty() { "CPU sanitizer".into() } else { format!("CPU sanitizer ({options})") };
+    let target = Target {
+        engine: Engine::Sanitizer,
+        capabilities: offered,
+        bugs: DriverBugs::NONE,
+        tuning: Tuning::plain(&offered),
+    };
     Ok(describe(name, DeviceKind::Sanitizer, target, forward_progress))
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 use ka_core::Result;
-use ka_core::backend::{Backend, Description, DeviceKind, DriverBugs, Target};
+use ka_core::backend::{Backend, Description, DeviceKind};
+use ka_core::target::{Capabilities, DriverBugs, Engine, Target, Tuning};
 
 use crate::instance::{Instance, has_extension, instance};
 use crate::{device, failure};
 
-/// Merging four invocations gains about a tenth on an H100's memory-bound kernels.
-const COARSENING: u32 = 4;
 const APPLE: u32 = 0x106b;
 
 /// A physical device.
@@ -149,17 +148,23 @@ impl Adapter {
         let heaps =
             memory.memory_heaps_as_slice().iter().filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory_bytes = heaps.map(|heap| heap.size).max().unwrap_or(0);
-        let (offered, is_metal) = (target(&features, &limits, &v11, &v12), v12.driver_id == vk::DriverId::MOLTENVK);
-        let target = Target {
+        let (offered, is_metal) =
+            (capabilities(&features, &limits, &v11, &v12), v12.driver_id == vk::DriverId::MOLTENVK);
+        let capabilities = Capabilities {
             exact_division: software,
-            prefetches: !software,
-            bugs: bugs(v12.driver_id, lavapipe),
             // Metal's atomics are all relaxed, and older versions have no fence.
             orders_memory: !is_metal,
             // On other makers' GPUs, Metal varies the size whatever MoltenVK reports.
             subgroup_size: if is_metal && properties.vendor_id != APPLE { 1 } else { offered.subgroup_size },
             ..offered
         };
+        let bugs = match lavapipe {
+            Some(version) => DriverBugs::lavapipe(version),
+            None if v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY => DriverBugs::NVIDIA,
+            None => DriverBugs::NONE,
+        };
+        let tuning = Tuning { prefetches: !software, ..Tuning::gpu(&capabilities) };
+        let target = Target { engine: Engine::Vulkan, capabilities, bugs, tuning };
         Ok(Self {
             description: Description {
                 name: text(properties.device_name_as_c_str()),
@@ -182,7 +187,7 @@ impl Adapter {
                 properties.pipeline_cache_uuid,
             ),
             limits: Limits {
-                groups_per_dispatch: limits.max_compute_work_group_count[0].min(i32::MAX as u32 / COARSENING),
+                groups_per_dispatch: limits.max_compute_work_group_count[0].min(i32::MAX as u32 / tuning.coarsening),
                 // A GPU's driver may be asked for a larger allocation than it promises, but not a larger
                 // buffer. A software one would not refuse.
                 allocation_bytes: memory_bytes.min(if software || sizes.max_buffer_size == 0 {
@@ -201,56 +206,40 @@ impl Adapter {
 
     /// What to enable: exactly what the target offers to kernels.
     pub(crate) fn features(&self) -> Features {
-        let target = &self.description.target;
+        let offered = &self.description.target.capabilities;
         Features {
-            core: vk::PhysicalDeviceFeatures::default().shader_int64(target.int64).shader_float64(target.float64),
-            v11: vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(target.storage16),
+            core: vk::PhysicalDeviceFeatures::default().shader_int64(offered.int64).shader_float64(offered.float64),
+            v11: vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(offered.storage16),
             v12: vk::PhysicalDeviceVulkan12Features::default()
                 .buffer_device_address(true)
                 .timeline_semaphore(true)
-                .storage_buffer8_bit_access(target.storage8)
-                .shader_buffer_int64_atomics(target.atomic64)
-                .shader_shared_int64_atomics(target.shared_atomic64),
+                .storage_buffer8_bit_access(offered.storage8)
+                .shader_buffer_int64_atomics(offered.atomic64)
+                .shader_shared_int64_atomics(offered.shared_atomic64),
             subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
-                .compute_full_subgroups(target.subgroup_size > 1),
+                .compute_full_subgroups(offered.subgroup_size > 1),
             reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
-                .shader_subgroup_uniform_control_flow(target.reconverges),
+                .shader_subgroup_uniform_control_flow(offered.reconverges),
             float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
-                .shader_buffer_float32_atomic_add(target.atomic_add32)
-                .shader_buffer_float64_atomic_add(target.atomic_add64),
+                .shader_buffer_float32_atomic_add(offered.atomic_add32)
+                .shader_buffer_float64_atomic_add(offered.atomic_add64),
         }
     }
 }
 
-/// `lavapipe` is that driver's major version.
-fn bugs(driver: vk::DriverId, lavapipe: Option<u32>) -> DriverBugs {
-    let is_nvidia = driver == vk::DriverId::NVIDIA_PROPRIETARY;
-    DriverBugs {
-        // Reported of lavapipe after 22: it runs a load with a uniform address in a branch that is not taken.
-        speculates_loads: lavapipe.is_some_and(|major| major > 22),
-        // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
-        fences_block: lavapipe.is_some_and(|major| major < 26),
-        // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
-        narrows_wrongly: is_nvidia,
-        // Seen on 580.178 and an H100: it fuses `a && b` with `a || b`, and where it then moves that
-        // instruction to the uniform datapath (UPLOP3), the second result is always false.
-        loses_uniform_logic: is_nvidia,
-    }
-}
-
-fn target(
+fn capabilities(
     features: &Features,
     limits: &vk::PhysicalDeviceLimits,
     v11: &vk::PhysicalDeviceVulkan11Properties<'_>,
     v12: &vk::PhysicalDeviceVulkan12Properties<'_>,
-) -> Target {
+) -> Capabilities {
     use vk::SubgroupFeatureFlags as Subgroup;
     let has_subgroups = features.subgroups.compute_full_subgroups != 0
         && v11
             .subgroup_supported_operations
             .contains(Subgroup::BASIC | Subgroup::BALLOT | Subgroup::SHUFFLE | Subgroup::ARITHMETIC);
     let max_group_size = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
-    Target {
+    Capabilities {
         int64: features.core.shader_int64 != 0,
         float64: features.core.shader_float64 != 0,
         storage8: features.v12.storage_buffer8_bit_access != 0,
@@ -266,9 +255,7 @@ fn target(
         reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,
         subgroup_size: if has_subgroups { v11.subgroup_size } else { 1 },
         max_group_size,
-        group_size: if max_group_size >= 256 { 256 } else { 128 },
         max_shared_bytes: limits.max_compute_shared_memory_size,
-        coarsening: COARSENING,
-        ..Target::MINIMAL
+        ..Capabilities::MINIMAL
     }
 }

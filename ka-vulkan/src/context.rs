@@ -66,13 +66,13 @@ impl Context {
             .enabled_extension_names(&extensions)
             .enabled_features(&features.core);
         info = info.push_next(&mut features.v11).push_next(&mut features.v12);
-        if target.subgroup_size > 1 {
+        if target.capabilities.subgroup_size > 1 {
             info = info.push_next(&mut features.subgroups);
         }
-        if target.reconverges {
+        if target.capabilities.reconverges {
             info = info.push_next(&mut features.reconvergence);
         }
-        if target.atomic_add32 || target.atomic_add64 {
+        if target.capabilities.atomic_add32 || target.capabilities.atomic_add64 {
             info = info.push_next(&mut features.float_atomics);
         }
         // A device with the extension must have its one feature.

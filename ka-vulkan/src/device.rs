@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ash::vk;
 use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
-use ka_core::ir::Module;
+use ka_core::ir::Lowered;
 use ka_core::{Result, ensure, error};
 
 use crate::adapter::Adapter;
@@ -103,8 +103,8 @@ impl Backend for Device {
         Ok(())
     }
 
-    fn compile(&self, module: &Module) -> Result<backend::Pipeline> {
-        Ok(Arc::new(self.context.compile(module)?))
+    fn compile(&self, kernel: &Lowered) -> Result<backend::Pipeline> {
+        Ok(Arc::new(self.context.compile(kernel)?))
     }
 
     fn statistics(&self, pipeline: &backend::Pipeline) -> String {

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use ash::prelude::VkResult;
 use ash::vk;
 use ka_core::backend::{Dispatch, Placement, Ticket};
-use ka_core::ir::Module;
+use ka_core::ir::Lowered;
 use ka_core::signature::FIRST_GROUP;
 use ka_core::spirv::{self, Input, Inputs, PUSH_WORDS};
 use ka_core::{Result, ensure};
@@ -13,8 +13,8 @@ use ka_core::{Result, ensure};
 use crate::cache::Entry;
 use crate::context::Context;
 use crate::device::buffer;
+use crate::lock;
 use crate::order::Stage;
-use crate::{lock, validation};
 
 /// The most that one `vkCmdUpdateBuffer` writes.
 const SPILL_BYTES: usize = 65536;
@@ -28,12 +28,12 @@ pub struct Pipeline {
 }
 
 impl Context {
-    pub fn compile(&self, module: &Module) -> Result<Pipeline> {
+    pub fn compile(&self, kernel: &Lowered) -> Result<Pipeline> {
+        let module = &kernel.module;
         self.ensure_alive()?;
-        let spirv::Binary { code, inputs } = spirv::emit(module, &self.description.target);
-        let words = code.words();
+        let spirv::Binary { words, inputs, .. } = spirv::emit(kernel, &self.description.target);
         if self.validates {
-            validation::check_module(module.name, &words)?;
+            spirv::validate(module.name, &words)?;
         }
         let spilled = 4 * inputs.spilled.len();
         ensure!(
@@ -72,7 +72,7 @@ impl Context {
             created?
         };
         lock(&self.pipelines).push(raw);
-        Ok(Pipeline { raw, name, inputs, coarsening: module.coarsening.into() })
+        Ok(Pipeline { raw, name, inputs, coarsening: kernel.coarsening.into() })
     }
 
     /// # Safety

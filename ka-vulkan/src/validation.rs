@@ -1,13 +1,10 @@
-//! With `KA_VALIDATE=1`, every module goes through `spirv-val` and every message of the validation
-//! layer becomes an error.
+//! With `KA_VALIDATE=1`, every message of the validation layer becomes an error.
 
 use std::ffi::{CStr, c_void};
-use std::io::Write;
-use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use ash::{ext, vk};
-use ka_core::{Result, ensure, error};
+use ka_core::{Result, error};
 
 use crate::{failure, lock};
 
@@ -48,26 +45,4 @@ pub fn check_layer() -> Result<()> {
     lock(&MESSAGE)
         .as_ref()
         .map_or(Ok(()), |message| Err(error!(Internal, "the Vulkan validation layer reports: {message}")))
-}
-
-pub fn check_module(name: &str, words: &[u32]) -> Result<()> {
-    let run = || {
-        let mut child = Command::new("spirv-val")
-            .args(["--target-env", "vulkan1.2", "-"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        child.stdin.take().map_or(Ok(()), |mut input| input.write_all(bytemuck::cast_slice(words)))?;
-        child.wait_with_output()
-    };
-    let output =
-        run().map_err(|cause| error!(Internal, "KA_VALIDATE is set, but `spirv-val` does not run: {cause}"))?;
-    ensure!(
-        output.status.success(),
-        Internal,
-        "`spirv-val` refuses kernel `{name}`: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(())
 }

@@ -36,7 +36,7 @@ pub struct Chain {
 
 impl Chain {
     pub fn new<T: DeviceType>(device: &Device, forced: Option<ScanAlgorithm>) -> Result<Self> {
-        let can_wait = device.description().forward_progress && device.description().target.atomic64;
+        let can_wait = device.description().forward_progress && device.description().target.capabilities.atomic64;
         let single_pass = forced.map_or(can_wait && !is_large::<T>(), |forced| forced == ScanAlgorithm::SinglePass);
         ensure!(
             !single_pass || can_wait,

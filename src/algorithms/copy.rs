@@ -85,16 +85,21 @@ pub fn copy_untiled(from: &Input, to: &Input) -> Result<()> {
 
 fn tile_side<T: DeviceType>(to: &Input) -> Option<usize> {
     let (target, most) = (&to.device().description().target, to.device().tuning().transpose_side);
-    let fits = |&side: &usize| side <= most && side * (side + 1) * 4 * words::<T>() <= target.max_shared_bytes as usize;
+    let fits = |&side: &usize| {
+        side <= most && side * (side + 1) * 4 * words::<T>() <= target.capabilities.max_shared_bytes as usize
+    };
     // Moving the bits of 64-bit numbers must not need the feature.
-    [64, 32, MIN_SIDE].into_iter().find(fits).filter(|_| T::__ty().align <= 4 || (target.int64 && target.float64))
+    [64, 32, MIN_SIDE]
+        .into_iter()
+        .find(fits)
+        .filter(|_| T::__ty().align <= 4 || (target.capabilities.int64 && target.capabilities.float64))
 }
 
 /// `axes` are the fastest of `from` and of `to`.
 fn copy_tiles<T: DeviceType>(from: &Input, to: &Input, axes: [usize; 2], side: usize) -> Result<()> {
     let order: Vec<usize> = (0..to.shape().len()).filter(|axis| !axes.contains(axis)).chain(axes).collect();
     let [height, width] = axes.map(|axis| to.shape()[axis]);
-    let (batches, group) = (to.len() / (height * width), to.device().description().target.group_size as usize);
+    let (batches, group) = (to.len() / (height * width), to.device().description().target.tuning.group_size as usize);
     let [from, to] = [from, to].map(|input| input.permuted(&order)?.reshaped(&[batches, height, width]));
     // SAFETY: the shapes are equal, and the launch covers them.
     unsafe { transpose(&Lazy::<T, 3>::new(from?), &mut ViewMut::<T, 3>::new(to?)) }

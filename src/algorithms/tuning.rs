@@ -125,7 +125,9 @@ impl Tuning {
     pub fn new(device: &Description) -> Result<Self> {
         let target = &device.target;
         let has = |subgroup, group, kib: u32| {
-            target.subgroup_size >= subgroup && target.max_group_size >= group && target.max_shared_bytes >= kib << 10
+            target.capabilities.subgroup_size >= subgroup
+                && target.capabilities.max_group_size >= group
+                && target.capabilities.max_shared_bytes >= kib << 10
         };
         let mut tuning = match () {
             () if device.kind == DeviceKind::Cpu => {

@@ -4,11 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use ka_core::backend::{Buffer, Pipeline, Placement, Target};
-use ka_core::ir::Module;
+use ka_core::backend::{Buffer, Pipeline, Placement};
+use ka_core::error;
+use ka_core::ir::Lowered;
 use ka_core::message::Message;
 use ka_core::signature::{FAULT_RECORD, PRINT_LOG, Signature};
-use ka_core::{error, passes, stage};
+use ka_core::target::Target;
 use rustc_hash::FxHashMap;
 
 use super::Device;
@@ -43,11 +44,11 @@ impl Cache {
 pub(crate) fn lower<T: Send>(
     signature: &Signature,
     target: &Target,
-    then: impl FnOnce(Module) -> Result<T> + Send,
+    then: impl FnOnce(Lowered) -> Result<T> + Send,
 ) -> Result<T> {
     let compile = || {
         crate::support::data::register_primitives();
-        then(passes::lower(stage::stage(signature, target, &crate::lang::operators())?, signature.buffers, target)?)
+        then(ka_core::compile(signature, target, &crate::lang::operators())?)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
@@ -62,10 +63,10 @@ pub(crate) fn lower<T: Send>(
 }
 
 /// Writes a module to the folder that `KA_DUMP` names.
-fn dump(folder: &Path, module: &Module, target: &Target) -> Result<()> {
-    let (compiled, mut hasher) = (Compiled::new(module, target), DefaultHasher::new());
+fn dump(folder: &Path, kernel: &Lowered, target: &Target) -> Result<()> {
+    let (compiled, mut hasher) = (Compiled::new(kernel, target), DefaultHasher::new());
     compiled.spirv().hash(&mut hasher);
-    let stem = folder.join(format!("{}-{:08x}", module.name, hasher.finish() as u32));
+    let stem = folder.join(format!("{}-{:08x}", kernel.module.name, hasher.finish() as u32));
     let files: [(_, Vec<u8>); 3] = [
         ("ir", compiled.ir().into()),
         ("spvasm", compiled.assembly().into()),
@@ -83,13 +84,14 @@ impl Device {
         if let Some(kernel) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&signature) {
             return Ok(kernel.clone());
         }
-        let kernel = lower(&signature, &self.description().target, |module| self.load(module))?;
+        let kernel = lower(&signature, &self.description().target, |kernel| self.load(kernel))?;
         Ok(cache.write().unwrap_or_else(PoisonError::into_inner).entry(signature).or_insert(Arc::new(kernel)).clone())
     }
 
-    fn load(&self, module: Module) -> Result<Kernel> {
+    fn load(&self, kernel: Lowered) -> Result<Kernel> {
+        let module = &kernel.module;
         if let Some(folder) = std::env::var_os("KA_DUMP").filter(|folder| !folder.is_empty()) {
-            dump(folder.as_ref(), &module, &self.description().target)?;
+            dump(folder.as_ref(), &kernel, &self.description().target)?;
         }
         let upload = |table: &Vec<u8>| {
             let (buffer, mut rest) = (self.backend().allocate(table.len() as u64, Placement::Device)?, &table[..]);
@@ -103,11 +105,11 @@ impl Device {
             group_size: module.group_size,
             cooperative: module.cooperative,
             grouped: module.grouped,
-            pipeline: self.backend().compile(&module)?,
-            tables: module.tables.iter().map(upload).collect::<Result<_>>()?,
+            pipeline: self.backend().compile(&kernel)?,
+            tables: kernel.tables.iter().map(upload).collect::<Result<_>>()?,
             can_fault: module.uses_buffer(FAULT_RECORD),
             prints: module.uses_buffer(PRINT_LOG),
-            messages: module.messages,
+            messages: kernel.module.messages.into_iter().collect(),
         })
     }
 }

@@ -49,32 +49,32 @@ impl DeviceInfo {
 
     /// The most invocations in a workgroup.
     pub fn max_group_size(&self) -> usize {
-        self.description.target.max_group_size as usize
+        self.description.target.capabilities.max_group_size as usize
     }
 
     /// The most shared memory of a workgroup, in bytes.
     pub fn max_shared_bytes(&self) -> usize {
-        self.description.target.max_shared_bytes as usize
+        self.description.target.capabilities.max_shared_bytes as usize
     }
 
     /// The invocations of a subgroup; 1 if it has no subgroup operations.
     pub fn subgroup_size(&self) -> usize {
-        self.description.target.subgroup_size as usize
+        self.description.target.capabilities.subgroup_size as usize
     }
 
     /// Whether kernels can use `u64` and `i64`, and arrays can have over 2³² elements.
     pub fn has_int64(&self) -> bool {
-        self.description.target.int64
+        self.description.target.capabilities.int64
     }
 
     /// Whether kernels can use `f64`.
     pub fn has_float64(&self) -> bool {
-        self.description.target.float64 && self.has_int64()
+        self.description.target.capabilities.float64 && self.has_int64()
     }
 
     /// Whether kernels can use 64-bit atomics, in device and shared memory.
     pub fn has_atomic64(&self) -> bool {
-        self.description.target.atomic64 && self.description.target.shared_atomic64
+        self.description.target.capabilities.atomic64 && self.description.target.capabilities.shared_atomic64
     }
 
     /// Whether a workgroup may wait for one with a lower index.

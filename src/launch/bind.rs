@@ -1,10 +1,11 @@
 //! Splits a launch's arguments into their kinds, which the code depends on, and their numbers.
 
-use ka_core::backend::{BUFFER_ALIGN, Target};
+use ka_core::backend::BUFFER_ALIGN;
 use ka_core::divisor::Divisor;
 use ka_core::signature::{
     self, BufferArgument, Extent, Identity, Param, RESERVED_BUFFERS, RESERVED_PARAMS, Signature, Source, Strides,
 };
+use ka_core::target::Target;
 use ka_core::tree::Instance;
 use ka_core::types::read_bits;
 use ka_core::{ensure, error};
@@ -197,9 +198,9 @@ impl<'a> Binder<'a> {
         let axes = range.iter().zip(group).enumerate().map(axis).collect();
         // Only a kernel that can tell groups apart runs the padding of each axis.
         let largest = self.largest.max(if is_grouped { padded } else { 0 });
-        let wide = largest > target.narrow_limit();
+        let wide = largest > target.capabilities.narrow_limit();
         ensure!(
-            !wide || target.int64,
+            !wide || target.capabilities.int64,
             Unsupported,
             "a size of {largest} needs 64-bit integers (shaderInt64), which this device lacks"
         );

@@ -10,9 +10,9 @@ use std::marker::PhantomData;
 
 use argument::{Argument, Operation};
 use bind::Binder;
-use ka_core::backend::Target;
-use ka_core::ir::Module;
+use ka_core::ir::Lowered;
 use ka_core::signature::Signature;
+use ka_core::target::Target;
 use ka_core::tree::Instance;
 use ka_core::{ensure, error, spirv};
 
@@ -97,7 +97,7 @@ impl Launch {
     pub fn inspect<const N: usize>(&self, range: impl Shape<N>) -> Result<Compiled> {
         let Plan { device, signature, .. } = self.plan(&range.__extents(), false, true)?;
         let target = &device.description().target;
-        lower(&signature, target, |module| Ok(Compiled::new(&module, target)))
+        lower(&signature, target, |kernel| Ok(Compiled::new(&kernel, target)))
     }
 
     /// Whether the code for this many workgroups has any check.
@@ -120,7 +120,7 @@ impl Launch {
             );
             Ok([&vec![1; rank - shape.len()][..], shape].concat())
         };
-        let (size, most) = (target.group_size as usize, target.max_group_size as usize);
+        let (size, most) = (target.tuning.group_size as usize, target.capabilities.max_group_size as usize);
         let shape = match [&self.fixed_group, &self.group].map(|shape| shape.as_ref().map(padded).transpose()) {
             [Ok(Some(fixed)), Ok(Some(given))] if fixed != given => {
                 return Err(error!(
@@ -177,7 +177,9 @@ impl Launch {
     fn run(&self, extents: &[usize], in_groups: bool) -> Result<()> {
         let Plan { device, signature, mut call, range, group } = self.plan(extents, in_groups, false)?;
         let mut kernel = device.kernel(signature)?;
-        if kernel.grouped && call.groups * u64::from(kernel.group_size) > device.description().target.narrow_limit() {
+        if kernel.grouped
+            && call.groups * u64::from(kernel.group_size) > device.description().target.capabilities.narrow_limit()
+        {
             kernel = device.kernel(self.plan(extents, in_groups, true)?.signature)?;
         }
         if range.contains(&0) {
@@ -205,9 +207,9 @@ impl fmt::Debug for Launch {
 }
 
 impl Compiled {
-    pub(crate) fn new(module: &Module, target: &Target) -> Self {
-        let code = spirv::emit(module, target).code;
-        Self { ir: module.to_string(), spirv: code.words(), assembly: code.to_string() }
+    pub(crate) fn new(kernel: &Lowered, target: &Target) -> Self {
+        let binary = spirv::emit(kernel, target);
+        Self { ir: kernel.to_string(), assembly: binary.assembly(), spirv: binary.words }
     }
 
     /// The optimised IR, with the source line of each statement. Its format is not stable.

@@ -403,3 +403,20 @@ impl Module {
         self.memories.iter().map(end).max().unwrap_or(0)
     }
 }
+
+/// A module that is ready for a back end.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// The code.
+    pub module: Module,
+    /// How many groups of the launch each group on the device runs.
+    pub coarsening: u32,
+    /// Constants too large for the module. They follow the arguments' buffers.
+    pub tables: Vec<Vec<u8>>,
+}
+
+impl std::fmt::Display for Lowered {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.module.fmt(f)
+    }
+}

@@ -6,8 +6,8 @@
 use std::mem::swap;
 
 use super::rebuild::Rebuilder;
-use crate::backend::Target;
 use crate::ir::{BinaryOp, Block, Builtin, Def, Id, Join, Kind, Merge, Module, Statement, Ty};
+use crate::target::Target;
 
 /// Larger kernels have enough work of their own, and would run short of registers.
 const MAX_STATEMENTS: usize = 160;
@@ -20,7 +20,7 @@ pub fn is_worthwhile(module: &Module, target: &Target) -> bool {
         Kind::Loop(..) | Kind::Scope(..) | Kind::Barrier(..) => true,
         _ => kind.address().is_some_and(|address| *module.space(address.memory) == crate::ir::Space::Private),
     };
-    target.coarsening > 1 && !module.cooperative && statements <= MAX_STATEMENTS && !module.body.any(&unsuitable)
+    target.tuning.coarsening > 1 && !module.cooperative && statements <= MAX_STATEMENTS && !module.body.any(&unsuitable)
 }
 
 struct Coarsener<'a> {

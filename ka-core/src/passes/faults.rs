@@ -6,12 +6,12 @@
 
 use super::rebuild::{Pass, Rebuilder};
 use super::uniformity::{Level, Uniformity};
-use crate::backend::Target;
 use crate::ir::{
     Address, AtomicOp, BarrierScope, BinaryOp, BufferSpace, Builder, Def, Id, Join, Jump, Kind, MemoryId, MemoryOrder,
     Module, Space, Statement, SubgroupOp, Term, Ty,
 };
 use crate::signature::{FAULT_CLAIM, FAULT_RECORD, SERIAL};
+use crate::target::Target;
 
 // The positions in `Rebuilder::state`.
 /// Whether the invocation is still working.

@@ -12,15 +12,15 @@ pub(crate) mod uniformity;
 mod vectorize;
 
 use crate::Result;
-use crate::backend::Target;
-use crate::ir::{Module, Space, validate};
+use crate::ir::{Lowered, Module, Space, validate};
+use crate::target::Target;
 
 /// Constants past this size go to a buffer: some drivers take seconds to compile a large array.
 const MAX_PRIVATE_CONSTANT_BYTES: usize = 256;
 
 /// Checks and optimises a module. The result has no [`crate::ir::Kind::Check`]. `buffers` is how
 /// many buffers its launches have without its tables.
-pub fn lower(mut module: Module, buffers: u32, target: &Target) -> Result<Module> {
+pub fn lower(mut module: Module, buffers: u32, target: &Target) -> Result<Lowered> {
     validate(&module)?;
     // Straightening the control flow gives facts that fold more branches away.
     for _ in 0..2 {
@@ -33,11 +33,11 @@ pub fn lower(mut module: Module, buffers: u32, target: &Target) -> Result<Module
     let uniformity = uniformity::analyze(&module)?;
     module = faults::lower(&module, &uniformity, target);
     dead_code::remove(&mut module);
-    if !target.sanitize {
+    if !target.sanitizes() {
         vectorize::run(&mut module);
     }
     if coarsen::is_worthwhile(&module, target) {
-        module = coarsen::run(&module, target.coarsening);
+        module = coarsen::run(&module, target.tuning.coarsening);
         dead_code::remove(&mut module);
     }
     spans::order_device_memory(&mut module);
@@ -45,7 +45,7 @@ pub fn lower(mut module: Module, buffers: u32, target: &Target) -> Result<Module
     move_tables(&mut module, buffers);
     constify::run(&mut module);
     validate(&module)?;
-    Ok(module)
+    Ok(Lowered { coarsening: module.coarsening, tables: module.tables.clone(), module })
 }
 
 /// Refuses what the device lacks, at the first line that needs it.
@@ -57,13 +57,17 @@ fn check_features(module: &Module, target: &Target) -> Result<()> {
         let operands = kind.operands(module);
         let uses = |ty| kind.results().iter().chain(&operands).any(|&id| module.ty(id) == ty);
         let lacks = match kind {
-            _ if !target.float64 && uses(Ty::F64) => "`f64` (shaderFloat64)",
-            _ if !target.int64 && uses(Ty::I64) => "64-bit integers (shaderInt64), which `u64`, `i64` and `f64` need",
-            _ if !target.orders_memory && kind.orders_memory() => "fences, and atomic orderings other than `Relaxed`",
+            _ if !target.capabilities.float64 && uses(Ty::F64) => "`f64` (shaderFloat64)",
+            _ if !target.capabilities.int64 && uses(Ty::I64) => {
+                "64-bit integers (shaderInt64), which `u64`, `i64` and `f64` need"
+            }
+            _ if !target.capabilities.orders_memory && kind.orders_memory() => {
+                "fences, and atomic orderings other than `Relaxed`"
+            }
             Kind::Atomic(result, .., address, _) if module.ty(*result).bits() == 64 => {
                 match module.space(address.memory) {
-                    Space::Buffer(_) if !target.atomic64 => "64-bit atomics (shaderBufferInt64Atomics)",
-                    Space::Shared { .. } if !target.shared_atomic64 => {
+                    Space::Buffer(_) if !target.capabilities.atomic64 => "64-bit atomics (shaderBufferInt64Atomics)",
+                    Space::Shared { .. } if !target.capabilities.shared_atomic64 => {
                         "64-bit atomics in shared memory (shaderSharedInt64Atomics)"
                     }
                     _ => return,

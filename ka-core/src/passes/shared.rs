@@ -2,8 +2,8 @@
 
 use super::rebuild::Rebuilder;
 use super::spans::{Span, Spans};
-use crate::backend::Target;
 use crate::ir::{Address, BarrierScope, BinaryOp, Builder, Builtin, Def, Kind, MemoryId, Module, Space, Term, Ty};
+use crate::target::Target;
 use crate::{Result, ensure};
 
 pub fn lay_out(mut module: Module, target: &Target) -> Result<Module> {
@@ -32,13 +32,13 @@ pub fn lay_out(mut module: Module, target: &Target) -> Result<Module> {
             start = other.1;
         }
         ensure!(
-            start + bytes <= target.max_shared_bytes.into(),
+            start + bytes <= target.capabilities.max_shared_bytes.into(),
             Unsupported,
             "kernel `{}` needs at least {} bytes of shared memory with the array at {}, and this device has {}",
             module.name,
             start + bytes,
             memory.location,
-            target.max_shared_bytes
+            target.capabilities.max_shared_bytes
         );
         placed.push((start, start + bytes, span));
         memory.bytes = memory.bytes.max(4);

@@ -163,7 +163,7 @@ impl Emitter<'_> {
     /// One Newton step for `estimate * factor == product`. GPUs divide to about 2 ULP; this nearly
     /// always gives the host's correctly rounded result.
     fn refine(&mut self, ty: Ty, estimate: Word, factor: Word, product: Word, step: f32) -> Word {
-        if self.target.exact_division || ty != Ty::F32 {
+        if self.target.capabilities.exact_division || ty != Ty::F32 {
             return estimate;
         }
         let [step, zero, infinity] = [step, 0.0, f32::INFINITY].map(|value| self.float(ty, value));

@@ -40,7 +40,7 @@ fn aligned(bytes: u32) -> [Operand; 2] {
 impl Emitter<'_> {
     /// An address is a `u64`, or two words where the device has no such type.
     pub(super) fn join_address(&mut self, low: Word, high: Word) -> Word {
-        if self.target.int64 {
+        if self.target.capabilities.int64 {
             self.join_halves(low, high)
         } else {
             self.out.op(Op::CompositeConstruct, HALVES, &[low, high])
@@ -49,7 +49,7 @@ impl Emitter<'_> {
 
     /// `address + index * stride`
     fn advance(&mut self, address: Word, index: Word, index_ty: Ty, stride: u32) -> Word {
-        if self.target.int64 {
+        if self.target.capabilities.int64 {
             let index = if index_ty == Ty::I64 { index } else { self.out.op(Op::UConvert, Ty::I64, &[index]) };
             let stride = self.out.constant(Ty::I64, stride.into());
             let bytes = self.out.op(Op::IMul, Ty::I64, &[index, stride]);
@@ -86,7 +86,11 @@ impl Emitter<'_> {
         };
         let block = Shape::Block(self.out.ty(to), 1, decorations);
         let [block, member] = [block, to].map(|shape| self.out.pointer(StorageClass::PhysicalStorageBuffer, shape));
-        let pointer = self.out.op(if self.target.int64 { Op::ConvertUToPtr } else { Op::Bitcast }, block, &[address]);
+        let pointer = self.out.op(
+            if self.target.capabilities.int64 { Op::ConvertUToPtr } else { Op::Bitcast },
+            block,
+            &[address],
+        );
         let first = self.out.word(0);
         self.out.op(Op::AccessChain, member, &[pointer, first])
     }
@@ -180,7 +184,7 @@ impl Emitter<'_> {
     fn containing_word(&mut self, address: &Address) -> (Word, Word) {
         let (pointer, low) = if let Space::Buffer(buffer) = self.module.space(address.memory) {
             let exact = self.device_address(buffer, address);
-            let [low, high] = if self.target.int64 {
+            let [low, high] = if self.target.capabilities.int64 {
                 self.split_halves(exact)
             } else {
                 [0, 1].map(|half| self.out.extract(Ty::I32, exact, half))
@@ -200,8 +204,8 @@ impl Emitter<'_> {
     /// The type of a direct access to a buffer, unless the device cannot make it.
     fn direct(&self, ids: &[Id], bytes: u32) -> Option<Shape> {
         match (bytes, ids.len() as u32) {
-            (1, _) => self.target.storage8.then_some(Shape::Narrow(8)),
-            (2, _) => self.target.storage16.then_some(Shape::Narrow(16)),
+            (1, _) => self.target.capabilities.storage8.then_some(Shape::Narrow(8)),
+            (2, _) => self.target.capabilities.storage16.then_some(Shape::Narrow(16)),
             (_, 1) => Some(self.module.ty(ids[0]).into()),
             (_, count) => Some(Shape::Vector(self.module.ty(ids[0]), count)),
         }

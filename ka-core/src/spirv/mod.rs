@@ -6,30 +6,34 @@ mod inputs;
 mod instruction;
 mod memory;
 mod sync;
+mod validate;
 mod workarounds;
 mod writer;
 
 use spirv::{BuiltIn, Capability, GroupOperation, Op, Scope, Word};
 
 pub use inputs::{Input, Inputs, PUSH_WORDS};
-pub use instruction::Code;
+use instruction::Code;
 use instruction::Operand;
+pub use validate::validate;
 use writer::{Shape, Writer};
 
-use crate::backend::Target;
-use crate::ir::{Builtin, Def, Id, Module, SubgroupOp, Ty};
+use crate::ir::{Builtin, Def, Id, Lowered, Module, SubgroupOp, Ty};
 use crate::passes::uniformity::{self, Level};
+use crate::target::Target;
 
 /// A kernel for Vulkan.
 pub struct Binary {
     /// The module.
-    pub code: Code,
+    pub words: Vec<u32>,
+    code: Code,
     /// What its push constants hold.
     pub inputs: Inputs,
 }
 
 /// Emits a module. The same module and target give the same words in every process.
-pub fn emit(module: &Module, target: &Target) -> Binary {
+pub fn emit(kernel: &Lowered, target: &Target) -> Binary {
+    let module = &kernel.module;
     let mut emitter = Emitter {
         module,
         target,
@@ -50,7 +54,15 @@ pub fn emit(module: &Module, target: &Target) -> Binary {
     }
     emitter.statements(&module.body);
     emitter.use_prefetched();
-    Binary { code: emitter.out.finish(module, target), inputs }
+    let code = emitter.out.finish(module, target);
+    Binary { words: code.words(), code, inputs }
+}
+
+impl Binary {
+    /// The module as text.
+    pub fn assembly(&self) -> String {
+        self.code.to_string()
+    }
 }
 
 struct Emitter<'a> {

@@ -7,8 +7,8 @@ use spirv::{
 };
 
 use super::instruction::{Code, Instruction, Operand};
-use crate::backend::Target;
 use crate::ir::{Module, Ty};
+use crate::target::Target;
 
 /// A SPIR-V type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -223,10 +223,12 @@ impl Writer {
     /// The execution modes, which ask for all the guarantees that the device offers and the code needs.
     fn modes(&mut self, kernel: &Module, target: &Target) -> Vec<Vec<Operand>> {
         let mut modes = vec![vec![ExecutionMode::LocalSize.into(), kernel.group_size.into(), 1u32.into(), 1u32.into()]];
-        for (ty, preserves) in [(Ty::F32, target.float_controls32), (Ty::F64, target.float_controls64)] {
+        for (ty, preserves) in
+            [(Ty::F32, target.capabilities.float_controls32), (Ty::F64, target.capabilities.float_controls64)]
+        {
             let offers = [
                 (preserves, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
-                (target.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+                (target.capabilities.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
             ];
             for (is_offered, capability, mode) in offers {
                 if is_offered && self.types.contains_key(&ty.into()) {
@@ -276,5 +278,5 @@ impl Writer {
 }
 
 fn reconverges(kernel: &Module, target: &Target) -> bool {
-    target.reconverges && kernel.subgroup_size.is_some()
+    target.capabilities.reconverges && kernel.subgroup_size.is_some()
 }

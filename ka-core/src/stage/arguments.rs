@@ -28,7 +28,7 @@ impl Stager<'_> {
     pub(super) fn argument(&mut self, argument: &Argument) -> Flow {
         Ok(match argument {
             Argument::Value(ty, first, by_ref) => {
-                let limit = self.target.narrow_limit();
+                let limit = self.target.capabilities.narrow_limit();
                 let is_length = !self.needs.wide && matches!(ty.0.kind, crate::types::Kind::Scalar(Prim::Usize));
                 let most = if is_length { limit } else { u64::MAX };
                 // The host has already chosen a width that its sizes fit.

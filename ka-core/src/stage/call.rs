@@ -82,7 +82,7 @@ impl Stager<'_> {
             ));
         }
         let checks = source.checks.or(self.frames.last().map(|caller| caller.checks)).unwrap_or(Checks::Release);
-        let checks = if self.target.sanitize { checks.max(Checks::Release) } else { checks };
+        let checks = if self.target.sanitizes() { checks.max(Checks::Release) } else { checks };
         let locals = vec![None; source.locals.into()];
         self.enter(
             Frame {

@@ -25,7 +25,7 @@ pub struct Indices {
 
 impl Stager<'_> {
     fn size_limit(&self) -> u64 {
-        if self.needs.wide { WIDE_LIMIT } else { self.target.narrow_limit() }
+        if self.needs.wide { WIDE_LIMIT } else { self.target.capabilities.narrow_limit() }
     }
 
     /// A length or an extent of the launch.
@@ -119,7 +119,7 @@ impl Stager<'_> {
     /// The size that the kernel sees. Where a group is not whole subgroups, each invocation is one.
     pub(super) fn subgroup_size(&mut self) -> u32 {
         self.cooperate();
-        let size = self.target.subgroup_size;
+        let size = self.target.capabilities.subgroup_size;
         if size == 1 || !self.builder.module.group_size.is_multiple_of(size) {
             return 1;
         }

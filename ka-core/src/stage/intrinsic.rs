@@ -83,7 +83,11 @@ impl Stager<'_> {
                 let Place::Memory(address, ty) = self.peel(Place::Temp(arg(0)))? else {
                     return Ok(Value::bool(self.builder.boolean(false)));
                 };
-                let native = if ty.size == 4 { self.target.atomic_add32 } else { self.target.atomic_add64 };
+                let native = if ty.size == 4 {
+                    self.target.capabilities.atomic_add32
+                } else {
+                    self.target.capabilities.atomic_add64
+                };
                 Ok(Value::bool(
                     self.builder
                         .boolean(native && matches!(self.builder.module.space(address.memory), Space::Buffer(_))),
@@ -142,7 +146,9 @@ impl Stager<'_> {
             (Intrinsic::Shape, _) => self.nd_shape(place),
             (Intrinsic::InBounds, [index]) => self.in_bounds(place, index).map(Value::bool),
             (Intrinsic::Prefetch, [index]) => {
-                if let (Place::Slice(Sequence::Argument(source), start, _), true) = (place, self.target.prefetches) {
+                if let (Place::Slice(Sequence::Argument(source), start, _), true) =
+                    (place, self.target.tuning.prefetches)
+                {
                     let index = self.id(index)?;
                     let index = self.builder.binary(BinaryOp::Offset, *start, index);
                     self.prefetch(source, index);
@@ -150,7 +156,7 @@ impl Stager<'_> {
                 Ok(Value::unit())
             }
             (Intrinsic::IndexUnchecked, [index]) => {
-                if self.target.sanitize {
+                if self.target.sanitizes() {
                     let inside = self.in_bounds(place, index)?;
                     self.check(inside, "unchecked index {} is out of bounds", args);
                 }

@@ -33,9 +33,9 @@ pub use compare::Order;
 pub use intrinsic::{Geometry, Intrinsic};
 pub use iterator::Adapter;
 
-use crate::backend::Target;
 use crate::ir::{Builder, Label, MemoryId, Module};
 use crate::signature::Signature;
+use crate::target::Target;
 use crate::tree::{At, Checks, Instance, Local};
 use crate::types::Overload;
 use crate::{Error, Location, Result, error};
@@ -122,6 +122,7 @@ struct Stager<'a> {
 impl<'a> Stager<'a> {
     fn new(signature: &'a Signature, target: &'a Target, needs: Needs) -> Self {
         let group_size = target
+            .tuning
             .hidden_group_size
             .filter(|_| !needs.grouped)
             .unwrap_or(signature.range.axes.iter().map(|axis| axis.2).product());

@@ -241,7 +241,7 @@ impl Stager<'_> {
                 Ok(())
             }
             Place::Memory(address, ty) => {
-                if self.target.sanitize && (ty.tagged || (!ty.pod && matches!(ty.kind, Kind::Record(..)))) {
+                if self.target.sanitizes() && (ty.tagged || (!ty.pod && matches!(ty.kind, Kind::Record(..)))) {
                     self.clear(address, ty);
                 }
                 self.store(address, ty, &value)

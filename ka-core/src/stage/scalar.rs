@@ -42,7 +42,7 @@ impl Stager<'_> {
         if self.builder.known(same) == Some(1) {
             return;
         }
-        if self.target.int64 { self.found.wide = true } else { self.check(same, NO_WIDE_FORM, &[]) }
+        if self.target.capabilities.int64 { self.found.wide = true } else { self.check(same, NO_WIDE_FORM, &[]) }
     }
 
     pub(super) fn literal(&mut self, literal: Literal, prim: Prim) -> Value {

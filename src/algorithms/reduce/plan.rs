@@ -75,7 +75,7 @@ impl Pass {
         }
 
         // Each invocation may need shared memory for an `Option` of its element.
-        let room = device.description().target.max_shared_bytes as usize / (4 * words::<T>() + 8);
+        let room = device.description().target.capabilities.max_shared_bytes as usize / (4 * words::<T>() + 8);
         let size = tuning.reduce_group.min(1 << room.ilog2());
         let columns = match forced {
             Some(ReduceShape::ByGroup | ReduceShape::ShortRows) => 1,

@@ -149,7 +149,8 @@ fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents)
     let (tuning, target) = (input.device().tuning(), &input.device().description().target);
     let Tiling { rows, run } = Tiling::for_words(tuning.scan_rows, tuning.scan_run, words::<T>());
     // Each subgroup needs shared memory for an `Option` of an element.
-    let room = target.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8) * target.subgroup_size as usize;
+    let room = target.capabilities.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8)
+        * target.capabilities.subgroup_size as usize;
     let most = tuning.scan_group.min(1 << room.ilog2());
     // Many rows get tiles of their own size. One row gets smaller ones only to keep the device busy.
     let wanted = if outer > 1 || len >= tuning.scan_tiles * most * rows * run { len } else { MIN_GROUP * rows * run };

@@ -1,0 +1,185 @@
+//! What the compiler knows of a device: what it can do, what its driver gets wrong, and what is fast on it.
+
+/// All that a kernel's code depends on, apart from the kernel and its signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// What runs the code, which decides how it is lowered.
+    pub engine: Engine,
+    /// What correct code may rely on.
+    pub capabilities: Capabilities,
+    /// What correct code must avoid all the same.
+    pub bugs: DriverBugs,
+    /// What changes only the speed.
+    pub tuning: Tuning,
+}
+
+/// What runs a lowered module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// A Vulkan driver, which gets it as SPIR-V.
+    Vulkan,
+    /// The CPU device.
+    Interpreter,
+    /// The interpreter with a record of each access. `get_unchecked` is checked, and accesses stay as they were written.
+    Sanitizer,
+}
+
+/// The features and limits of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capabilities {
+    /// `u64`, `i64`, and sizes past 32 bits.
+    pub int64: bool,
+    /// `f64`.
+    pub float64: bool,
+    /// Single bytes can be loaded and stored. Otherwise they go through whole words.
+    pub storage8: bool,
+    /// The same for 16 bits.
+    pub storage16: bool,
+    /// 64-bit atomics in device memory.
+    pub atomic64: bool,
+    /// 64-bit atomics in shared memory.
+    pub shared_atomic64: bool,
+    /// An instruction for atomic addition of `f32` in device memory.
+    pub atomic_add32: bool,
+    /// The same for `f64`.
+    pub atomic_add64: bool,
+    /// The device can be told to respect NaN, infinity and the sign of zero in `f32`.
+    pub float_controls32: bool,
+    /// The same for `f64`.
+    pub float_controls64: bool,
+    /// The device can be told to round `f32` and `f64` to the nearest, ties to even.
+    pub rounds_to_even: bool,
+    /// The device can be told that a subgroup comes together again after a branch.
+    pub reconverges: bool,
+    /// Atomics and fences order other accesses.
+    pub orders_memory: bool,
+    /// `f32` division and square roots are correctly rounded without our help.
+    pub exact_division: bool,
+    /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
+    pub subgroup_size: u32,
+    /// The most invocations in a workgroup.
+    pub max_group_size: u32,
+    /// The most shared memory of a workgroup, in bytes.
+    pub max_shared_bytes: u32,
+}
+
+/// The faults of a driver that code generation avoids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DriverBugs {
+    /// The driver may run a load that a branch guards, so every index is clamped.
+    pub speculates_loads: bool,
+    /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
+    /// reach it apart. Its atomics are ordered anyway, so fences are left out.
+    pub fences_block: bool,
+    /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
+    pub narrows_wrongly: bool,
+    /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
+    pub loses_uniform_logic: bool,
+}
+
+/// The choices that make code fast on a device. Any values give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    /// The workgroup size for kernels that do not choose.
+    pub group_size: u32,
+    /// The size to use instead of any other where a kernel cannot tell.
+    pub hidden_group_size: Option<u32>,
+    /// How many invocations of a small kernel run as one, with their loads first.
+    pub coarsening: u32,
+    /// A load whose value nobody waits for warms the cache.
+    pub prefetches: bool,
+}
+
+impl Target {
+    /// Whether the code is for the sanitizer.
+    pub fn sanitizes(&self) -> bool {
+        self.engine == Engine::Sanitizer
+    }
+}
+
+impl Capabilities {
+    /// What Vulkan 1.2 guarantees.
+    pub const MINIMAL: Self = Self {
+        int64: false,
+        float64: false,
+        storage8: false,
+        storage16: false,
+        atomic64: false,
+        shared_atomic64: false,
+        atomic_add32: false,
+        atomic_add64: false,
+        float_controls32: false,
+        float_controls64: false,
+        rounds_to_even: false,
+        reconverges: false,
+        orders_memory: true,
+        exact_division: false,
+        subgroup_size: 1,
+        max_group_size: 128,
+        max_shared_bytes: 16384,
+    };
+
+    /// Every type and atomic that a kernel can use, with the limits of a common GPU.
+    pub const FULL: Self = Self {
+        int64: true,
+        float64: true,
+        storage8: true,
+        storage16: true,
+        atomic64: true,
+        shared_atomic64: true,
+        float_controls32: true,
+        float_controls64: true,
+        exact_division: true,
+        subgroup_size: 32,
+        max_group_size: 1024,
+        max_shared_bytes: 49152,
+        ..Self::MINIMAL
+    };
+
+    /// The largest size that a 32-bit `usize` serves. Where 64 bits exist, the top half of the
+    /// range is left free, which proves most index arithmetic safe. Elsewhere there is room for a
+    /// launch's padding.
+    pub fn narrow_limit(&self) -> u64 {
+        if self.int64 { i32::MAX as u64 } else { u64::from(u32::MAX) - (1 << 20) }
+    }
+}
+
+impl DriverBugs {
+    /// A driver with no known fault.
+    pub const NONE: Self =
+        Self { speculates_loads: false, fences_block: false, narrows_wrongly: false, loses_uniform_logic: false };
+
+    /// NVIDIA's own driver.
+    pub const NVIDIA: Self = Self {
+        // Seen on 580.178: a wrong 16-bit byte swap, and a failure to compile a checked product.
+        narrows_wrongly: true,
+        // Seen on 580.178 and an H100: it fuses `a && b` with `a || b`, and where it then moves that
+        // instruction to the uniform datapath (UPLOP3), the second result is always false.
+        loses_uniform_logic: true,
+        ..Self::NONE
+    };
+
+    /// Mesa's software driver, by its major version.
+    pub const fn lavapipe(version: u32) -> Self {
+        Self {
+            // Reported of lavapipe after 22: it runs a load with a uniform address in a branch that is not taken.
+            speculates_loads: version > 22,
+            // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
+            fences_block: version < 26,
+            ..Self::NONE
+        }
+    }
+}
+
+impl Tuning {
+    /// Runs each invocation as it was written.
+    pub const fn plain(capabilities: &Capabilities) -> Self {
+        let group_size = if capabilities.max_group_size >= 256 { 256 } else { 128 };
+        Self { group_size, hidden_group_size: None, coarsening: 1, prefetches: false }
+    }
+
+    /// For a GPU. Merging four invocations gains about a tenth on an H100's memory-bound kernels.
+    pub const fn gpu(capabilities: &Capabilities) -> Self {
+        Self { coarsening: 4, prefetches: true, ..Self::plain(capabilities) }
+    }
+}
