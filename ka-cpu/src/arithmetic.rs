@@ -102,16 +102,20 @@ fn binary_line(op: BinaryOp, ty: Ty, a: Line, b: Line, lanes: usize) -> Option<L
 impl Machine<'_> {
     /// The result, where it takes no loop over the lanes to find.
     fn shortcut(&self, ty: Ty, def: Def) -> Option<Line> {
-        let (module, line) = (&self.program.module, |id| self.register(id).line);
+        let module = &self.program.module;
+        let line = |id| self.register(id).line;
         match def {
-            Def::Unary(op, a) => {
-                let (from, a) = (module.ty(a), line(a)?);
+            Def::Unary { op, operand: a } => {
+                let from = module.ty(a);
+                let a = line(a)?;
                 let keeps_line = op == UnaryOp::Resize && (ty == Ty::I32 || a.last(from, self.lanes).is_some());
                 (a.step == 0 || keeps_line)
                     .then(|| Line { base: evaluate_unary(op, from, ty, a.base), step: a.step & ty.mask() })
             }
-            Def::Binary(op, a, b) => {
-                let (operand, a, b) = (module.ty(a), line(a)?, line(b)?);
+            Def::Binary { op, left: a, right: b } => {
+                let operand = module.ty(a);
+                let a = line(a)?;
+                let b = line(b)?;
                 if operand.is_float() && (a.step, b.step) != (0, 0) {
                     None
                 } else {
@@ -123,9 +127,12 @@ impl Machine<'_> {
     }
 
     pub fn compute(&mut self, id: Id) {
-        let (program, lanes) = (self.program, self.lanes);
-        let (ty, def, slot) = (program.module.ty(id), program.module.def(id), program.slot(id));
-        if matches!(def, Def::Unary(UnaryOp::Bitcast, _)) {
+        let program = self.program;
+        let lanes = self.lanes;
+        let ty = program.module.ty(id);
+        let def = program.module.def(id);
+        let slot = program.slot(id);
+        if matches!(def, Def::Unary { op: UnaryOp::Bitcast, .. }) {
             return;
         }
         if let Some(line) = self.shortcut(ty, def) {
@@ -133,7 +140,9 @@ impl Machine<'_> {
         }
         let mut out = std::mem::take(&mut self.registers[slot]);
         match def {
-            Def::Select(condition, a, b) if let Some(holds) = self.register(condition).uniform() => {
+            Def::Select { condition, then: a, otherwise: b }
+                if let Some(holds) = self.register(condition).uniform() =>
+            {
                 out.copy_from(self.register(if holds != 0 { a } else { b }), ty, lanes)
             }
             #[cfg(target_arch = "x86_64")]
@@ -154,22 +163,25 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn compute_lanes(&mut self, ty: Ty, def: Def, out: &mut Register) {
-        let (module, lanes) = (&self.program.module, self.lanes);
+        let module = &self.program.module;
+        let lanes = self.lanes;
         for operand in def.operands() {
             self.fill(operand);
         }
         match def {
-            Def::Unary(op, a) => unary(op, module.ty(a), ty, out, self.register(a), lanes),
-            Def::Binary(op, a, b) => binary(op, module.ty(a), out, [self.register(a), self.register(b)], lanes),
-            Def::Select(a, b, c) => {
+            Def::Unary { op, operand: a } => unary(op, module.ty(a), ty, out, self.register(a), lanes),
+            Def::Binary { op, left: a, right: b } => {
+                binary(op, module.ty(a), out, [self.register(a), self.register(b)], lanes)
+            }
+            Def::Select { condition: a, then: b, otherwise: c } => {
                 by_width!(ty, L => map3::<u32, L>(out, [a, b, c].map(|id| self.register(id)), lanes, |a, b, c| if a != 0 { b } else { c }))
             }
-            Def::Fma(a, b, c) if ty == Ty::F32 => {
+            Def::Fma { left: a, right: b, addend: c } if ty == Ty::F32 => {
                 map3::<u32, u32>(out, [a, b, c].map(|id| self.register(id)), lanes, |a, b, c| {
                     f32::from_bits(a).mul_add(f32::from_bits(b), f32::from_bits(c)).to_bits()
                 });
             }
-            Def::Fma(a, b, c) => {
+            Def::Fma { left: a, right: b, addend: c } => {
                 map3::<u64, u64>(out, [a, b, c].map(|id| self.register(id)), lanes, |a, b, c| {
                     f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits()
                 });

@@ -8,13 +8,13 @@ use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placem
 use ka_core::ir::Lowered;
 use ka_core::pool::{Pool, block_size};
 use ka_core::signature::{FAULT_CLAIM, SERIAL};
-use ka_core::{Error, Result, error};
+use ka_core::{Error, Result, error, lock};
 
 use crate::machine::{Machine, local_layout};
 use crate::memory::{Bytes, Span};
 use crate::program::Program;
 use crate::sanitizer::{Sanitizer, Written};
-use crate::{in_pool, lock};
+use crate::threads::in_pool;
 
 /// A launch with fewer invocations is over before other threads would have woken.
 const MIN_PARALLEL_INVOCATIONS: u64 = 4096;
@@ -84,13 +84,12 @@ impl Device {
     }
 
     fn run(program: &Program, dispatch: &Dispatch<'_>, buffers: &[Span<'_>]) -> Result<()> {
-        let ((starts, local_bytes), next) = (local_layout(program), AtomicU64::new(0));
+        let (starts, local_bytes) = local_layout(program);
+        let next = AtomicU64::new(0);
         let work = |threads: u64| {
             let local = Bytes::new(local_bytes).ok_or_else(|| out_of_memory(local_bytes))?;
-            let (mut machine, share) = (
-                Machine::new(program, dispatch, buffers, &local, &starts),
-                dispatch.groups.div_ceil(threads * SHARES_PER_THREAD),
-            );
+            let mut machine = Machine::new(program, dispatch, buffers, &local, &starts);
+            let share = dispatch.groups.div_ceil(threads * SHARES_PER_THREAD);
             while let first = next.fetch_add(share, Ordering::Relaxed)
                 && first < dispatch.groups
             {
@@ -140,7 +139,8 @@ impl Backend for Device {
     }
 
     fn allocate(&self, bytes: u64, placement: Placement) -> Result<backend::Buffer> {
-        let (size, mut written) = (block_size(bytes).ok_or_else(|| out_of_memory(bytes))?, Vec::new());
+        let size = block_size(bytes).ok_or_else(|| out_of_memory(bytes))?;
+        let mut written = Vec::new();
         if self.description.target.sanitizes() {
             let len = usize::try_from(size)
                 .ok()
@@ -148,7 +148,8 @@ impl Backend for Device {
                 .ok_or_else(|| out_of_memory(bytes))?;
             written.resize(len, false);
         }
-        let (mut pool, pooled) = (lock(&self.pool), placement == Placement::Device);
+        let mut pool = lock(&self.pool);
+        let pooled = placement == Placement::Device;
         let mut block = pooled.then(|| pool.reuse(size)).flatten();
         if block.is_none() {
             let new = [false, true].into_iter().find_map(|all| {
@@ -207,7 +208,7 @@ impl Backend for Device {
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<backend::Pipeline> {
-        Ok(Arc::new(Program::new(kernel.module.clone())))
+        Ok(Arc::new(Program::new(kernel)))
     }
 
     unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {

@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 use ka_core::Result;
 use ka_core::backend::Backend;
-use ka_core::lock;
 pub use threads::in_pool;
 
 /// The CPU device.

@@ -3,38 +3,45 @@
 use std::mem::take;
 
 use ka_core::backend::Dispatch;
-use ka_core::ir::{Block, Builtin, Def, Id, Join, Kind, Label, Space, Statement, SubgroupOp, Ty};
+use ka_core::ir::{
+    Block, Builtin, Def, Id, If, IndexVec, Join, Kind, Label, Loop, Memory, MemoryId, Scope, Space, Statement,
+    Subgroup, SubgroupOp, Ty,
+};
 use ka_core::signature::FIRST_GROUP;
 
 use crate::memory::{Bytes, Span};
 use crate::program::Program;
 use crate::register::{Line, Mask, Register, by_width};
-use crate::sanitizer::Sanitizer;
+use crate::sanitizer::{Sanitizer, Watch};
 
-/// A memory, and how far apart the lanes' own copies of it are.
-pub type Region<'a> = (Span<'a>, u64);
+/// The bytes of a memory.
+pub struct Region<'a> {
+    pub span: Span<'a>,
+    /// How far apart the lanes' own copies are; 0 if they share one.
+    pub stride: u64,
+}
 
 /// One thread's state for a launch.
 pub struct Machine<'a> {
     pub program: &'a Program,
     pub lanes: usize,
     pub registers: Vec<Register>,
-    pub regions: Vec<Region<'a>>,
+    pub regions: IndexVec<MemoryId, Region<'a>>,
     /// The byte offset of each lane in the current access.
     pub offsets: Vec<u64>,
     pub sanitizer: Option<Sanitizer<'a>>,
-    /// By label: the lanes that have jumped to it.
-    arrived: Vec<Mask>,
+    /// The lanes that have jumped to each label.
+    arrived: IndexVec<Label, Mask>,
     spare: Vec<Vec<u32>>,
 }
 
 /// Where each memory starts in a machine's own bytes, and the size of those.
 pub fn local_layout(program: &Program) -> (Vec<u64>, u64) {
     let module = &program.module;
-    let mut end = module.shared_bytes();
-    let mut place = |memory: &ka_core::ir::Memory| {
+    let mut end = u64::from(program.shared.bytes);
+    let mut place = |(id, memory): (MemoryId, &Memory)| {
         let copies = match memory.space {
-            Space::Shared { offset, .. } => return offset.into(),
+            Space::Shared { .. } => return program.shared.offsets[id].unwrap_or(0).into(),
             Space::Buffer(_) => 0,
             Space::Constant(_) => 1,
             Space::Private => u64::from(module.group_size),
@@ -43,7 +50,7 @@ pub fn local_layout(program: &Program) -> (Vec<u64>, u64) {
         end = start + copies * u64::from(memory.bytes).next_multiple_of(8);
         start
     };
-    (module.memories.iter().map(&mut place).collect(), end)
+    (module.memories.iter_enumerated().map(&mut place).collect(), end)
 }
 
 impl<'a> Machine<'a> {
@@ -55,16 +62,17 @@ impl<'a> Machine<'a> {
         local: &'a Bytes,
         starts: &[u64],
     ) -> Self {
-        let (module, lanes) = (&program.module, program.module.group_size as usize);
-        let region = |(memory, &start): (&ka_core::ir::Memory, &u64)| {
+        let module = &program.module;
+        let lanes = program.module.group_size as usize;
+        let region = |(memory, &start): (&Memory, &u64)| {
             let own = local.span().skip(start);
             match &memory.space {
-                Space::Buffer(buffer) => return (buffers[buffer.index as usize], 0),
-                Space::Private => return (own, u64::from(memory.bytes).next_multiple_of(8)),
+                Space::Buffer(buffer) => return Region { span: buffers[buffer.index as usize], stride: 0 },
+                Space::Private => return Region { span: own, stride: u64::from(memory.bytes).next_multiple_of(8) },
                 Space::Constant(data) => (0..).zip(data).for_each(|(offset, &byte)| own.store(offset, 1, byte.into())),
                 Space::Shared { .. } => {}
             }
-            (own, 0)
+            Region { span: own, stride: 0 }
         };
         let mut registers: Vec<Register> = (0..program.registers).map(|_| Register::default()).collect();
         let size = module.subgroup_size.unwrap_or(1);
@@ -72,23 +80,21 @@ impl<'a> Machine<'a> {
             let register = &mut registers[program.slot(id)];
             match module.def(id) {
                 Def::Const(bits) => register.set_line(Line::uniform(bits)),
-                Def::Param(index, _) => {
+                Def::Param { index, .. } => {
                     register.set_line(Line::uniform(dispatch.params[index as usize] & module.ty(id).mask()))
                 }
-                Def::Builtin(Builtin::Local, _) => register.set_line(Line { base: 0, step: 1 }),
-                Def::Builtin(Builtin::Subgroup, _) => {
+                Def::Builtin { builtin: Builtin::Local, .. } => register.set_line(Line { base: 0, step: 1 }),
+                Def::Builtin { builtin: Builtin::Subgroup, .. } => {
                     (0..).zip(register.overwrite::<u32>(lanes)).for_each(|(lane, index)| *index = lane / size)
                 }
-                Def::Builtin(Builtin::Lane, _) => {
+                Def::Builtin { builtin: Builtin::Lane, .. } => {
                     (0..).zip(register.overwrite::<u32>(lanes)).for_each(|(lane, index)| *index = lane % size)
                 }
                 _ => register.set_line(Line::uniform(0)),
             }
         }
-        let (regions, arrived) = (
-            module.memories.iter().zip(starts).map(region).collect(),
-            (0..module.labels).map(|_| Mask::default()).collect(),
-        );
+        let regions = module.memories.iter().zip(starts).map(region).collect();
+        let arrived = (0..module.labels).map(|_| Mask::default()).collect();
         Self {
             program,
             lanes,
@@ -104,13 +110,17 @@ impl<'a> Machine<'a> {
     /// Each group is a dispatch of its own, so the index in a dispatch stays 0.
     pub fn run(&mut self, group: u64) {
         let program = self.program;
-        for &id in program.globals.iter().filter(|&&id| matches!(program.module.def(id), Def::Param(FIRST_GROUP, _))) {
+        for &id in program
+            .globals
+            .iter()
+            .filter(|&&id| matches!(program.module.def(id), Def::Param { index: FIRST_GROUP, .. }))
+        {
             self.registers[program.slot(id)].set_line(Line::uniform(group));
         }
         self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.start_group(group));
         let all = self.mask(self.lanes);
         self.block(&program.module.body, all);
-        let ended = take(&mut self.arrived[0]);
+        let ended = take(&mut self.arrived[Label::END]);
         self.recycle(ended);
     }
 
@@ -146,9 +156,12 @@ impl<'a> Machine<'a> {
         if mask.count == 0 {
             return self.recycle(mask);
         }
-        let (program, lanes, mut arrived) = (self.program, self.lanes, take(&mut self.arrived[label.0 as usize]));
-        for (&slot, &arg) in program.incoming[label.0 as usize].iter().zip(args) {
-            let (ty, mut param) = (program.module.ty(arg), take(&mut self.registers[slot as usize]));
+        let program = self.program;
+        let lanes = self.lanes;
+        let mut arrived = take(&mut self.arrived[label]);
+        for (&slot, &arg) in program.incoming[label].iter().zip(args) {
+            let ty = program.module.ty(arg);
+            let mut param = take(&mut self.registers[slot as usize]);
             // The first to arrive may write every lane, which keeps a line a line.
             if arrived.count == 0 {
                 param.copy_from(self.register(arg), ty, lanes);
@@ -163,49 +176,52 @@ impl<'a> Machine<'a> {
             self.registers[slot as usize] = param;
         }
         if arrived.count == 0 {
-            self.arrived[label.0 as usize] = mask;
+            self.arrived[label] = mask;
             return self.recycle(arrived);
         }
         arrived.count += mask.count;
         arrived.bits.iter_mut().zip(&mask.bits).for_each(|(bit, other)| *bit |= other);
-        self.arrived[label.0 as usize] = arrived;
+        self.arrived[label] = arrived;
         self.recycle(mask);
     }
 
     fn statement(&mut self, statement: &'a Statement, mask: Mask) -> Mask {
         match &statement.kind {
             Kind::Let(id) => self.compute(*id),
-            Kind::Load(..) | Kind::Store(..) | Kind::Atomic(..) => self.access(statement, &mask),
-            Kind::Subgroup(results, op, args) => self.subgroup(results, *op, args, &mask),
-            Kind::Barrier(scope, _) => self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.barrier(*scope, &mask)),
-            Kind::Check(..) => unreachable!("lowering removes checks"),
-            Kind::If(condition, arms, exit) => {
+            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(_) => self.access(statement, &mask),
+            Kind::Prefetch(_) => {}
+            Kind::Subgroup(Subgroup { results, op, operands: args }) => self.subgroup(results, *op, args, &mask),
+            Kind::Barrier(barrier) => {
+                self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.barrier(barrier.scope, &mask))
+            }
+            Kind::Check(_) => unreachable!("lowering removes checks"),
+            Kind::If(If { condition, arms, exit }) => {
                 for (arm, mask) in arms.iter().zip(self.split(*condition, mask)) {
                     self.block(arm, mask);
                 }
-                return take(&mut self.arrived[exit.label.0 as usize]);
+                return take(&mut self.arrived[exit.label]);
             }
-            Kind::Scope(body, exit) => {
+            Kind::Scope(Scope { body, exit }) => {
                 self.block(body, mask);
-                return take(&mut self.arrived[exit.label.0 as usize]);
+                return take(&mut self.arrived[exit.label]);
             }
-            Kind::Loop(head, first, body, exit) => {
+            Kind::Loop(Loop { head, initial: first, body, exit }) => {
                 self.jump(head.label, first, mask);
                 self.repeat(head, body);
-                return take(&mut self.arrived[exit.label.0 as usize]);
+                return take(&mut self.arrived[exit.label]);
             }
         }
         mask
     }
 
     fn repeat(&mut self, head: &Join, body: &'a Block) {
-        let mut watch = crate::sanitizer::Watch::default();
+        let mut watch = Watch::default();
         loop {
-            let mask = take(&mut self.arrived[head.label.0 as usize]);
+            let mask = take(&mut self.arrived[head.label]);
             if mask.count == 0 || self.sanitizer.as_mut().is_some_and(|sanitizer| sanitizer.should_stop(&mut watch)) {
                 return self.recycle(mask);
             }
-            for (&slot, &param) in self.program.incoming[head.label.0 as usize].iter().zip(&head.params) {
+            for (&slot, &param) in self.program.incoming[head.label].iter().zip(&head.params) {
                 self.registers.swap(slot as usize, self.program.slot(param));
             }
             self.block(body, mask);
@@ -220,7 +236,8 @@ impl<'a> Machine<'a> {
         if mask.count == self.lanes {
             mask.bits.fill(1);
         }
-        let (mut taken, mut count) = (self.mask(0), 0);
+        let mut taken = self.mask(0);
+        let mut count = 0;
         for ((rest, taken), &holds) in
             mask.bits.iter_mut().zip(&mut taken.bits).zip(self.register(condition).lanes::<u32>(self.lanes))
         {
@@ -228,12 +245,14 @@ impl<'a> Machine<'a> {
             *rest ^= *taken;
             count = u32::wrapping_add(count, *taken);
         }
-        (taken.count, mask.count) = (count as usize, mask.count - count as usize);
+        taken.count = count as usize;
+        mask.count -= taken.count;
         [taken, mask]
     }
 
     fn subgroup(&mut self, results: &[Id], op: SubgroupOp, args: &[Id], mask: &Mask) {
-        let (lanes, size) = (self.lanes, self.program.module.subgroup_size.unwrap_or(1) as usize);
+        let lanes = self.lanes;
+        let size = self.program.module.subgroup_size.unwrap_or(1) as usize;
         args.iter().for_each(|&arg| self.fill(arg));
         for (word, &result) in results.iter().enumerate() {
             let mut out = take(&mut self.registers[self.program.slot(result)]);

@@ -1,15 +1,15 @@
 //! A module with a register for each value. Values that are never live together share one, which
 //! keeps a group's registers in the cache.
 
-use ka_core::ir::{Block, Def, Id, Join, Kind, Module, UnaryOp};
+use ka_core::ir::{Block, Def, Id, IndexVec, Kind, Label, Lowered, Module, SharedLayout, UnaryOp};
 
 pub struct Program {
     pub module: Module,
-    /// By value.
-    slots: Vec<u32>,
-    /// By label: the registers that its jumps write. A loop's head has its own, apart from its
+    pub shared: SharedLayout,
+    slots: IndexVec<Id, u32>,
+    /// The registers that the jumps to each label write. A loop's head has its own, apart from its
     /// parameters, because some lanes may go round while others still read those.
-    pub incoming: Vec<Vec<u32>>,
+    pub incoming: IndexVec<Label, Vec<u32>>,
     pub registers: usize,
     /// The values that need no statement.
     pub globals: Vec<Id>,
@@ -22,27 +22,32 @@ struct Interval {
     end: usize,
 }
 
+struct OpenLoop {
+    start: usize,
+    /// The values that must last until its end: its own, and those from before it that it reads.
+    kept: Vec<Id>,
+}
+
 struct Liveness<'a> {
     module: &'a Module,
-    /// By value, then for the heads' incoming registers.
-    intervals: Vec<Option<Interval>>,
-    incoming: Vec<Vec<usize>>,
-    /// The start of each open loop, and the values from before it that it reads.
-    loops: Vec<(usize, Vec<usize>)>,
+    /// For the module's values, and after them for the incoming registers of the loops' heads.
+    intervals: IndexVec<Id, Option<Interval>>,
+    incoming: IndexVec<Label, Vec<Id>>,
+    loops: Vec<OpenLoop>,
     position: usize,
 }
 
 /// A bitcast changes no bits, so it shares its operand's register.
-fn source(module: &Module, id: Id) -> usize {
-    if let Def::Unary(UnaryOp::Bitcast, operand) = module.def(id) { source(module, operand) } else { id.0 as usize }
+fn source(module: &Module, id: Id) -> Id {
+    if let Def::Unary { op: UnaryOp::Bitcast, operand } = module.def(id) { source(module, operand) } else { id }
 }
 
 impl Liveness<'_> {
-    fn touch(&mut self, index: usize) {
-        let interval = self.intervals[index].get_or_insert(Interval { start: self.position, end: 0 });
+    fn touch(&mut self, id: Id) {
+        let interval = self.intervals[id].get_or_insert(Interval { start: self.position, end: 0 });
         interval.end = self.position;
-        if let Some((_, read)) = self.loops.iter_mut().find(|open| open.0 > interval.start) {
-            read.push(index);
+        if let Some(outermost) = self.loops.iter_mut().find(|open| open.start > interval.start) {
+            outermost.kept.push(id);
         }
     }
 
@@ -53,24 +58,22 @@ impl Liveness<'_> {
     fn block(&mut self, block: &Block) {
         for kind in block.statements.iter().map(|statement| &statement.kind) {
             self.position += 1;
-            self.touch_all(&kind.operands(self.module));
+            self.touch_all(&self.module.operands(kind));
             self.touch_all(kind.results());
-            if let Some(Join { label, params }) = kind.exit() {
-                self.incoming[label.0 as usize] = params.iter().map(|id| id.0 as usize).collect();
+            if let Some(exit) = kind.exit() {
+                self.incoming[exit.label] = exit.params.clone();
             }
-            if let Kind::Loop(head, ..) = kind {
-                let extra: Vec<usize> = (self.intervals.len()..).take(head.params.len()).collect();
-                self.intervals.resize(self.intervals.len() + extra.len(), None);
-                let mut kept: Vec<usize> = head.params.iter().map(|id| id.0 as usize).collect();
-                kept.extend(&extra);
-                kept.iter().for_each(|&index| self.touch(index));
-                self.incoming[head.label.0 as usize] = extra;
+            if let Kind::Loop(repeat) = kind {
+                let incoming: Vec<Id> = repeat.head.params.iter().map(|_| self.intervals.push(None)).collect();
+                let kept = [&repeat.head.params[..], &incoming].concat();
+                kept.iter().for_each(|&id| self.touch(id));
+                self.incoming[repeat.head.label] = incoming;
                 self.position += 1;
-                self.loops.push((self.position, kept));
+                self.loops.push(OpenLoop { start: self.position, kept });
             }
             kind.blocks().iter().for_each(|inner| self.block(inner));
-            if let Some((_, read)) = self.loops.pop_if(|_| matches!(kind, Kind::Loop(..))) {
-                read.into_iter().for_each(|index| self.touch(index));
+            if let Some(ended) = self.loops.pop_if(|_| matches!(kind, Kind::Loop(_))) {
+                ended.kept.into_iter().for_each(|id| self.touch(id));
             }
             self.touch_all(kind.results());
         }
@@ -79,44 +82,50 @@ impl Liveness<'_> {
     }
 }
 
+/// Gives each interval the first register that is free at its start. Also returns how many that takes.
+fn allocate(intervals: &IndexVec<Id, Option<Interval>>) -> (IndexVec<Id, u32>, usize) {
+    let mut order: Vec<(Id, Interval)> =
+        intervals.iter_enumerated().filter_map(|(id, interval)| Some((id, (*interval)?))).collect();
+    order.sort_by_key(|(_, interval)| interval.start);
+    let mut slots: IndexVec<Id, u32> = vec![0; intervals.len()].into();
+    let mut busy_until = Vec::new();
+    for (id, Interval { start, end }) in order {
+        let slot = busy_until.iter().position(|&until| until < start).unwrap_or(busy_until.len());
+        busy_until.resize(busy_until.len().max(slot + 1), 0);
+        busy_until[slot] = end;
+        slots[id] = slot as u32;
+    }
+    (slots, busy_until.len())
+}
+
 impl Program {
-    pub fn new(module: Module) -> Self {
-        let values = module.values.len();
+    pub fn new(kernel: &Lowered) -> Self {
+        let module = &kernel.module;
         let mut liveness = Liveness {
-            module: &module,
-            intervals: vec![None; values],
-            incoming: vec![Vec::new(); module.labels as usize],
+            module,
+            intervals: module.per_value(None),
+            incoming: module.per_label(Vec::new()),
             loops: Vec::new(),
             position: 0,
         };
         liveness.block(&module.body);
         let Liveness { mut intervals, incoming, .. } = liveness;
-        let globals: Vec<Id> = (0..values as u32)
-            .map(Id)
-            .filter(|&id| module.def(id).is_global() && intervals[id.0 as usize].is_some())
-            .collect();
-        globals.iter().for_each(|id| intervals[id.0 as usize] = Some(Interval { start: 0, end: usize::MAX }));
-
-        let mut order: Vec<(usize, Interval)> =
-            intervals.iter().enumerate().filter_map(|(index, interval)| Some((index, (*interval)?))).collect();
-        order.sort_by_key(|(_, interval)| interval.start);
-        let (mut slots, mut busy_until) = (vec![0; intervals.len()], Vec::new());
-        for (index, Interval { start, end }) in order {
-            let slot = busy_until.iter().position(|&until| until < start).unwrap_or(busy_until.len());
-            busy_until.resize(busy_until.len().max(slot + 1), 0);
-            (busy_until[slot], slots[index]) = (end, slot as u32);
-        }
+        let globals: Vec<Id> =
+            module.values.indices().filter(|&id| module.def(id).is_global() && intervals[id].is_some()).collect();
+        globals.iter().for_each(|&id| intervals[id] = Some(Interval { start: 0, end: usize::MAX }));
+        let (slots, registers) = allocate(&intervals);
         Self {
-            incoming: incoming.iter().map(|indices| indices.iter().map(|&index| slots[index]).collect()).collect(),
-            slots: (0..values as u32).map(|id| slots[source(&module, Id(id))]).collect(),
-            registers: busy_until.len(),
+            incoming: incoming.iter().map(|ids| ids.iter().map(|&id| slots[id]).collect()).collect(),
+            slots: module.values.indices().map(|id| slots[source(module, id)]).collect(),
+            registers,
             globals,
-            module,
+            module: module.clone(),
+            shared: kernel.shared.clone(),
         }
     }
 
     #[inline(always)]
     pub fn slot(&self, id: Id) -> usize {
-        self.slots[id.0 as usize] as usize
+        self.slots[id] as usize
     }
 }

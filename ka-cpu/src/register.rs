@@ -75,7 +75,8 @@ impl Register {
 
     /// A register that is reused may hold the same line at another width.
     pub fn redefine(&mut self, line: Line) {
-        (self.line, self.filled) = (Some(line), false);
+        self.line = Some(line);
+        self.filled = false;
     }
 
     pub fn uniform(&self) -> Option<u64> {
@@ -87,11 +88,13 @@ impl Register {
     pub fn fill(&mut self, ty: Ty, count: usize) {
         if let (Some(line), false) = (self.line, self.filled) {
             by_width!(ty, L => {
-                let (mut next, step) = (line.base as L, line.step as L);
-                for value in self.overwrite::<L>(count) {
-                    (*value, next) = (next, next.wrapping_add(step));
-                }
-            });
+                            let mut next = line.base as L;
+            let step = line.step as L;
+                            for value in self.overwrite::<L>(count) {
+                                *value = next;
+            next = next.wrapping_add(step);
+                            }
+                        });
             self.line = Some(line);
         }
     }

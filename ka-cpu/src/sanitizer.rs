@@ -5,12 +5,13 @@
 
 use std::sync::Mutex;
 
-use ka_core::ir::{BarrierScope, Kind, Module, Space, Statement};
+use ka_core::ir::{
+    Atomic, AtomicOp, BarrierScope, IndexVec, Kind, Load, Memory, MemoryId, Module, Space, Statement, Store,
+};
 use ka_core::signature::RESERVED_BUFFERS;
-use ka_core::{Error, Location, error};
+use ka_core::{Error, Location, error, lock};
 use rustc_hash::FxHashMap;
 
-use crate::lock;
 use crate::memory::Span;
 use crate::register::Mask;
 
@@ -58,7 +59,7 @@ pub struct Sanitizer<'a> {
     module: &'a Module,
     /// For each of the launch's buffers, with the offset at which the kernel sees it.
     written: Vec<(&'a Written, u64)>,
-    shadows: Vec<Shadow>,
+    shadows: IndexVec<MemoryId, Shadow>,
     sites: Vec<Location>,
     site_of: FxHashMap<Location, u32>,
     group: u64,
@@ -79,12 +80,12 @@ pub struct Sanitizer<'a> {
 
 impl<'a> Sanitizer<'a> {
     pub fn new(module: &'a Module, written: Vec<(&'a Written, u64)>) -> Self {
-        let mut shadows: Vec<Shadow> =
+        let mut shadows: IndexVec<MemoryId, Shadow> =
             module.memories.iter().map(|_| Shadow { unit: 4, changes: false, pages: FxHashMap::default() }).collect();
         module.body.visit(&mut |Statement { kind, .. }| {
-            let Some(shadow) = kind.address().map(|address| &mut shadows[address.memory.0 as usize]) else { return };
+            let Some(shadow) = kind.address().map(|address| &mut shadows[address.memory]) else { return };
             shadow.changes |= kind.writes();
-            if let Kind::Load(.., bytes) | Kind::Store(.., bytes) = kind {
+            if let Kind::Load(Load { bytes, .. }) | Kind::Store(Store { bytes, .. }) = kind {
                 shadow.unit = shadow.unit.min((*bytes).into());
             }
         });
@@ -108,8 +109,9 @@ impl<'a> Sanitizer<'a> {
     }
 
     pub fn start_group(&mut self, group: u64) {
-        (self.group, self.acquired) = (group, 0);
-        let is_shared = |memory: &ka_core::ir::Memory| matches!(memory.space, Space::Shared { .. });
+        self.group = group;
+        self.acquired = 0;
+        let is_shared = |memory: &Memory| matches!(memory.space, Space::Shared { .. });
         self.shadows
             .iter_mut()
             .zip(&self.module.memories)
@@ -129,7 +131,7 @@ impl<'a> Sanitizer<'a> {
                 let subgroup = self.subgroup_of(lane);
                 self.subgroup_barriers[subgroup] = self.time;
             }),
-            BarrierScope::Fence => (self.acquired, self.released) = (self.released, self.time),
+            BarrierScope::Fence => self.acquired = std::mem::replace(&mut self.released, self.time),
             BarrierScope::Converged => {}
         }
     }
@@ -150,7 +152,9 @@ impl<'a> Sanitizer<'a> {
         *watch =
             Watch { polled: self.polled.0, step, changes: self.changes, idle: if idle { watch.idle + 1 } else { 0 } };
         if watch.idle == MAX_IDLE_PASSES {
-            let (name, group, at) = (self.module.name, self.group, self.polled.1);
+            let name = self.module.name;
+            let group = self.group;
+            let at = self.polled.1;
             self.report.get_or_insert(error!(
                 Sanitizer,
                 "kernel `{name}` waits for ever at {at}: workgroup {group} needs another invocation to make progress, which a device does not promise"
@@ -172,8 +176,8 @@ impl<'a> Sanitizer<'a> {
     }
 
     fn describe(&self, access: &Access) -> String {
-        let (atomic, what) =
-            (if access.atomic { "an atomic" } else { "a" }, if access.writes { "write" } else { "read" });
+        let atomic = if access.atomic { "an atomic" } else { "a" };
+        let what = if access.writes { "write" } else { "read" };
         let global = access.group * u64::from(self.module.group_size) + u64::from(access.lane);
         format!(
             "{atomic} {what} at {} by invocation {global} (local index {} of workgroup {})",
@@ -190,25 +194,26 @@ impl<'a> Sanitizer<'a> {
             Space::Shared { .. } => ("shared", None),
             _ => return,
         };
-        if let Kind::Atomic(.., order) = statement.kind {
+        if let Kind::Atomic(Atomic { order, .. }) = statement.kind {
             self.polled =
                 (self.polled.0.wrapping_add((offset + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)), statement.location);
             self.time += u64::from(order.release);
-            (self.acquired, self.released) = (
-                if order.acquire { self.released } else { self.acquired },
-                if order.release { self.time } else { self.released },
-            );
+            if order.acquire {
+                self.acquired = self.released;
+            }
+            if order.release {
+                self.released = self.time;
+            }
         }
         let site = *self.site_of.entry(statement.location).or_insert_with(|| {
             self.sites.push(statement.location);
             self.sites.len() as u32 - 1
         });
-        let (atomic, writes) = (matches!(statement.kind, Kind::Atomic(..)), statement.kind.writes());
+        let atomic = matches!(statement.kind, Kind::Atomic(_));
+        let writes = statement.kind.writes();
         let access = Access { time: self.time, group: self.group, site, lane: lane as u16, atomic, writes };
-        let (name, reads) = (
-            self.module.name,
-            !matches!(statement.kind, Kind::Store(..) | Kind::Atomic(_, ka_core::ir::AtomicOp::Store, ..)),
-        );
+        let name = self.module.name;
+        let reads = !matches!(statement.kind, Kind::Store(_) | Kind::Atomic(Atomic { op: AtomicOp::Store, .. }));
         if !span.contains(offset, bytes) {
             self.report.get_or_insert(error!(
                 Sanitizer,
@@ -223,22 +228,23 @@ impl<'a> Sanitizer<'a> {
             flags.fill(writes || !unwritten);
             unwritten
         });
-        let Shadow { unit, changes, .. } = self.shadows[memory.0 as usize];
+        let Shadow { unit, changes, .. } = self.shadows[memory];
         for index in (offset / unit..(offset + u64::from(bytes)) / unit).filter(|_| written.is_none() || changes) {
-            let history = *self.history(memory.0, index);
+            let history = *self.history(memory, index);
             unwritten |= written.is_none() && history[0].time == 0;
             let conflicts = |earlier: &&Access| {
                 (earlier.writes || writes) && !(earlier.atomic && atomic) && !self.is_ordered(earlier, lane)
             };
             if let Some(earlier) = history.iter().find(conflicts).filter(|_| self.report.is_none()) {
-                let (earlier, later) = (self.describe(earlier), self.describe(&access));
+                let earlier = self.describe(earlier);
+                let later = self.describe(&access);
                 self.report = Some(error!(
                     Sanitizer,
                     "kernel `{name}` has a data race in {space} memory: {earlier} and {later} have no barrier between them"
                 ));
             }
             let kept = if self.is_ordered(&history[1], lane) { history[2] } else { history[1] };
-            *self.history(memory.0, index) =
+            *self.history(memory, index) =
                 if writes { [access, history[1], history[2]] } else { [history[0], kept, access] };
         }
         if unwritten && reads && self.report.is_none() {
@@ -250,8 +256,8 @@ impl<'a> Sanitizer<'a> {
         }
     }
 
-    fn history(&mut self, memory: u32, index: u64) -> &mut History {
-        let page = self.shadows[memory as usize]
+    fn history(&mut self, memory: MemoryId, index: u64) -> &mut History {
+        let page = self.shadows[memory]
             .pages
             .entry(index / PAGE)
             .or_insert_with(|| Box::new([History::default(); PAGE as usize]));

@@ -1,6 +1,6 @@
 //! The meaning of each operation on bits. Constant folding and the CPU device share it.
 
-use super::{BinaryOp, Ty, UnaryOp};
+use super::op::{AtomicOp, BinaryOp, Ty, UnaryOp};
 
 #[inline(always)]
 fn signed(ty: Ty, bits: u64) -> i64 {
@@ -82,4 +82,30 @@ pub fn evaluate_binary(op: BinaryOp, ty: Ty, a: u64, b: u64) -> u64 {
         BinaryOp::FLe => float!(ty, |a, b| a <= b),
     };
     result & ty.mask()
+}
+
+/// `a * b + c` for floats of type `ty`, rounded once.
+#[inline(always)]
+pub fn evaluate_fma(ty: Ty, a: u64, b: u64, c: u64) -> u64 {
+    float!(ty, |a, b, c| a.mul_add(b, c).to_bits())
+}
+
+/// What an atomic operation stores where it finds `old`, if anything. Missing operands are 0.
+#[inline]
+pub fn evaluate_atomic(op: AtomicOp, ty: Ty, old: u64, [value, expected]: [u64; 2]) -> Option<u64> {
+    let with = |op| evaluate_binary(op, ty, old, value);
+    Some(match op {
+        AtomicOp::Load => return None,
+        AtomicOp::CompareExchange => (old == expected).then_some(value)?,
+        AtomicOp::Store | AtomicOp::Swap => value,
+        AtomicOp::Add => with(BinaryOp::Add),
+        AtomicOp::FAdd => with(BinaryOp::FAdd),
+        AtomicOp::And => with(BinaryOp::And),
+        AtomicOp::Or => with(BinaryOp::Or),
+        AtomicOp::Xor => with(BinaryOp::Xor),
+        AtomicOp::UMin => with(BinaryOp::UMin),
+        AtomicOp::UMax => with(BinaryOp::UMax),
+        AtomicOp::SMin => (with(BinaryOp::SLt) == 0).then_some(value)?,
+        AtomicOp::SMax => (with(BinaryOp::SLt) != 0).then_some(value)?,
+    })
 }

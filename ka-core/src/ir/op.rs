@@ -105,7 +105,7 @@ impl BinaryOp {
         matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv | Self::FEq | Self::FLt | Self::FLe)
     }
 
-    pub(super) fn commutes(self) -> bool {
+    pub(crate) fn commutes(self) -> bool {
         use BinaryOp::*;
         matches!(self, Add | Offset | Mul | MulHigh | And | Or | Xor | UMin | UMax | Eq)
     }

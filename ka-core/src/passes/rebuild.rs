@@ -1,68 +1,73 @@
-//! Copies a module through a [`Builder`], which simplifies it. Passes change it on the way.
+//! Copies a module through a [`Builder`], which simplifies it. A [`Rewrite`] changes it on the way.
 
-use crate::ir::{Address, Block, Builder, Def, Id, Join, Jump, Kind, Label, Merge, Module, Statement, Term};
+use crate::ir::{
+    Address, Atomic, Block, Builder, Check, Id, If, IndexVec, Join, Jump, Kind, Label, Load, Loop, Merge, Module,
+    Scope, Statement, Store, Subgroup, Term, Ty,
+};
 
-/// The copy, folded again with all that is now known.
-pub fn simplify(module: &Module) -> Module {
-    let mut copy = Rebuilder::new(module);
-    copy.statements(&mut (), &module.body);
-    copy.builder.finish()
-}
-
-/// The changes that a pass makes. Returning a jump ends the current block with it.
-pub trait Pass: Sized {
+/// The changes that a pass makes to the copy. `()` makes none.
+pub trait Rewrite: Sized {
+    /// Copies a statement. Returning a jump ends the current block with it.
     fn statement(&mut self, copy: &mut Rebuilder<'_>, statement: &Statement) -> Option<Jump> {
         copy.statement(self, statement)
     }
 
     /// Whether this loop can change [`Rebuilder::state`].
-    fn changes_state(&self, _loop: &Kind) -> bool {
+    fn changes_state(&self, _repeat: &Loop) -> bool {
         false
     }
 
     /// Runs at the start of a loop's body.
-    fn loop_head(&mut self, _copy: &mut Rebuilder<'_>, _loop: &Kind) {}
-
-    /// Runs before a block's jump.
-    fn block_end(&mut self, _copy: &mut Rebuilder<'_>) {}
+    fn loop_head(&mut self, _copy: &mut Rebuilder<'_>, _repeat: &Loop) {}
 }
 
-impl Pass for () {}
+impl Rewrite for () {}
 
+/// A copy in the making. Its methods take parts of the old module, and give parts of the new one.
 pub struct Rebuilder<'a> {
     pub old: &'a Module,
     pub builder: Builder,
     /// The new value of each old one that has been copied.
-    pub values: Vec<Option<Id>>,
-    /// Variables of the pass, which every jump carries along.
+    pub values: IndexVec<Id, Option<Id>>,
+    /// Variables of the rewrite, which every jump carries along after its own arguments.
     pub state: Vec<Id>,
-    /// The new label of each old one, and whether its jumps carry the state.
-    labels: Vec<(Label, bool)>,
+    labels: IndexVec<Label, NewLabel>,
+}
+
+#[derive(Clone, Copy)]
+struct NewLabel {
+    label: Label,
+    carries_state: bool,
 }
 
 impl<'a> Rebuilder<'a> {
     pub fn new(old: &'a Module) -> Self {
         let header = Module {
-            values: Vec::new(),
-            bounds: Vec::new(),
+            values: IndexVec::new(),
             body: Block::default(),
             memories: old.memories.clone(),
             messages: old.messages.clone(),
-            tables: old.tables.clone(),
             ..*old
         };
         Self {
             old,
             builder: Builder::new(header),
-            values: vec![None; old.values.len()],
+            values: old.per_value(None),
             state: Vec::new(),
-            labels: vec![(Label(0), false); old.labels as usize],
+            labels: old.per_label(NewLabel { label: Label::END, carries_state: false }),
         }
     }
 
+    /// Copies the whole body, after whatever has been built so far.
+    pub fn finish(mut self, rewrite: &mut impl Rewrite) -> Module {
+        self.statements(rewrite, &self.old.body);
+        self.builder.finish()
+    }
+
     pub fn value(&mut self, id: Id) -> Id {
-        let new = self.values[id.0 as usize].unwrap_or_else(|| self.builder.value(self.old.ty(id), self.old.def(id)));
-        self.builder.known(new).map_or(new, |bits| self.builder.constant(self.old.ty(id), bits))
+        let ty = self.old.ty(id);
+        let new = self.values[id].unwrap_or_else(|| self.builder.value(ty, self.old.def(id)));
+        self.builder.known(new).map_or(new, |bits| self.builder.constant(ty, bits))
     }
 
     pub fn all(&mut self, ids: &[Id]) -> Vec<Id> {
@@ -70,9 +75,10 @@ impl<'a> Rebuilder<'a> {
     }
 
     pub fn define(&mut self, old: &[Id], new: &[Id]) {
-        old.iter().zip(new).for_each(|(old, &new)| self.values[old.0 as usize] = Some(new));
+        old.iter().zip(new).for_each(|(&old, &new)| self.values[old] = Some(new));
     }
 
+    /// New results for a statement to define.
     fn fresh(&mut self, old: &[Id]) -> Vec<Id> {
         let new: Vec<Id> = old.iter().map(|&id| self.builder.result(self.old.ty(id))).collect();
         self.define(old, &new);
@@ -80,105 +86,94 @@ impl<'a> Rebuilder<'a> {
     }
 
     pub fn address(&mut self, address: &Address) -> Address {
-        let terms =
-            address.terms.iter().map(|term| Term { index: self.value(term.index), len: self.value(term.len), ..*term });
-        Address { terms: terms.collect(), ..*address }
+        let term = |term: &Term| Term { index: self.value(term.index), len: self.value(term.len), ..*term };
+        Address { terms: address.terms.iter().map(term).collect(), ..*address }
     }
 
     /// A jump to an old label, with new arguments.
     pub fn jump(&self, label: Label, mut args: Vec<Id>) -> Jump {
-        let (label, with_state) = self.labels[label.0 as usize];
-        args.extend(self.state.iter().filter(|_| with_state));
+        let NewLabel { label, carries_state } = self.labels[label];
+        if carries_state {
+            args.extend(&self.state);
+        }
         Jump { label, args }
     }
 
     /// Copies the statements of a block, up to one that always jumps away.
-    pub fn statements(&mut self, pass: &mut impl Pass, block: &Block) -> Option<Jump> {
-        let jump = block.statements.iter().find_map(|statement| {
+    pub fn statements(&mut self, rewrite: &mut impl Rewrite, block: &Block) -> Option<Jump> {
+        block.statements.iter().find_map(|statement| {
             self.builder.location = statement.location;
-            pass.statement(self, statement)
-        });
-        pass.block_end(self);
-        jump
+            rewrite.statement(self, statement)
+        })
     }
 
-    fn contents(&mut self, pass: &mut impl Pass, block: &Block) -> Jump {
-        self.statements(pass, block).unwrap_or_else(|| {
+    /// Copies a block into the current one, and returns the jump that should end it.
+    fn contents(&mut self, rewrite: &mut impl Rewrite, block: &Block) -> Jump {
+        self.statements(rewrite, block).unwrap_or_else(|| {
             let args = self.all(&block.jump.args);
             self.jump(block.jump.label, args)
         })
     }
 
     /// Copies a load, to a new address.
-    pub fn load(&mut self, results: &[Id], address: Address, bytes: u32) {
-        if let [result] = *results {
-            let new = self.builder.load(self.old.ty(result), address, bytes);
-            self.define(results, &[new]);
+    pub fn load(&mut self, load: &Load, address: Address) {
+        if let [result] = load.results[..] {
+            let new = self.builder.load(self.old.ty(result), address, load.bytes);
+            self.define(&[result], &[new]);
         } else {
-            let new = self.fresh(results);
-            self.builder.push(Kind::Load(new, address, bytes));
+            let results = self.fresh(&load.results);
+            self.builder.push(Kind::Load(Load { results, address, ..*load }));
         }
     }
 
     /// Copies one statement.
-    pub fn statement(&mut self, pass: &mut impl Pass, statement: &Statement) -> Option<Jump> {
+    pub fn statement(&mut self, rewrite: &mut impl Rewrite, statement: &Statement) -> Option<Jump> {
         match &statement.kind {
             Kind::Let(id) => {
-                let def: Def = self.old.def(*id).map(|operand| self.value(operand));
+                let def = self.old.def(*id).map(|operand| self.value(operand));
                 let new = self.builder.value(self.old.ty(*id), def);
                 self.define(&[*id], &[new]);
             }
-            Kind::Load(results, address, bytes) => {
+            Kind::Load(load) => {
+                let address = self.address(&load.address);
+                self.load(load, address);
+            }
+            Kind::Store(store) => {
+                let store = Store { values: self.all(&store.values), address: self.address(&store.address), ..*store };
+                self.builder.push(Kind::Store(store));
+            }
+            Kind::Prefetch(address) => {
                 let address = self.address(address);
-                self.load(results, address, *bytes);
+                self.builder.push(Kind::Prefetch(address));
             }
-            Kind::Store(values, address, bytes) => {
-                let kind = Kind::Store(self.all(values), self.address(address), *bytes);
-                self.builder.push(kind);
+            Kind::Atomic(atomic) => {
+                let result = self.fresh(&[atomic.result])[0];
+                let operands = self.all(&atomic.operands);
+                let address = self.address(&atomic.address);
+                self.builder.push(Kind::Atomic(Atomic { result, operands, address, ..*atomic }));
             }
-            Kind::Atomic(result, op, args, address, order) => {
-                let kind = Kind::Atomic(self.fresh(&[*result])[0], *op, self.all(args), self.address(address), *order);
-                self.builder.push(kind);
+            Kind::Subgroup(subgroup) => {
+                let results = self.fresh(&subgroup.results);
+                let operands = self.all(&subgroup.operands);
+                self.builder.push(Kind::Subgroup(Subgroup { results, operands, ..*subgroup }));
             }
-            Kind::Subgroup(results, op, args) => {
-                let kind = Kind::Subgroup(self.fresh(results), *op, self.all(args));
-                self.builder.push(kind);
-            }
-            Kind::Barrier(..) => self.builder.push(statement.kind.clone()),
-            Kind::Check(condition, message, words) => {
-                let (condition, words) = (self.value(*condition), self.all(words));
+            Kind::Barrier(barrier) => self.builder.push(Kind::Barrier(*barrier)),
+            Kind::Check(Check { condition, message, words }) => {
+                let condition = self.value(*condition);
+                let words = self.all(words);
                 self.builder.check(condition, *message, words);
             }
-            Kind::If(condition, arms, exit) => return self.branch(pass, *condition, arms, exit),
-            Kind::Scope(body, exit) => return self.scope(pass, body, exit),
-            Kind::Loop(head, first, body, exit) => {
-                let mut merge = self.open(exit);
-                let with_state = pass.changes_state(&statement.kind);
-                let (mut first, mut params) = (self.all(first), self.fresh(&head.params));
-                if with_state {
-                    first.extend(&self.state);
-                    self.state = self.state.iter().map(|&id| self.builder.result(self.builder.ty(id))).collect();
-                    params.extend(&self.state);
-                }
-                let label = self.builder.label();
-                self.labels[head.label.0 as usize] = (label, with_state);
-                self.builder.begin();
-                pass.loop_head(self, &statement.kind);
-                let jump = self.contents(pass, body);
-                let mut blocks = [self.builder.end(jump)];
-                self.join(&mut merge, &blocks, exit);
-                let exit = merge.finish(&mut blocks);
-                let [body] = blocks;
-                self.builder.location = statement.location;
-                self.builder.push(Kind::Loop(Join { label, params }, first, Box::new(body), exit));
-            }
+            Kind::If(branch) => return self.branch(rewrite, branch),
+            Kind::Scope(Scope { body, exit }) => return self.scope(rewrite, body, exit),
+            Kind::Loop(repeat) => self.repeat(rewrite, repeat),
         }
         None
     }
 
+    /// Starts a construct that ends at the copy of `exit`.
     fn open(&mut self, exit: &Join) -> Merge {
         let merge = Merge::new(&mut self.builder);
-        self.labels[exit.label.0 as usize] = (merge.label(), true);
+        self.labels[exit.label] = NewLabel { label: merge.label(), carries_state: true };
         merge
     }
 
@@ -188,31 +183,51 @@ impl<'a> Rebuilder<'a> {
         self.state = values[exit.params.len()..].to_vec();
     }
 
-    fn join(&mut self, merge: &mut Merge, blocks: &[Block], exit: &Join) {
+    /// Ends a construct. Only the arguments on which its jumps differ become parameters of the exit.
+    fn close(&mut self, mut merge: Merge, blocks: &mut [Block], exit: &Join) -> Join {
         let mut rows: Vec<Vec<Id>> = Vec::new();
-        for block in blocks {
+        for block in blocks.iter() {
             block.visit_jumps(&mut |jump| rows.extend((jump.label == merge.label()).then(|| jump.args.clone())));
         }
         if rows.is_empty() {
             // What follows never runs, but it still needs values.
-            let types: Vec<_> = exit
-                .params
-                .iter()
-                .map(|&id| self.old.ty(id))
-                .chain(self.state.iter().map(|&id| self.builder.ty(id)))
-                .collect();
+            let mut types: Vec<Ty> = exit.params.iter().map(|&id| self.old.ty(id)).collect();
+            types.extend(self.state.iter().map(|&id| self.builder.ty(id)));
             rows.push(types.into_iter().map(|ty| self.builder.constant(ty, 0)).collect());
         }
         let column = |index: usize| rows.iter().map(|row| Some(row[index])).collect::<Vec<_>>();
         let values: Vec<Id> = (0..rows[0].len()).map(|index| merge.value(&mut self.builder, &column(index))).collect();
         self.arrive(exit, &values);
+        merge.finish(blocks)
     }
 
-    fn scope(&mut self, pass: &mut impl Pass, body: &Block, exit: &Join) -> Option<Jump> {
+    fn repeat(&mut self, rewrite: &mut impl Rewrite, repeat: &Loop) {
         let location = self.builder.location;
-        let mut merge = self.open(exit);
-        if body.jumps_to(exit.label) == usize::from(body.jump.label == exit.label) {
-            let jump = self.contents(pass, body);
+        let merge = self.open(&repeat.exit);
+        let carries_state = rewrite.changes_state(repeat);
+        let mut initial = self.all(&repeat.initial);
+        let mut params = self.fresh(&repeat.head.params);
+        if carries_state {
+            initial.extend(&self.state);
+            self.state = self.state.iter().map(|&id| self.builder.result(self.builder.ty(id))).collect();
+            params.extend(&self.state);
+        }
+        let label = self.builder.label();
+        self.labels[repeat.head.label] = NewLabel { label, carries_state };
+        self.builder.begin();
+        rewrite.loop_head(self, repeat);
+        let jump = self.contents(rewrite, &repeat.body);
+        let mut body = Box::new(self.builder.end(jump));
+        let exit = self.close(merge, std::slice::from_mut(&mut body), &repeat.exit);
+        self.builder.location = location;
+        self.builder.push(Kind::Loop(Loop { head: Join { label, params }, initial, body, exit }));
+    }
+
+    fn scope(&mut self, rewrite: &mut impl Rewrite, body: &Block, exit: &Join) -> Option<Jump> {
+        let location = self.builder.location;
+        let merge = self.open(exit);
+        if !body.leaves_early(exit.label) {
+            let jump = self.contents(rewrite, body);
             if jump.label != merge.label() {
                 return Some(jump);
             }
@@ -220,29 +235,27 @@ impl<'a> Rebuilder<'a> {
             return None;
         }
         self.builder.begin();
-        let jump = self.contents(pass, body);
-        let mut blocks = [self.builder.end(jump)];
-        self.join(&mut merge, &blocks, exit);
-        let exit = merge.finish(&mut blocks);
-        let [body] = blocks;
+        let jump = self.contents(rewrite, body);
+        let mut body = Box::new(self.builder.end(jump));
+        let exit = self.close(merge, std::slice::from_mut(&mut body), exit);
         self.builder.location = location;
-        self.builder.push(Kind::Scope(Box::new(body), exit));
+        self.builder.push(Kind::Scope(Scope { body, exit }));
         None
     }
 
-    fn branch(&mut self, pass: &mut impl Pass, condition: Id, arms: &[Block; 2], exit: &Join) -> Option<Jump> {
-        let condition = self.value(condition);
+    fn branch(&mut self, rewrite: &mut impl Rewrite, If { condition, arms, exit }: &If) -> Option<Jump> {
+        let condition = self.value(*condition);
         if let Some(holds) = self.builder.known(condition) {
-            return self.scope(pass, &arms[1 - holds as usize], exit);
+            return self.scope(rewrite, &arms[usize::from(holds == 0)], exit);
         }
         let location = self.builder.location;
-        let mut merge = self.open(exit);
+        let merge = self.open(exit);
         let before = self.state.clone();
         let mut arms = [true, false].map(|holds| {
             self.state.clone_from(&before);
             self.builder.begin();
             self.builder.assume(condition, holds);
-            let jump = self.contents(pass, &arms[usize::from(!holds)]);
+            let jump = self.contents(rewrite, &arms[usize::from(!holds)]);
             self.builder.end(jump)
         });
         self.builder.location = location;
@@ -253,8 +266,7 @@ impl<'a> Rebuilder<'a> {
                 then.into_iter().zip(otherwise).map(|(a, b)| self.builder.select(condition, a, b)).collect();
             self.arrive(exit, &values);
         } else {
-            self.join(&mut merge, &arms, exit);
-            let exit = merge.finish(&mut arms);
+            let exit = self.close(merge, &mut arms, exit);
             self.builder.push_if(condition, arms, exit);
         }
         None

@@ -1,29 +1,28 @@
 //! Operations on values.
 
-use spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 
-use super::Emitter;
-use super::writer::Shape;
+use super::emitter::Emitter;
+use super::writer::{HALVES, Shape};
 use crate::ir::{BinaryOp, Def, Id, Ty, UnaryOp};
-
-pub(super) const HALVES: Shape = Shape::Vector(Ty::I32, 2);
 
 impl Emitter<'_> {
     pub(super) fn compute(&mut self, id: Id) -> Word {
-        let (ty, def) = (self.module.ty(id), self.module.def(id));
+        let ty = self.module.ty(id);
+        let def = self.module.def(id);
         let operands: Vec<Word> = def.operands().map(|id| self.value(id)).collect();
         match def {
             _ if let Some(result) = self.hidden_logic(id, &operands) => result,
-            Def::Unary(op, _) => self.unary(op, ty, operands[0]),
-            Def::Binary(op, a, _) => self.binary(op, self.module.ty(a), operands[0], operands[1]),
-            Def::Select(..) => self.out.op(Op::Select, ty, &operands),
+            Def::Unary { op, .. } => self.unary(op, ty, operands[0]),
+            Def::Binary { op, left, .. } => self.binary(op, self.module.ty(left), operands[0], operands[1]),
+            Def::Select { .. } => self.out.op(Op::Select, ty, &operands),
             _ => self.fma(ty, &operands),
         }
     }
 
     /// Forbids the driver to fuse or reorder, which would change the result from the host's.
     fn exact(&mut self, value: Word) -> Word {
-        self.out.decorate(value, Decoration::NoContraction, None);
+        self.out.decorate(value, Decoration::NoContraction);
         value
     }
 
@@ -84,7 +83,8 @@ impl Emitter<'_> {
             UnaryOp::Floor => return self.out.extended(Glsl::Floor, ty, &[a]),
             UnaryOp::Sqrt => return self.sqrt(ty, a),
             UnaryOp::LeadingZeros => {
-                let (highest, last) = (self.out.extended(Glsl::FindUMsb, ty, &[a]), self.out.word(31));
+                let highest = self.out.extended(Glsl::FindUMsb, ty, &[a]);
+                let last = self.out.word(31);
                 return self.out.op(Op::ISub, ty, &[last, highest]);
             }
         };
@@ -140,7 +140,8 @@ impl Emitter<'_> {
             [a, b].map(|x| self.split_halves(x).map(|half| self.out.op(Op::UConvert, Ty::I64, &[half])));
         let [p00, p01, p10, p11] =
             [(a0, b0), (a0, b1), (a1, b0), (a1, b1)].map(|(x, y)| self.out.op(Op::IMul, Ty::I64, &[x, y]));
-        let (shift, mask) = (self.out.word(32), self.out.constant(Ty::I64, u32::MAX.into()));
+        let shift = self.out.word(32);
+        let mask = self.out.constant(Ty::I64, u32::MAX.into());
         let mut wide = |op, x, y| self.out.op(op, Ty::I64, &[x, y]);
         let carry = wide(Op::ShiftRightLogical, p00, shift);
         let middle = wide(Op::IAdd, p10, carry);
@@ -155,7 +156,8 @@ impl Emitter<'_> {
         let root = self.out.extended(Glsl::Sqrt, ty, &[a]);
         let root = self.refine(ty, root, root, a, 0.5);
         // SPIR-V leaves the root of a negative number undefined.
-        let (zero, nan) = (self.float(ty, 0.0), self.float(ty, f32::NAN));
+        let zero = self.float(ty, 0.0);
+        let nan = self.float(ty, f32::NAN);
         let negative = self.out.op(Op::FOrdLessThan, Ty::Bool, &[a, zero]);
         self.out.op(Op::Select, ty, &[negative, nan, root])
     }
@@ -182,7 +184,8 @@ impl Emitter<'_> {
 
     /// Whether `fma` rounds only once. Vulkan does not say, and otherwise a residue is noise.
     fn fuses(&mut self) -> Word {
-        let (zero, above_one) = (self.opaque_zero(), 1.0 + f32::EPSILON);
+        let zero = self.opaque_zero();
+        let above_one = 1.0 + f32::EPSILON;
         let bits = self.out.with_word(Op::BitwiseOr, zero, above_one.to_bits());
         let factor = self.out.op(Op::Bitcast, Ty::F32, &[bits]);
         let [rounded, zero] = [-(above_one * above_one), 0.0].map(|value| self.float(Ty::F32, value));

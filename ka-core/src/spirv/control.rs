@@ -3,73 +3,41 @@
 //! SPIR-V can only leave the innermost loop. A construct that is left early becomes a loop that
 //! runs once, and a jump across several loops names its target in a variable on the way.
 
-use super::instruction::Operand;
-use rustc_hash::FxHashMap;
-use spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
+use rspirv::spirv::{LoopControl, Op, StorageClass, Word};
 
-use super::Emitter;
-use crate::ir::{Block, Id, Join, Jump, Kind, Label, Ty};
-
-#[derive(Default)]
-pub(super) struct Flow {
-    loops: Vec<Loop>,
-    /// The variables that carry the arguments of jumps to each label.
-    variables: FxHashMap<Label, Vec<Word>>,
-    /// Holds the label that a jump across loops is heading for, else 0.
-    escape: Option<Word>,
-}
-
-struct Loop {
-    head: Option<Label>,
-    exit: Label,
-    next: Word,
-    merge: Word,
-    /// The labels further out that jumps inside are heading for.
-    crossed: Vec<Label>,
-}
+use super::emitter::{Emitter, OpenLoop};
+use crate::ir::{Block, Id, If, Join, Jump, Kind, Label, Loop, Scope, Ty};
 
 impl Emitter<'_> {
     pub(super) fn statements(&mut self, block: &Block) {
         for statement in &block.statements {
+            statement.kind.joins().for_each(|join| self.declare(join));
             match &statement.kind {
                 Kind::Let(id) => self.define(*id, |emitter| emitter.compute(*id)),
-                Kind::Load(results, address, bytes) => self.load(results, address, *bytes),
-                Kind::Store(values, address, bytes) => self.store(values, address, *bytes),
-                Kind::Atomic(result, op, args, address, order) => {
-                    self.define(*result, |emitter| emitter.atomic(*result, *op, args, address, *order))
+                Kind::Load(load) => self.load(load),
+                Kind::Store(store) => self.store(store),
+                Kind::Prefetch(address) => self.prefetch(address),
+                Kind::Atomic(atomic) => self.define(atomic.result, |emitter| emitter.atomic(atomic)),
+                Kind::Subgroup(subgroup) => self.subgroup(subgroup),
+                Kind::Barrier(barrier) => self.barrier(*barrier),
+                Kind::Check(_) => unreachable!("a lowered module has no checks"),
+                Kind::If(branch @ If { arms, exit, .. }) if arms.iter().any(|arm| arm.leaves_early(exit.label)) => {
+                    self.repeat(None, exit.label, |emitter| {
+                        emitter.branch(branch);
+                        emitter.go_to(exit.label);
+                    });
                 }
-                Kind::Subgroup(results, op, args) => self.subgroup(results, *op, args),
-                Kind::Barrier(scope, device) => self.barrier(*scope, *device),
-                Kind::Check(..) => unreachable!("lowering removes checks"),
-                Kind::If(condition, arms, exit) => {
-                    self.declare(exit);
-                    let ends_arm = |arm: &Block| arm.jumps_to(exit.label) == usize::from(arm.jump.label == exit.label);
-                    if arms.iter().all(ends_arm) {
-                        self.branch(*condition, arms, exit.label);
-                    } else {
-                        self.repeat(None, exit.label, |emitter| {
-                            emitter.branch(*condition, arms, exit.label);
-                            emitter.go_to(exit.label);
-                        });
-                    }
-                    self.arrive(exit);
-                }
-                Kind::Scope(body, exit) => {
-                    self.declare(exit);
-                    self.repeat(None, exit.label, |emitter| emitter.block(body, None));
-                    self.arrive(exit);
-                }
-                Kind::Loop(head, first, body, exit) => {
-                    self.declare(head);
-                    self.declare(exit);
-                    self.pass(head.label, first);
+                Kind::If(branch) => self.branch(branch),
+                Kind::Scope(Scope { body, exit }) => self.repeat(None, exit.label, |emitter| emitter.block(body, None)),
+                Kind::Loop(Loop { head, initial, body, exit }) => {
+                    self.pass(head.label, initial);
                     self.repeat(Some(head.label), exit.label, |emitter| {
                         emitter.arrive(head);
                         emitter.block(body, None);
                     });
-                    self.arrive(exit);
                 }
             }
+            statement.kind.exit().into_iter().for_each(|exit| self.arrive(exit));
         }
     }
 
@@ -79,7 +47,7 @@ impl Emitter<'_> {
         let Jump { label, args } = &block.jump;
         self.pass(*label, args);
         match falls {
-            Some((own, merge)) if own == *label => self.out.effect(Op::Branch, &[merge], &[]),
+            Some((own, merge)) if own == *label => self.out.branch(merge),
             _ => self.go_to(*label),
         }
     }
@@ -103,40 +71,38 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn select(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
-        self.out.effect(Op::SelectionMerge, &[merge], &[Operand::SelectionControl(SelectionControl::NONE)]);
-        self.out.effect(Op::BranchConditional, &[condition, then, otherwise], &[]);
-    }
-
-    fn branch(&mut self, condition: Id, arms: &[Block; 2], exit: Label) {
-        let (starts, merge) = ([self.out.id(), self.out.id()], self.out.id());
-        self.select(self.value(condition), starts[0], starts[1], merge);
+    fn branch(&mut self, If { condition, arms, exit }: &If) {
+        let starts = [self.out.id(), self.out.id()];
+        let merge = self.out.id();
+        self.out.choose(self.value(*condition), starts[0], starts[1], merge);
         for (arm, start) in arms.iter().zip(starts) {
             self.out.start_block(start);
-            self.block(arm, Some((exit, merge)));
+            self.block(arm, Some((exit.label, merge)));
         }
         self.out.start_block(merge);
     }
 
     fn repeat(&mut self, head: Option<Label>, exit: Label, body: impl FnOnce(&mut Self)) {
         let [header, start, next, merge] = [(); 4].map(|()| self.out.id());
-        self.out.effect(Op::Branch, &[header], &[]);
+        self.out.branch(header);
         self.out.start_block(header);
-        self.out.effect(Op::LoopMerge, &[merge, next], &[Operand::LoopControl(LoopControl::NONE)]);
-        self.out.effect(Op::Branch, &[start], &[]);
+        self.out.effect(Op::LoopMerge, &[merge, next], &[LoopControl::NONE.into()]);
+        self.out.branch(start);
         self.out.start_block(start);
-        self.flow.loops.push(Loop { head, exit, next, merge, crossed: Vec::new() });
+        self.flow.loops.push(OpenLoop { head, exit, next, merge, crossed: Vec::new() });
         body(self);
         let crossed = self.flow.loops.pop().map_or(Vec::new(), |done| done.crossed);
         self.out.start_block(next);
-        self.out.effect(Op::Branch, &[header], &[]);
+        self.out.branch(header);
         self.out.start_block(merge);
         for label in crossed {
-            let (variable, wanted) = (self.escape(), self.out.word(label.0));
+            let variable = self.escape();
+            let wanted = self.out.word(label.raw());
             let heading = self.out.op(Op::Load, Ty::I32, &[variable]);
             let matches = self.out.op(Op::IEqual, Ty::Bool, &[heading, wanted]);
-            let (onward, rest) = (self.out.id(), self.out.id());
-            self.select(matches, onward, rest, rest);
+            let onward = self.out.id();
+            let rest = self.out.id();
+            self.out.choose(matches, onward, rest, rest);
             self.out.start_block(onward);
             self.set_escape(0);
             self.go_to(label);
@@ -164,8 +130,8 @@ impl Emitter<'_> {
             if !innermost.crossed.contains(&label) {
                 innermost.crossed.push(label);
             }
-            self.set_escape(label.0);
+            self.set_escape(label.raw());
         }
-        self.out.effect(Op::Branch, &[target], &[]);
+        self.out.branch(target);
     }
 }

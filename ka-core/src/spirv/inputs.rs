@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirv::{Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{Op, StorageClass, Word};
 
-use super::Emitter;
+use super::emitter::Emitter;
 use super::writer::Shape;
 use crate::ir::{Def, Id, Module, Space, Ty};
 
@@ -31,26 +31,35 @@ pub struct Inputs {
 }
 
 /// The constants, parameters and built-ins that the code uses.
-pub(super) fn used_globals(module: &Module) -> BTreeSet<Id> {
+fn used_globals(module: &Module) -> BTreeSet<Id> {
     let mut used = BTreeSet::new();
-    module.body.visit(&mut |statement| {
-        let mut operands = statement.kind.operands(module);
-        // The lengths of an address come last, and only the passes need them.
-        let terms = statement.kind.address().map_or(&[][..], |address| &address.terms);
-        operands.truncate(operands.len() - 2 * terms.len());
-        used.extend(operands.into_iter().chain(terms.iter().map(|term| term.index)));
-    });
+    module.body.visit(&mut |statement| used.extend(module.inputs(&statement.kind)));
     module.body.visit_jumps(&mut |jump| used.extend(&jump.args));
     used.retain(|&id| module.def(id).is_global());
     used
 }
 
 impl Emitter<'_> {
-    pub(super) fn load_inputs(&mut self, used: &BTreeSet<Id>) -> Inputs {
+    /// Starts the function with the values that no statement defines, and the addresses of the buffers.
+    pub(super) fn define_globals(&mut self) -> Inputs {
+        let module = self.module;
+        let used = used_globals(module);
+        let inputs = self.load_inputs(&used);
+        for id in used {
+            match module.def(id) {
+                Def::Const(bits) => self.define(id, |emitter| emitter.out.constant(module.ty(id), bits)),
+                Def::Builtin { builtin, .. } => self.define(id, |emitter| emitter.builtin(builtin)),
+                _ => {}
+            }
+        }
+        inputs
+    }
+
+    fn load_inputs(&mut self, used: &BTreeSet<Id>) -> Inputs {
         let module = self.module;
         let params: Vec<(Id, u32)> = used
             .iter()
-            .filter_map(|&id| if let Def::Param(index, _) = module.def(id) { Some((id, index)) } else { None })
+            .filter_map(|&id| if let Def::Param { index, .. } = module.def(id) { Some((id, index)) } else { None })
             .collect();
         let mut buffers = BTreeSet::new();
         module.body.visit(&mut |statement| {
@@ -92,8 +101,7 @@ impl Emitter<'_> {
         if count == 0 {
             return Vec::new();
         }
-        const UNDECORATED: &[Decoration] = &[];
-        let block = Shape::Block(self.out.ty(Ty::I32), count as u32, UNDECORATED);
+        let block = Shape::Block { member: self.out.ty(Ty::I32), count: count as u32, decorations: &[] };
         let variable = self.out.variable(StorageClass::PushConstant, block, None);
         let pointer = self.out.pointer(StorageClass::PushConstant, Ty::I32);
         let load = |index| {

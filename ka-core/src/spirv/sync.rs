@@ -1,9 +1,9 @@
 //! Atomics and barriers.
 
-use spirv::{Capability, MemorySemantics, Op, Scope, Word};
+use rspirv::spirv::{Capability, MemorySemantics, Op, Scope, Word};
 
-use super::Emitter;
-use crate::ir::{Address, AtomicOp, BarrierScope, Id, MemoryOrder, Space, Ty};
+use super::emitter::Emitter;
+use crate::ir::{Address, Atomic, AtomicOp, Barrier, BarrierScope, MemoryOrder, Space, Ty};
 
 impl Emitter<'_> {
     pub(super) fn scope_of(&mut self, address: &Address) -> Word {
@@ -23,14 +23,7 @@ impl Emitter<'_> {
         self.out.word(semantics.bits())
     }
 
-    pub(super) fn atomic(
-        &mut self,
-        result: Id,
-        op: AtomicOp,
-        args: &[Id],
-        address: &Address,
-        order: MemoryOrder,
-    ) -> Word {
+    pub(super) fn atomic(&mut self, &Atomic { result, op, operands: ref args, ref address, order }: &Atomic) -> Word {
         let ty = self.module.ty(result);
         match ty {
             Ty::I64 => self.out.require(Capability::Int64Atomics),
@@ -40,7 +33,7 @@ impl Emitter<'_> {
         }
         let pointer = if let Space::Buffer(buffer) = self.module.space(address.memory) {
             let at = self.device_address(buffer, address);
-            self.device_pointer(buffer, at, ty.into())
+            self.device_pointer(self.kernel.access[address.memory], at, ty.into())
         } else {
             self.elements(address, ty.bits() / 8).0[0]
         };
@@ -75,7 +68,7 @@ impl Emitter<'_> {
         self.out.op(opcode, ty, &operands)
     }
 
-    pub(super) fn barrier(&mut self, scope: BarrierScope, device: bool) {
+    pub(super) fn barrier(&mut self, Barrier { scope, device_memory }: Barrier) {
         let (op, scopes): (_, &[Scope]) = match scope {
             BarrierScope::Workgroup => (Op::ControlBarrier, &[Scope::Workgroup; 2]),
             BarrierScope::Subgroup => {
@@ -87,8 +80,9 @@ impl Emitter<'_> {
             BarrierScope::Converged => return,
         };
         let mut operands: Vec<Word> = scopes.iter().map(|&scope| self.out.word(scope as u32)).collect();
-        operands
-            .push(self.semantics(MemoryOrder { acquire: true, release: true }, device || scope == BarrierScope::Fence));
+        operands.push(
+            self.semantics(MemoryOrder { acquire: true, release: true }, device_memory || scope == BarrierScope::Fence),
+        );
         self.out.effect(op, &operands, &[]);
     }
 }

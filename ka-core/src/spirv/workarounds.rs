@@ -1,11 +1,11 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
-use spirv::{BuiltIn, Op, Word};
+use rspirv::spirv::{BuiltIn, Op, Word};
 
-use super::Emitter;
+use super::emitter::Emitter;
 use super::writer::Shape;
 use crate::ir::{BinaryOp, Def, Id, Ty};
-use crate::passes::uniformity::Level;
+use crate::passes::analysis::uniformity::Level;
 
 impl Emitter<'_> {
     /// A 0 that the driver cannot fold: every dispatch is one-dimensional.
@@ -31,17 +31,18 @@ impl Emitter<'_> {
     /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn
     /// back into logic. `None` where that is not needed.
     pub(super) fn hidden_logic(&mut self, id: Id, operands: &[Word]) -> Option<Word> {
-        let (def, levels) = (self.module.def(id), self.levels.as_ref()?);
-        let is_shared = |id: Id| self.module.ty(id) == Ty::Bool && levels[id.0 as usize] < Level::Lane;
+        let def = self.module.def(id);
+        let levels = &self.uniformity.as_ref()?.values;
+        let is_shared = |id: Id| self.module.ty(id) == Ty::Bool && levels[id] < Level::Lane;
         if !def.operands().all(is_shared) {
             return None;
         }
         Some(match (def, operands) {
-            (Def::Binary(BinaryOp::And, ..), &[a, b]) => self.join_bits(Op::BitwiseOr, [a, b], Op::IEqual),
-            (Def::Binary(BinaryOp::Or, ..), &[a, b]) => self.join_bits(Op::BitwiseAnd, [a, b], Op::IEqual),
-            (Def::Binary(BinaryOp::Eq, ..), &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::IEqual),
-            (Def::Binary(BinaryOp::Xor, ..), &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::INotEqual),
-            (Def::Select(..), &[condition, a, b]) => {
+            (Def::Binary { op: BinaryOp::And, .. }, &[a, b]) => self.join_bits(Op::BitwiseOr, [a, b], Op::IEqual),
+            (Def::Binary { op: BinaryOp::Or, .. }, &[a, b]) => self.join_bits(Op::BitwiseAnd, [a, b], Op::IEqual),
+            (Def::Binary { op: BinaryOp::Eq, .. }, &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::IEqual),
+            (Def::Binary { op: BinaryOp::Xor, .. }, &[a, b]) => self.join_bits(Op::BitwiseXor, [a, b], Op::INotEqual),
+            (Def::Select { .. }, &[condition, a, b]) => {
                 let opposite = self.out.op(Op::LogicalNot, Ty::Bool, &[condition]);
                 let arms = [[condition, a], [opposite, b]].map(|arm| self.join_bits(Op::BitwiseOr, arm, Op::IEqual));
                 self.join_bits(Op::BitwiseAnd, arms, Op::IEqual)
@@ -52,9 +53,11 @@ impl Emitter<'_> {
 
     /// Makes each condition 0 if it holds and else 1, joins those, and compares the result with 0.
     fn join_bits(&mut self, join: Op, conditions: [Word; 2], compare: Op) -> Word {
-        let (zeros, one) = (self.opaque_zeros(), self.out.word(1));
+        let zeros = self.opaque_zeros();
+        let one = self.out.word(1);
         let bits = [0, 1].map(|side| self.out.op(Op::Select, Ty::I32, &[conditions[side], zeros[side], one]));
-        let (joined, zero) = (self.out.op(join, Ty::I32, &bits), self.out.word(0));
+        let joined = self.out.op(join, Ty::I32, &bits);
+        let zero = self.out.word(0);
         self.out.op(compare, Ty::Bool, &[joined, zero])
     }
 }

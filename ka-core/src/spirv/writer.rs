@@ -1,14 +1,16 @@
-//! The sections of a SPIR-V module, with each type, constant and capability written once.
+//! rspirv's builder, with each type, constant and capability written once, and one function open.
 
-use rustc_hash::FxHashMap;
-use spirv::{
+use rspirv::dr::{self, InsertPoint, Instruction, Operand};
+use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, GlslStd450Op,
     MemoryModel, Op, StorageClass, Word,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instruction::{Code, Instruction, Operand};
-use crate::ir::{Module, Ty};
-use crate::target::Target;
+use crate::ir::Ty;
+
+/// Why rspirv's builder cannot fail: its only errors are about what is open.
+const IN_ORDER: &str = "the emitter ends each block before it starts the next";
 
 /// A SPIR-V type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,9 +23,16 @@ pub enum Shape {
     /// The two halves of an extended operation.
     Pair,
     Pointer(StorageClass, Word),
-    /// A block of this many members of one type, four bytes apart, with these decorations on each.
-    Block(Word, u32, &'static [Decoration]),
+    /// A block of members of one type, four bytes apart, with these decorations on each.
+    Block {
+        member: Word,
+        count: u32,
+        decorations: &'static [Decoration],
+    },
 }
+
+/// A 64-bit value as two words, low first.
+pub const HALVES: Shape = Shape::Vector(Ty::I32, 2);
 
 impl From<Ty> for Shape {
     fn from(ty: Ty) -> Self {
@@ -31,74 +40,93 @@ impl From<Ty> for Shape {
     }
 }
 
+/// An execution mode and its literals.
+pub type Mode = (ExecutionMode, Vec<u32>);
+
 pub struct Writer {
-    next: Word,
+    builder: dr::Builder,
     glsl: Word,
+    main: Word,
     types: FxHashMap<Shape, Word>,
     constants: FxHashMap<(Ty, u64), Word>,
     inputs: FxHashMap<BuiltIn, Word>,
+    capabilities: FxHashSet<Capability>,
+    extensions: FxHashSet<&'static str>,
+    /// The variables outside the function.
     interface: Vec<Word>,
-    capabilities: Vec<Capability>,
-    annotations: Vec<Instruction>,
-    /// Types, constants and the variables outside the function.
-    globals: Vec<Instruction>,
     /// The function's variables, which must come first in its first block.
     variables: Vec<Instruction>,
-    code: Vec<Instruction>,
 }
 
 fn ids(words: &[Word]) -> Vec<Operand> {
-    words.iter().map(|&word| Operand::Id(word)).collect()
-}
-
-fn plain(op: Op, operands: Vec<Operand>) -> Instruction {
-    Instruction::new(op, None, None, operands)
+    words.iter().map(|&word| Operand::IdRef(word)).collect()
 }
 
 impl Writer {
     pub fn new() -> Self {
+        let mut builder = dr::Builder::new();
+        builder.set_version(1, 5);
+        builder.capability(Capability::Shader);
+        builder.capability(Capability::PhysicalStorageBufferAddresses);
+        builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
+        let glsl = builder.ext_inst_import("GLSL.std.450");
+        let void = builder.type_void();
+        let signature = builder.type_function(void, []);
+        let main = builder.begin_function(void, None, FunctionControl::NONE, signature).expect(IN_ORDER);
+        builder.begin_block(None).expect(IN_ORDER);
         Self {
-            next: 2,
-            glsl: 1,
+            builder,
+            glsl,
+            main,
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
+            capabilities: FxHashSet::default(),
+            extensions: FxHashSet::default(),
             interface: Vec::new(),
-            capabilities: vec![Capability::Shader, Capability::PhysicalStorageBufferAddresses],
-            annotations: Vec::new(),
-            globals: Vec::new(),
             variables: Vec::new(),
-            code: Vec::new(),
         }
     }
 
     pub fn id(&mut self) -> Word {
-        self.next += 1;
-        self.next - 1
+        self.builder.id()
     }
 
     pub fn require(&mut self, capability: Capability) {
-        if !self.capabilities.contains(&capability) {
-            self.capabilities.push(capability);
+        if self.capabilities.insert(capability) {
+            self.builder.capability(capability);
+        }
+        if matches!(capability, Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT) {
+            self.require_extension("SPV_EXT_shader_atomic_float_add");
         }
     }
 
-    pub fn decorate(&mut self, id: Word, decoration: Decoration, argument: Option<Operand>) {
-        let operands = [Operand::Id(id), decoration.into()].into_iter().chain(argument);
-        self.annotations.push(plain(Op::Decorate, operands.collect()));
+    pub fn require_extension(&mut self, name: &'static str) {
+        if self.extensions.insert(name) {
+            self.builder.extension(name);
+        }
     }
 
-    fn global(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
-        let id = self.id();
-        self.globals.push(Instruction::new(op, ty, Some(id), operands));
-        id
+    pub fn decorate(&mut self, id: Word, decoration: Decoration) {
+        self.builder.decorate(id, decoration, []);
+    }
+
+    /// Whether the module has this type so far.
+    pub fn uses(&self, ty: Ty) -> bool {
+        self.types.contains_key(&ty.into())
     }
 
     pub fn ty(&mut self, shape: impl Into<Shape>) -> Word {
         let shape = shape.into();
-        if let Some(&id) = self.types.get(&shape) {
-            return id;
-        }
+        self.types.get(&shape).copied().unwrap_or_else(|| {
+            let id = self.declare(shape);
+            self.types.insert(shape, id);
+            id
+        })
+    }
+
+    /// Each type is given its id, or rspirv would merge blocks that differ only in their decorations.
+    fn declare(&mut self, shape: Shape) -> Word {
         match shape {
             Shape::Scalar(Ty::I64) => self.require(Capability::Int64),
             Shape::Scalar(Ty::F64) => self.require(Capability::Float64),
@@ -106,29 +134,38 @@ impl Writer {
             Shape::Narrow(_) => self.require(Capability::StorageBuffer16BitAccess),
             _ => {}
         }
-        let (op, operands) = match shape {
-            Shape::Scalar(Ty::Bool) => (Op::TypeBool, Vec::new()),
-            Shape::Scalar(ty) if ty.is_float() => (Op::TypeFloat, vec![ty.bits().into()]),
-            Shape::Scalar(ty) => (Op::TypeInt, vec![ty.bits().into(), 0u32.into()]),
-            Shape::Narrow(bits) => (Op::TypeInt, vec![bits.into(), 0u32.into()]),
-            Shape::Vector(ty, count) => (Op::TypeVector, vec![Operand::Id(self.ty(ty)), count.into()]),
-            Shape::Array(ty, count) => (Op::TypeArray, ids(&[self.ty(ty), self.word(count)])),
-            Shape::Pair => (Op::TypeStruct, ids(&[self.ty(Ty::I32); 2])),
-            Shape::Pointer(class, to) => (Op::TypePointer, vec![class.into(), Operand::Id(to)]),
-            Shape::Block(member, count, _) => (Op::TypeStruct, ids(&vec![member; count as usize])),
-        };
-        let id = self.global(op, None, operands);
-        if let Shape::Block(_, count, decorations) = shape {
-            self.decorate(id, Decoration::Block, None);
-            for member in 0..count {
-                let start = |decoration: Decoration| vec![Operand::Id(id), member.into(), decoration.into()];
-                let offset = [start(Decoration::Offset), vec![(4 * member).into()]].concat();
-                let all = [offset].into_iter().chain(decorations.iter().copied().map(start));
-                self.annotations.extend(all.map(|operands| plain(Op::MemberDecorate, operands)));
+        let id = Some(self.id());
+        match shape {
+            Shape::Scalar(Ty::Bool) => self.builder.type_bool_id(id),
+            Shape::Scalar(ty) if ty.is_float() => self.builder.type_float_id(id, ty.bits(), None),
+            Shape::Scalar(ty) => self.builder.type_int_id(id, ty.bits(), 0),
+            Shape::Narrow(bits) => self.builder.type_int_id(id, bits, 0),
+            Shape::Vector(ty, count) => {
+                let component = self.ty(ty);
+                self.builder.type_vector_id(id, component, count)
+            }
+            Shape::Array(ty, count) => {
+                let element = self.ty(ty);
+                let length = self.word(count);
+                self.builder.type_array_id(id, element, length)
+            }
+            Shape::Pair => {
+                let half = self.ty(Ty::I32);
+                self.builder.type_struct_id(id, [half; 2])
+            }
+            Shape::Pointer(class, to) => self.builder.type_pointer(id, class, to),
+            Shape::Block { member, count, decorations } => {
+                let block = self.builder.type_struct_id(id, vec![member; count as usize]);
+                self.decorate(block, Decoration::Block);
+                for index in 0..count {
+                    self.builder.member_decorate(block, index, Decoration::Offset, [(4 * index).into()]);
+                    decorations
+                        .iter()
+                        .for_each(|&decoration| self.builder.member_decorate(block, index, decoration, []));
+                }
+                block
             }
         }
-        self.types.insert(shape, id);
-        id
     }
 
     pub fn pointer(&mut self, class: StorageClass, to: impl Into<Shape>) -> Shape {
@@ -139,13 +176,13 @@ impl Writer {
         if let Some(&id) = self.constants.get(&(ty, bits)) {
             return id;
         }
-        let (op, operands) = match ty.bits() {
-            1 => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, Vec::new()),
-            32 => (Op::Constant, vec![Operand::Number(bits as u32)]),
-            _ => (Op::Constant, vec![Operand::WideNumber(bits)]),
-        };
         let result = self.ty(ty);
-        let id = self.global(op, Some(result), operands);
+        let id = match ty.bits() {
+            1 if bits == 0 => self.builder.constant_false(result),
+            1 => self.builder.constant_true(result),
+            32 => self.builder.constant_bit32(result, bits as u32),
+            _ => self.builder.constant_bit64(result, bits),
+        };
         self.constants.insert((ty, bits), id);
         id
     }
@@ -158,20 +195,21 @@ impl Writer {
     pub fn table(&mut self, words: &[u32]) -> Word {
         let ty = self.ty(Shape::Array(Ty::I32, words.len() as u32));
         let items: Vec<Word> = words.iter().map(|&word| self.word(word)).collect();
-        self.global(Op::ConstantComposite, Some(ty), ids(&items))
+        self.builder.constant_composite(ty, items)
     }
 
     pub fn variable(&mut self, class: StorageClass, shape: impl Into<Shape>, initial: Option<Word>) -> Word {
         let pointer = self.pointer(class, shape);
         let ty = self.ty(pointer);
-        let operands = [class.into()].into_iter().chain(initial.map(Operand::Id)).collect();
+        let id = self.id();
+        let operands = [class.into()].into_iter().chain(initial.map(Operand::IdRef)).collect();
+        let variable = Instruction::new(Op::Variable, Some(ty), Some(id), operands);
         if class == StorageClass::Function {
-            let id = self.id();
-            self.variables.push(Instruction::new(Op::Variable, Some(ty), Some(id), operands));
-            return id;
+            self.variables.push(variable);
+        } else {
+            self.builder.insert_types_global_values(InsertPoint::End, variable);
+            self.interface.push(id);
         }
-        let id = self.global(Op::Variable, Some(ty), operands);
-        self.interface.push(id);
         id
     }
 
@@ -179,16 +217,21 @@ impl Writer {
     pub fn input(&mut self, builtin: BuiltIn, shape: Shape) -> Word {
         let variable = self.inputs.get(&builtin).copied().unwrap_or_else(|| {
             let variable = self.variable(StorageClass::Input, shape, None);
-            self.decorate(variable, Decoration::BuiltIn, Some(builtin.into()));
+            self.builder.decorate(variable, Decoration::BuiltIn, [builtin.into()]);
             self.inputs.insert(builtin, variable);
             variable
         });
         self.op(Op::Load, shape, &[variable])
     }
 
+    fn append(&mut self, instruction: Instruction) {
+        self.builder.insert_into_block(InsertPoint::End, instruction).expect(IN_ORDER);
+    }
+
     pub fn instruction(&mut self, op: Op, result: impl Into<Shape>, operands: Vec<Operand>) -> Word {
-        let (ty, id) = (self.ty(result), self.id());
-        self.code.push(Instruction::new(op, Some(ty), Some(id), operands));
+        let ty = self.ty(result);
+        let id = self.id();
+        self.append(Instruction::new(op, Some(ty), Some(id), operands));
         id
     }
 
@@ -203,80 +246,44 @@ impl Writer {
     }
 
     pub fn extended(&mut self, op: GlslStd450Op, result: Ty, operands: &[Word]) -> Word {
-        let head = vec![Operand::Id(self.glsl), op.into()];
-        self.instruction(Op::ExtInst, result, [head, ids(operands)].concat())
+        let ty = self.ty(result);
+        self.builder.ext_inst(ty, None, self.glsl, op as u32, ids(operands)).expect(IN_ORDER)
     }
 
     pub fn extract(&mut self, result: Ty, composite: Word, index: u32) -> Word {
-        self.instruction(Op::CompositeExtract, result, vec![Operand::Id(composite), index.into()])
+        let ty = self.ty(result);
+        self.builder.composite_extract(ty, None, composite, [index]).expect(IN_ORDER)
     }
 
     /// An instruction with no result: ids first, then literals.
     pub fn effect(&mut self, op: Op, operands: &[Word], literals: &[Operand]) {
-        self.code.push(plain(op, [&ids(operands), literals].concat()));
+        self.append(Instruction::new(op, None, None, [&ids(operands), literals].concat()));
     }
 
     pub fn start_block(&mut self, label: Word) {
-        self.code.push(Instruction::new(Op::Label, None, Some(label), Vec::new()));
+        self.builder.begin_block(Some(label)).expect(IN_ORDER);
     }
 
-    /// The execution modes, which ask for all the guarantees that the device offers and the code needs.
-    fn modes(&mut self, kernel: &Module, target: &Target) -> Vec<Vec<Operand>> {
-        let mut modes = vec![vec![ExecutionMode::LocalSize.into(), kernel.group_size.into(), 1u32.into(), 1u32.into()]];
-        for (ty, preserves) in
-            [(Ty::F32, target.capabilities.float_controls32), (Ty::F64, target.capabilities.float_controls64)]
-        {
-            let offers = [
-                (preserves, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
-                (target.capabilities.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
-            ];
-            for (is_offered, capability, mode) in offers {
-                if is_offered && self.types.contains_key(&ty.into()) {
-                    self.require(capability);
-                    modes.push(vec![mode.into(), ty.bits().into()]);
-                }
-            }
-        }
-        if reconverges(kernel, target) {
-            modes.push(vec![ExecutionMode::SubgroupUniformControlFlowKHR.into()]);
-        }
-        modes
+    /// Ends the block.
+    pub fn branch(&mut self, label: Word) {
+        self.builder.branch(label).expect(IN_ORDER);
     }
 
-    pub fn finish(mut self, kernel: &Module, target: &Target) -> Code {
-        let void = self.global(Op::TypeVoid, None, Vec::new());
-        let signature = self.global(Op::TypeFunction, None, ids(&[void]));
-        let (main, entry, modes) = (self.id(), self.id(), self.modes(kernel, target));
-        let adds_floats = |capability: &Capability| {
-            matches!(capability, Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT)
-        };
-        let extensions = [
-            self.capabilities.iter().any(adds_floats).then_some("SPV_EXT_shader_atomic_float_add"),
-            reconverges(kernel, target).then_some("SPV_KHR_subgroup_uniform_control_flow"),
-        ];
-        let entry_point = vec![ExecutionModel::GLCompute.into(), Operand::Id(main), kernel.name.into()];
-        let function = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::Id(signature)];
-
-        let mut all: Vec<_> =
-            self.capabilities.iter().map(|&needed| plain(Op::Capability, vec![needed.into()])).collect();
-        all.extend(extensions.into_iter().flatten().map(|name| plain(Op::Extension, vec![name.into()])));
-        all.push(Instruction::new(Op::ExtInstImport, None, Some(self.glsl), vec!["GLSL.std.450".into()]));
-        all.push(plain(
-            Op::MemoryModel,
-            vec![AddressingModel::PhysicalStorageBuffer64.into(), MemoryModel::GLSL450.into()],
-        ));
-        all.push(plain(Op::EntryPoint, [entry_point, ids(&self.interface)].concat()));
-        all.extend(modes.into_iter().map(|mode| plain(Op::ExecutionMode, [ids(&[main]), mode].concat())));
-        all.push(plain(Op::Name, vec![Operand::Id(main), kernel.name.into()]));
-        all.extend(self.annotations.into_iter().chain(self.globals));
-        all.push(Instruction::new(Op::Function, Some(void), Some(main), function));
-        all.push(Instruction::new(Op::Label, None, Some(entry), Vec::new()));
-        all.extend(self.variables.into_iter().chain(self.code));
-        all.extend([Op::Return, Op::FunctionEnd].map(|op| plain(op, Vec::new())));
-        Code { bound: self.next, instructions: all }
+    /// Ends the block with a choice between two, which come together again at `merge`.
+    pub fn choose(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
+        self.effect(Op::SelectionMerge, &[merge], &[rspirv::spirv::SelectionControl::NONE.into()]);
+        self.builder.branch_conditional(condition, then, otherwise, []).expect(IN_ORDER);
     }
-}
 
-fn reconverges(kernel: &Module, target: &Target) -> bool {
-    target.capabilities.reconverges && kernel.subgroup_size.is_some()
+    /// Ends the function, and makes it the entry point.
+    pub fn finish(mut self, name: &str, modes: Vec<Mode>) -> dr::Module {
+        self.builder.ret().expect(IN_ORDER);
+        self.builder.end_function().expect(IN_ORDER);
+        self.builder.entry_point(ExecutionModel::GLCompute, self.main, name, self.interface);
+        self.builder.name(self.main, name);
+        modes.into_iter().for_each(|(mode, literals)| self.builder.execution_mode(self.main, mode, literals));
+        let mut module = self.builder.module();
+        module.functions[0].blocks[0].instructions.splice(0..0, self.variables);
+        module
+    }
 }

@@ -32,8 +32,7 @@ impl Stager<'_> {
                 let is_length = !self.needs.wide && matches!(ty.0.kind, crate::types::Kind::Scalar(Prim::Usize));
                 let most = if is_length { limit } else { u64::MAX };
                 // The host has already chosen a width that its sizes fit.
-                let value =
-                    self.decode_words(ty.0, &|builder, index| builder.value(Ty::I32, Def::Param(first + index, most)))?;
+                let value = self.decode_words(ty.0, &|builder, index| builder.param(Ty::I32, first + index, most))?;
                 if *by_ref { self.declare((0, *first as u16), value, false)?.borrow() } else { value }
             }
             Argument::Specialized(ty, bytes) => {
@@ -62,8 +61,7 @@ impl Stager<'_> {
         Ok(match source {
             signature::Source::Buffer(buffer) => {
                 let &signature::BufferArgument { index, element, len, aligned, constant, wrapped } = buffer;
-                let space =
-                    BufferSpace { index, aligned, constant, wrapped, tagged: element.0.tagged, ..Default::default() };
+                let space = BufferSpace { index, aligned, constant, wrapped, tagged: element.0.tagged };
                 let memory = self.builder.memory(Space::Buffer(space), 0);
                 Source::Buffer(Address { memory, terms: Vec::new(), offset: 0 }, element.0, self.size_param(len))
             }
@@ -107,7 +105,7 @@ impl Stager<'_> {
         match source {
             Source::Buffer(start, ty, len) => {
                 let terms = vec![Term { index, stride: ty.size, len: *len }];
-                self.builder.push(Kind::Load(Vec::new(), Address { terms, ..*start }, 4));
+                self.builder.push(Kind::Prefetch(Address { terms, ..*start }));
             }
             Source::View(inner, extents, strides) => {
                 let position = self.split_index(index, extents);
@@ -125,7 +123,9 @@ impl Stager<'_> {
         let Strides::Strided(offset, strides) = strides else { return None };
         let ty = self.ty(Prim::Usize);
         Some(position.iter().zip(strides).fold(self.size_param(*offset), |sum, (&coordinate, stride)| {
-            let stride = self.builder.value(ty, stride.map_or(Def::Const(1), |stride| Def::Param(stride, u64::MAX)));
+            let stride = self
+                .builder
+                .value(ty, stride.map_or(Def::Const(1), |stride| Def::Param { index: stride, max: u64::MAX }));
             let step = self.builder.binary(BinaryOp::Mul, coordinate, stride);
             self.builder.binary(BinaryOp::Add, sum, step)
         }))

@@ -4,7 +4,7 @@
 use super::join::{Leaf, select_leaf};
 use super::value::Value;
 use super::{Flow, Stager, Stop};
-use crate::ir::{Block, Id, Jump, Kind, Label, Merge};
+use crate::ir::{Block, Id, Jump, Kind, Label, Merge, Scope};
 
 /// Where jumps can go.
 pub struct Destination {
@@ -136,7 +136,7 @@ impl Stager<'_> {
         let value = self.arrive(destination, &mut |builder, ids| merge.value(builder, ids));
         let join = merge.finish(&mut blocks);
         let [block] = blocks;
-        self.builder.push(Kind::Scope(Box::new(block), join));
+        self.builder.push(Kind::Scope(Scope { body: Box::new(block), exit: join }));
         value
     }
 

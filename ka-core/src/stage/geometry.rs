@@ -6,7 +6,7 @@
 use super::intrinsic::Geometry;
 use super::value::Value;
 use super::{Flow, Stager};
-use crate::ir::{BinaryOp, Builtin, Def, Id, Ty};
+use crate::ir::{BinaryOp, Builtin, Id, Ty};
 use crate::signature::{Extent, FIRST_GROUP, MAX_SIZE, Param};
 use crate::types::Prim;
 
@@ -30,7 +30,7 @@ impl Stager<'_> {
 
     /// A length or an extent of the launch.
     pub(super) fn size_param(&mut self, param: Param) -> Id {
-        self.builder.value(self.ty(Prim::Usize), Def::Param(param, self.size_limit()))
+        self.builder.param(self.ty(Prim::Usize), param, self.size_limit())
     }
 
     /// Splits a row-major index along extents. The first coordinate takes whatever is left.
@@ -40,8 +40,8 @@ impl Stager<'_> {
         for (axis, &extent) in extents.iter().enumerate().skip(1).rev() {
             let divisor = self.size_param(extent);
             let builder = &mut self.builder;
-            let multiplier = builder.value(ty, Def::Param(extent + 1 + u32::from(ty == Ty::I64), u64::MAX));
-            let shifts = builder.value(Ty::I32, Def::Param(extent + 3, u64::from(2 * ty.bits() - 1)));
+            let multiplier = builder.param(ty, extent + 1 + u32::from(ty == Ty::I64), u64::MAX);
+            let shifts = builder.param(Ty::I32, extent + 3, u64::from(2 * ty.bits() - 1));
             let (first, second) =
                 (builder.binary_with(BinaryOp::And, shifts, 1), builder.shift(BinaryOp::UShr, shifts, 1));
             let high = builder.binary(BinaryOp::MulHigh, multiplier, index);
@@ -66,7 +66,7 @@ impl Stager<'_> {
     }
 
     fn builtin(&mut self, builtin: Builtin, count: u64) -> Id {
-        let id = self.builder.value(Ty::I32, Def::Builtin(builtin, count - 1));
+        let id = self.builder.builtin(builtin, count - 1);
         self.builder.resize(id, self.ty(Prim::Usize))
     }
 

@@ -4,7 +4,7 @@ use super::compare::Order;
 use super::iterator::Adapter;
 use super::value::{Head, Place, Sequence, Value};
 use super::{Flow, Stager};
-use crate::ir::{AtomicOp, BarrierScope, BinaryOp, Def, Id, Kind, MemoryOrder, Space, SubgroupOp, Ty, UnaryOp};
+use crate::ir::{AtomicOp, BarrierScope, BinaryOp, Def, Id, MemoryOrder, Space, SubgroupOp, Ty, UnaryOp};
 use crate::tree::{Operator, Site, TypeSite};
 use crate::types::Prim;
 
@@ -67,7 +67,7 @@ impl Stager<'_> {
                     }
                     _ => {}
                 }
-                self.builder.push(Kind::Barrier(scope, true));
+                self.builder.barrier(scope);
                 Ok(Value::unit())
             }
             (Intrinsic::Shared { zeroed }, Some(TypeSite { layout: Some(element), .. })) => {
@@ -199,7 +199,7 @@ impl Stager<'_> {
             (Intrinsic::Unary(op), []) => self.builder.unary(op, a, self.ty(to)),
             (Intrinsic::Cast, []) => self.cast((from, a), to),
             (Intrinsic::Binary(op), &[(_, b)]) => self.builder.binary(op, a, b),
-            (Intrinsic::Fma, &[(_, b), (_, c)]) => self.builder.value(self.ty(to), Def::Fma(a, b, c)),
+            (Intrinsic::Fma, &[(_, b), (_, c)]) => self.builder.fma(a, b, c),
             (Intrinsic::WrappingShift { left }, &[(_, amount)]) => self.shift(left, from, a, amount),
             (Intrinsic::Overflowing(operator), &[(_, b)]) => {
                 let (result, exact) = self.wrapping(operator, from, a, b);
@@ -233,12 +233,6 @@ impl Stager<'_> {
         }
     }
 
-    fn subgroup_op(&mut self, op: SubgroupOp, args: Vec<Id>, results: u32) -> Vec<Id> {
-        let results: Vec<Id> = (0..results).map(|_| self.builder.result(Ty::I32)).collect();
-        self.builder.push(Kind::Subgroup(results.clone(), op, args));
-        results
-    }
-
     fn subgroup(&mut self, op: SubgroupOp, args: &[Value]) -> Flow {
         let size = self.subgroup_size();
         match (op, args) {
@@ -247,7 +241,7 @@ impl Stager<'_> {
                 let mut words = if size == 1 {
                     vec![self.builder.resize(holds, Ty::I32)]
                 } else {
-                    self.subgroup_op(op, vec![holds], size.div_ceil(32))
+                    self.builder.subgroup(op, vec![holds])
                 };
                 words.resize(4, self.builder.word(0));
                 Ok(Value::array(words.into_iter().map(|word| Value::Scalar(Prim::U32, word))))
@@ -260,7 +254,7 @@ impl Stager<'_> {
                 self.shuffle(value, lane)
             }
             (_, [value]) => {
-                self.scalar(value).map(|(prim, id)| Value::Scalar(prim, self.subgroup_op(op, vec![id], 1)[0]))
+                self.scalar(value).map(|(prim, id)| Value::Scalar(prim, self.builder.subgroup(op, vec![id])[0]))
             }
             _ => self.bug("an intrinsic's arguments"),
         }
@@ -270,7 +264,7 @@ impl Stager<'_> {
     fn shuffle(&mut self, value: &Value, lane: Id) -> Flow {
         Ok(match value {
             Value::Scalar(_, id)
-                if self.builder.def(*id).is_global() && !matches!(self.builder.def(*id), Def::Builtin(..)) =>
+                if self.builder.def(*id).is_global() && !matches!(self.builder.def(*id), Def::Builtin { .. }) =>
             {
                 value.clone()
             }
@@ -279,7 +273,7 @@ impl Stager<'_> {
                     .builder
                     .to_words(*id)
                     .into_iter()
-                    .map(|word| self.subgroup_op(SubgroupOp::Shuffle, vec![word, lane], 1)[0])
+                    .map(|word| self.builder.subgroup(SubgroupOp::Shuffle, vec![word, lane])[0])
                     .collect();
                 Value::Scalar(*prim, self.builder.join_words(self.builder.ty(*id), &words))
             }
@@ -323,8 +317,8 @@ impl Stager<'_> {
             AtomicOp::UMax if prim.is_signed() => AtomicOp::SMax,
             other => other,
         };
-        let result = self.builder.result(self.ty(prim));
-        self.builder.push(Kind::Atomic(result, op, operands.iter().map(|operand| operand.1).collect(), address, order));
+        let operands = operands.iter().map(|operand| operand.1).collect();
+        let result = self.builder.atomic(self.ty(prim), op, operands, address, order);
         Ok(Value::Scalar(prim, result))
     }
 }

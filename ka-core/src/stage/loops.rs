@@ -3,7 +3,7 @@
 
 use super::value::{Place, Value};
 use super::{Flow, Stager, Stop};
-use crate::ir::{Builder, Id, Join, Jump, Kind, Merge, Ty};
+use crate::ir::{Builder, Id, Join, Jump, Kind, Loop, Merge, Ty};
 use crate::tree::{Expr, Pattern, Unroll};
 use crate::types::Type;
 
@@ -44,7 +44,7 @@ impl Stager<'_> {
             .zip(&checkpoint.edges)
             .for_each(|(destination, &count)| destination.edges.truncate(count));
         self.builder.module.memories.truncate(checkpoint.memories);
-        self.named_memories.retain(|_, memory| (memory.0 as usize) < checkpoint.memories);
+        self.named_memories.retain(|_, memory| memory.index() < checkpoint.memories);
         self.builder.module.messages.truncate(checkpoint.messages);
     }
 
@@ -102,7 +102,12 @@ impl Stager<'_> {
             let exit = merge.finish(&mut blocks);
             let [block] = blocks;
             self.builder.location = location;
-            self.builder.push(Kind::Loop(Join { label, params }, first, Box::new(block), exit));
+            self.builder.push(Kind::Loop(Loop {
+                head: Join { label, params },
+                initial: first,
+                body: Box::new(block),
+                exit,
+            }));
             return value;
         }
         self.refuse("the variables of this loop are too entangled to compile")
@@ -224,7 +229,7 @@ impl Stager<'_> {
             operands.into_iter().collect::<Flow<_>>().and_then(|args| self.invoke(Place::Temp(function), args));
         let block = self.builder.end(Jump::default());
         self.restore(&start);
-        let acts = |kind: &Kind| !matches!(kind, Kind::Let(_) | Kind::If(..) | Kind::Scope(..));
+        let acts = |kind: &Kind| !matches!(kind, Kind::Let(_) | Kind::If(_) | Kind::Scope(_));
         Ok(Value::bool(self.builder.boolean(outcome.is_ok() && !block.any(&acts))))
     }
 

@@ -3,7 +3,7 @@
 
 use super::value::{Head, Place, Value};
 use super::{Flow, Stager};
-use crate::ir::{self, Address, BinaryOp, Builder, Id, MemoryId, Space, Ty, UnaryOp};
+use crate::ir::{Address, BinaryOp, Builder, Id, MemoryId, Space, Ty, UnaryOp};
 use crate::tree::At;
 use crate::types::{Field, Kind, Layout, Prim, Type, intern};
 
@@ -83,10 +83,7 @@ impl Stager<'_> {
         let ty = intern(Layout::array(element, len));
         let calls = self.frames.iter().map(|frame| (frame.identity, frame.at)).collect();
         self.cooperate();
-        Place::Memory(
-            self.named_memory(Name::Shared(calls, ty.size), || Space::Shared { zeroed, offset: 0 }, ty.size),
-            ty,
-        )
+        Place::Memory(self.named_memory(Name::Shared(calls, ty.size), || Space::Shared { zeroed }, ty.size), ty)
     }
 
     pub(super) fn load(&mut self, address: &Address, ty: Type) -> Flow {
@@ -176,11 +173,7 @@ impl Stager<'_> {
     pub(super) fn clear(&mut self, address: &Address, ty: Type) {
         let (zero, unit) = (self.builder.word(0), ty.align.min(4));
         for offset in (0..ty.size).step_by(unit as usize) {
-            self.builder.push(ir::Kind::Store(
-                vec![zero],
-                Address { offset: address.offset + offset, ..address.clone() },
-                unit,
-            ));
+            self.builder.store(zero, Address { offset: address.offset + offset, ..address.clone() }, unit);
         }
     }
 
@@ -195,10 +188,10 @@ impl Stager<'_> {
                 } else {
                     self.builder.resize(id, held.as_int())
                 };
-                self.builder.push(ir::Kind::Store(vec![bits], at(0), prim.bytes().min(held.as_int().bits() / 8)));
+                self.builder.store(bits, at(0), prim.bytes().min(held.as_int().bits() / 8));
                 if prim.is_size() && !self.needs.wide {
                     let high = self.high_word(*prim, bits);
-                    self.builder.push(ir::Kind::Store(vec![high], at(4), 4));
+                    self.builder.store(high, at(4), 4);
                 }
             }
             Kind::Array(_, len)
@@ -219,7 +212,7 @@ impl Stager<'_> {
                 .try_for_each(|(field, part)| self.store(&at(field.offset), field.ty, part))?,
             Kind::Enum { tag: tag_bytes, variants, .. } => {
                 let tag = self.id(&value.part(0))?;
-                self.builder.push(ir::Kind::Store(vec![tag], at(0), *tag_bytes));
+                self.builder.store(tag, at(0), *tag_bytes);
                 let payloads: Vec<_> = (0..)
                     .zip(variants)
                     .zip(&value.parts()[1..])

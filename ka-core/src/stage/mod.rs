@@ -129,7 +129,7 @@ impl<'a> Stager<'a> {
         Self {
             signature,
             target,
-            builder: Builder::new(Module { group_size, coarsening: 1, ..Module::default() }),
+            builder: Builder::new(Module { group_size, ..Module::default() }),
             found: needs.clone(),
             needs,
             frames: Vec::new(),

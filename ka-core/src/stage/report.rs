@@ -3,7 +3,7 @@
 use super::memory::Name;
 use super::value::{Head, Place, Value};
 use super::{Flow, Stager, Stop};
-use crate::ir::{Address, AtomicOp, BinaryOp, BufferSpace, Builder, Id, Kind, MemoryOrder, Space, Term, Ty};
+use crate::ir::{Address, AtomicOp, BinaryOp, Builder, Id, MemoryOrder, MessageId, Space, Term, Ty};
 use crate::message::{MAX_FAULT_WORDS, Message, PRINT_WORDS, Template, Text};
 use crate::signature::PRINT_LOG;
 use crate::tree::{At, Checks, Format};
@@ -42,17 +42,10 @@ impl Stager<'_> {
     pub(super) fn print(&mut self, format: &'static Format, stderr: bool, at: At) -> Flow {
         let args = self.format_args(format, at)?;
         let (message, mut words) = self.message(Text::Format(format.render), &args, MAX_PRINT_WORDS, stderr);
-        words.insert(0, self.builder.word(message + 1));
-        let log = self.named_memory(
-            Name::Buffer(PRINT_LOG),
-            || Space::Buffer(BufferSpace { index: PRINT_LOG, ..Default::default() }),
-            0,
-        );
-        let counter = |builder: &mut Builder, op, args| {
-            let result = builder.result(Ty::I32);
-            builder.push(Kind::Atomic(result, op, args, log.clone(), MemoryOrder::default()));
-            result
-        };
+        words.insert(0, self.builder.word(message.number()));
+        let log = self.named_memory(Name::Buffer(PRINT_LOG), || Space::buffer(PRINT_LOG), 0);
+        let counter =
+            |builder: &mut Builder, op, args| builder.atomic(Ty::I32, op, args, log.clone(), MemoryOrder::default());
         // The count stops just past the end, so that it shows a cut and cannot wrap.
         let used = counter(&mut self.builder, AtomicOp::Load, Vec::new());
         let open = self.builder.binary_with(BinaryOp::ULt, used, PRINT_WORDS.into());
@@ -62,11 +55,11 @@ impl Stager<'_> {
             let fits = builder.binary(BinaryOp::ULt, index, len);
             builder.when(fits, |builder| {
                 for (position, &word) in (1..).zip(&words) {
-                    builder.push(Kind::Store(
-                        vec![word],
+                    builder.store(
+                        word,
                         Address { terms: vec![Term { index, stride: 4, len }], offset: 4 * position, ..log },
                         4,
-                    ));
+                    );
                 }
                 Vec::new()
             })
@@ -103,13 +96,12 @@ impl Stager<'_> {
         Ok(Value::Aggregate(head.clone(), parts.into()))
     }
 
-    fn message(&mut self, text: Text, args: &[Value], limit: usize, stderr: bool) -> (u32, Vec<Id>) {
+    fn message(&mut self, text: Text, args: &[Value], limit: usize, stderr: bool) -> (MessageId, Vec<Id>) {
         let mut words = Vec::new();
         let args = args.iter().map(|arg| self.template(arg, limit, &mut words)).collect();
         let location = self.builder.location;
-        let messages = &mut self.builder.module.messages;
-        messages.push(Message { location, text, args, words: words.len(), stderr });
-        (messages.len() as u32 - 1, words)
+        let message = Message { location, text, args, words: words.len(), stderr };
+        (self.builder.module.messages.push(message), words)
     }
 
     fn template(&mut self, value: &Value, limit: usize, words: &mut Vec<Id>) -> Template {

@@ -4,29 +4,27 @@
 
 use std::mem::{replace, take};
 
-use crate::ir::{Block, Bounds, Def, Id, Join, Jump, Kind, Label, Module, Statement, Ty};
+use crate::ir::{Block, Id, If, Join, Jump, Kind, Label, Module, Scope, Statement, Ty, Value};
 
 pub fn straighten(module: &mut Module) {
     let mut body = take(&mut module.body);
     body.visit_mut(&mut |block| {
         for statement in &mut block.statements {
-            let target = match &statement.kind {
-                Kind::Loop(head, ..) => head,
-                Kind::If(.., exit) | Kind::Scope(_, exit) => exit,
-                _ => continue,
-            };
-            let (label, types): (_, Vec<Ty>) = (target.label, target.params.iter().map(|&id| module.ty(id)).collect());
+            // A loop's body falls to its head, and any other block to its exit.
+            let Some(target) = statement.kind.joins().next() else { continue };
+            let label = target.label;
+            let types: Vec<Ty> = target.params.iter().map(|&id| module.ty(id)).collect();
             statement.kind.blocks_mut().iter_mut().for_each(|inner| sink(module, inner, label, &types));
         }
     });
     module.body = body;
 }
 
-/// Where it can, leaves the last jump of `block` as its only one to `label`.
+/// Where it can, leaves the last jump of `block` as its only one to `label`, whose parameters have these types.
 fn sink(module: &mut Module, block: &mut Block, label: Label, types: &[Ty]) {
     let leaves = |statement: &Statement| statement.kind.blocks().iter().any(|inner| inner.jumps_to(label) > 0);
     let Some(position) = block.statements.iter().position(leaves) else { return };
-    let Kind::If(_, arms, exit) = &block.statements[position].kind else { return };
+    let Kind::If(If { arms, exit, .. }) = &block.statements[position].kind else { return };
     let staying = match arms.each_ref().map(|arm| arm.jumps_to(exit.label)) {
         [0, 0] => None,
         [1, 0] if arms[0].jump.label == exit.label => Some(0),
@@ -34,16 +32,15 @@ fn sink(module: &mut Module, block: &mut Block, label: Label, types: &[Ty]) {
         _ => return,
     };
     let mut rest = block.statements.split_off(position + 1);
-    let params: Vec<Id> = types.iter().map(|&ty| add_result(module, ty)).collect();
+    let params: Vec<Id> = types.iter().map(|&ty| module.values.push(Value::result(ty))).collect();
     let last = replace(&mut block.jump, Jump { label, args: params.clone() });
-    let Statement { kind: Kind::If(_, arms, exit), location } = &mut block.statements[position] else { return };
-    let inner = Label(module.labels);
-    module.labels += 1;
+    let Statement { kind: Kind::If(If { arms, exit, .. }), location } = &mut block.statements[position] else { return };
+    let inner = module.label();
     let old_exit = replace(exit, Join { label: inner, params });
     if let Some(arm) = staying.map(|index| &mut arms[index]) {
         // An empty scope hands the arm's values to the names that the rest knows them by.
-        let handover = Block { statements: Vec::new(), jump: replace(&mut arm.jump, last) };
-        arm.statements.push(Statement { kind: Kind::Scope(Box::new(handover), old_exit), location: *location });
+        let handover = Scope { body: Box::new(Block::empty(replace(&mut arm.jump, last))), exit: old_exit };
+        arm.statements.push(Statement { kind: Kind::Scope(handover), location: *location });
         arm.statements.append(&mut rest);
     }
     for arm in arms.iter_mut() {
@@ -54,10 +51,4 @@ fn sink(module: &mut Module, block: &mut Block, label: Label, types: &[Ty]) {
             }
         });
     }
-}
-
-fn add_result(module: &mut Module, ty: Ty) -> Id {
-    module.values.push((ty, Def::Result));
-    module.bounds.push(Bounds { min: 0, max: ty.mask(), zeros: 0 });
-    Id(module.values.len() as u32 - 1)
 }

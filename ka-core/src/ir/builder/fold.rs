@@ -1,14 +1,18 @@
 //! Constant folding and algebraic simplification. Float results are never changed.
 
-use super::{BinaryOp, Builder, Def, Id, Ty, UnaryOp, evaluate_binary, evaluate_unary};
+use super::state::Builder;
+use crate::ir::evaluate::{evaluate_binary, evaluate_unary};
+use crate::ir::handles::Id;
+use crate::ir::op::{BinaryOp, Ty, UnaryOp};
+use crate::ir::value::Def;
 
 impl Builder {
     /// A simpler value that equals `def`, if there is one.
     pub(super) fn fold(&mut self, ty: Ty, def: Def) -> Option<Id> {
         match def {
-            Def::Unary(op, a) => self.fold_unary(ty, op, a),
-            Def::Binary(op, a, b) => self.fold_binary(ty, op, a, b),
-            Def::Select(condition, a, b) => self.fold_select(ty, condition, a, b),
+            Def::Unary { op, operand: a } => self.fold_unary(ty, op, a),
+            Def::Binary { op, left: a, right: b } => self.fold_binary(ty, op, a, b),
+            Def::Select { condition, then: a, otherwise: b } => self.fold_select(ty, condition, a, b),
             _ => None,
         }
     }
@@ -23,8 +27,8 @@ impl Builder {
             return Some(self.constant(ty, evaluate_unary(op, from, ty, bits)));
         }
         match (op, self.def(a)) {
-            (Not, Def::Unary(Not, x)) | (Bitcast, Def::Unary(Bitcast, x)) => Some(x),
-            (Resize, Def::Unary(Resize | SignExtend, x)) if ty == Ty::I32 => Some(x),
+            (Not, Def::Unary { op: Not, operand: x }) | (Bitcast, Def::Unary { op: Bitcast, operand: x }) => Some(x),
+            (Resize, Def::Unary { op: Resize | SignExtend, operand: x }) if ty == Ty::I32 => Some(x),
             (SignExtend, _) if self.non_negative(a) => Some(self.resize(a, ty)),
             _ => None,
         }
@@ -33,14 +37,16 @@ impl Builder {
     fn fold_binary(&mut self, result: Ty, op: BinaryOp, a: Id, b: Id) -> Option<Id> {
         use BinaryOp::*;
         let ty = self.ty(a);
-        let (x, y) = (self.known(a), self.known(b));
+        let x = self.known(a);
+        let y = self.known(b);
         if let (Some(x), Some(y)) = (x, y) {
             return Some(self.constant(result, evaluate_binary(op, ty, x, y)));
         }
         if op.commutes() && y.is_none() && (x.is_some() || b < a) {
             return Some(self.binary(op, b, a));
         }
-        let (left, right) = (self.bounds(a), self.bounds(b));
+        let left = self.bounds(a);
+        let right = self.bounds(b);
         let unsigned = self.non_negative(a) && self.non_negative(b);
         Some(match (op, y) {
             (Add | Offset | Sub | Or | Xor | Shl | UShr | SShr, Some(0)) | (Mul | UDiv | SDiv, Some(1)) => a,
@@ -71,8 +77,8 @@ impl Builder {
     /// A signed `a < b` at 32 bits, where one is sign-extended and the other is a constant.
     fn compare_extended(&mut self, a: Id, b: Id) -> Option<Id> {
         let (narrow, bits, constant_is_right) = match (self.def(a), self.def(b)) {
-            (Def::Unary(UnaryOp::SignExtend, narrow), Def::Const(bits)) => (narrow, bits, true),
-            (Def::Const(bits), Def::Unary(UnaryOp::SignExtend, narrow)) => (narrow, bits, false),
+            (Def::Unary { op: UnaryOp::SignExtend, operand: narrow }, Def::Const(bits)) => (narrow, bits, true),
+            (Def::Const(bits), Def::Unary { op: UnaryOp::SignExtend, operand: narrow }) => (narrow, bits, false),
             _ => return None,
         };
         if i32::try_from(bits as i64).is_err() {
@@ -88,11 +94,18 @@ impl Builder {
         use BinaryOp::*;
         let constant = self.known(b);
         match (op, self.def(a)) {
-            (Sub, Def::Binary(Add | Offset, x, y)) if x == b || y == b => Some(if x == b { y } else { x }),
-            (Add, Def::Binary(Add, x, y)) => Some(self.binary_with(Add, x, constant?.wrapping_add(self.known(y)?))),
+            (Sub, Def::Binary { op: Add | Offset, left: x, right: y }) if x == b || y == b => {
+                Some(if x == b { y } else { x })
+            }
+            (Add, Def::Binary { op: Add, left: x, right: y }) => {
+                Some(self.binary_with(Add, x, constant?.wrapping_add(self.known(y)?)))
+            }
             // Tags are selects of constants, and tests of them should become plain logic.
-            (Eq, Def::Select(condition, x, y)) if constant.is_some() && self.known(x).or(self.known(y)).is_some() => {
-                let (x, y) = (self.binary(op, x, b), self.binary(op, y, b));
+            (Eq, Def::Select { condition, then: x, otherwise: y })
+                if constant.is_some() && self.known(x).or(self.known(y)).is_some() =>
+            {
+                let x = self.binary(op, x, b);
+                let y = self.binary(op, y, b);
                 Some(self.select(condition, x, y))
             }
             _ => None,
@@ -116,9 +129,13 @@ impl Builder {
             });
         }
         match self.def(condition) {
-            Def::Unary(UnaryOp::Not, opposite) => Some(self.select(opposite, b, a)),
-            Def::Binary(BinaryOp::ULt, x, y) if (x, y) == (a, b) => Some(self.binary(BinaryOp::UMin, a, b)),
-            Def::Binary(BinaryOp::ULt, x, y) if (x, y) == (b, a) => Some(self.binary(BinaryOp::UMax, a, b)),
+            Def::Unary { op: UnaryOp::Not, operand: opposite } => Some(self.select(opposite, b, a)),
+            Def::Binary { op: BinaryOp::ULt, left: x, right: y } if (x, y) == (a, b) => {
+                Some(self.binary(BinaryOp::UMin, a, b))
+            }
+            Def::Binary { op: BinaryOp::ULt, left: x, right: y } if (x, y) == (b, a) => {
+                Some(self.binary(BinaryOp::UMax, a, b))
+            }
             _ => None,
         }
     }

@@ -3,33 +3,15 @@
 //! Facts come from definitions and from branches, never from checks: an invocation that fails a
 //! check runs on, and its loads must still be in bounds.
 
-use super::{BinaryOp, Builder, Def, Id, Ty, UnaryOp};
-
-/// The unsigned range of a value, and how many of its low bits are zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bounds {
-    /// Inclusive.
-    pub min: u64,
-    /// Inclusive.
-    pub max: u64,
-    /// The value is a multiple of two to this power.
-    pub zeros: u32,
-}
-
-impl Bounds {
-    pub(super) fn up_to(max: u64) -> Self {
-        Self { min: 0, max, zeros: 0 }
-    }
-
-    pub(super) fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max), zeros: self.zeros.min(other.zeros) }
-    }
-}
+use super::state::{Builder, Learnt};
+use crate::ir::handles::Id;
+use crate::ir::op::{BinaryOp, Ty, UnaryOp};
+use crate::ir::value::{Bounds, Def};
 
 impl Builder {
     /// The bounds of a value here.
     pub fn bounds(&self, id: Id) -> Bounds {
-        self.module.bounds[id.0 as usize]
+        self.module.values[id].bounds
     }
 
     /// The bits of a value, if it can have only one here.
@@ -50,9 +32,13 @@ impl Builder {
 
     /// The value of `a < b` here, if that is known without computing it.
     pub fn less(&self, a: Id, b: Id) -> Option<bool> {
-        let (x, y) = (self.bounds(a), self.bounds(b));
-        let seen =
-            |a, b| self.available.get(&(Ty::Bool, Def::Binary(BinaryOp::ULt, a, b))).and_then(|&id| self.known(id));
+        let x = self.bounds(a);
+        let y = self.bounds(b);
+        let seen = |a, b| {
+            self.available
+                .get(&(Ty::Bool, Def::Binary { op: BinaryOp::ULt, left: a, right: b }))
+                .and_then(|&id| self.known(id))
+        };
         if x.max < y.min {
             Some(true)
         } else if a == b || x.min >= y.max || seen(b, a) == Some(1) {
@@ -66,22 +52,27 @@ impl Builder {
         let all = Bounds::up_to(ty.mask());
         match def {
             Def::Const(bits) => Bounds { min: bits, max: bits, zeros: bits.trailing_zeros() },
-            Def::Param(_, max) | Def::Builtin(_, max) => Bounds::up_to(max.min(all.max)),
+            Def::Param { max, .. } | Def::Builtin { max, .. } => Bounds::up_to(max.min(all.max)),
             _ if ty.is_float() => all,
-            Def::Select(_, a, b) => self.bounds(a).union(self.bounds(b)),
-            Def::Unary(UnaryOp::CountOnes, a) => Bounds::up_to((64 - self.bounds(a).max.leading_zeros()).into()),
-            Def::Unary(UnaryOp::LeadingZeros, _) => Bounds::up_to(32),
-            Def::Unary(UnaryOp::Resize, a) if self.bounds(a).max <= all.max => self.bounds(a),
-            Def::Binary(op, a, b) if !op.compares() => self.binary_bounds(op, ty, a, b),
+            Def::Select { then: a, otherwise: b, .. } => self.bounds(a).union(self.bounds(b)),
+            Def::Unary { op: UnaryOp::CountOnes, operand: a } => {
+                Bounds::up_to((64 - self.bounds(a).max.leading_zeros()).into())
+            }
+            Def::Unary { op: UnaryOp::LeadingZeros, .. } => Bounds::up_to(32),
+            Def::Unary { op: UnaryOp::Resize, operand: a } if self.bounds(a).max <= all.max => self.bounds(a),
+            Def::Binary { op, left: a, right: b } if !op.compares() => self.binary_bounds(op, ty, a, b),
             _ => all,
         }
     }
 
     fn binary_bounds(&self, op: BinaryOp, ty: Ty, a: Id, b: Id) -> Bounds {
-        let (x, y) = (self.bounds(a), self.bounds(b));
+        let x = self.bounds(a);
+        let y = self.bounds(b);
         let wide = |bounds: Bounds| (u128::from(bounds.min), u128::from(bounds.max));
-        let ((x0, x1), (y0, y1)) = (wide(x), wide(y));
-        let (s0, s1) = (y.min.min(63) as u32, y.max.min(63) as u32);
+        let (x0, x1) = wide(x);
+        let (y0, y1) = wide(y);
+        let s0 = y.min.min(63) as u32;
+        let s1 = y.max.min(63) as u32;
         let filled = (x1.max(y1) + 1).next_power_of_two() - 1;
         let common = x.zeros.min(y.zeros);
         let (min, max, zeros) = match op {
@@ -113,13 +104,15 @@ impl Builder {
     pub fn assume(&mut self, condition: Id, holds: bool) {
         self.narrow(condition, holds.into(), holds.into());
         match (self.def(condition), holds) {
-            (Def::Unary(UnaryOp::Not, a), _) => self.assume(a, !holds),
-            (Def::Binary(BinaryOp::And, a, b), true) | (Def::Binary(BinaryOp::Or, a, b), false) => {
+            (Def::Unary { op: UnaryOp::Not, operand: a }, _) => self.assume(a, !holds),
+            (Def::Binary { op: BinaryOp::And, left: a, right: b }, true)
+            | (Def::Binary { op: BinaryOp::Or, left: a, right: b }, false) => {
                 self.assume(a, holds);
                 self.assume(b, holds);
             }
-            (Def::Binary(BinaryOp::Eq, a, b), _) => {
-                let (x, y) = (self.bounds(a), self.bounds(b));
+            (Def::Binary { op: BinaryOp::Eq, left: a, right: b }, _) => {
+                let x = self.bounds(a);
+                let y = self.bounds(b);
                 if holds {
                     self.narrow(a, y.min, y.max);
                     self.narrow(b, x.min, x.max);
@@ -129,9 +122,9 @@ impl Builder {
                     self.narrow(a, x.min, x.max.saturating_sub(1));
                 }
             }
-            (Def::Binary(BinaryOp::ULt, a, b), true) => self.order(a, b, 1),
-            (Def::Binary(BinaryOp::ULt, a, b), false) => self.order(b, a, 0),
-            (Def::Binary(BinaryOp::SLt, a, b), _) => {
+            (Def::Binary { op: BinaryOp::ULt, left: a, right: b }, true) => self.order(a, b, 1),
+            (Def::Binary { op: BinaryOp::ULt, left: a, right: b }, false) => self.order(b, a, 0),
+            (Def::Binary { op: BinaryOp::SLt, left: a, right: b }, _) => {
                 let (low, high) = if holds { (a, b) } else { (b, a) };
                 if self.non_negative(low) {
                     self.narrow(high, 0, self.ty(high).mask() >> 1);
@@ -153,8 +146,8 @@ impl Builder {
         let new = Bounds { min: old.min.max(min), max: old.max.min(max), ..old };
         // Contradicting facts mean dead code, where any answer will do.
         if new != old && new.min <= new.max {
-            self.narrowed.push((id, old));
-            self.module.bounds[id.0 as usize] = new;
+            self.forget_at_end(Learnt::Narrowed(id, old));
+            self.module.values[id].bounds = new;
         }
     }
 
@@ -164,20 +157,21 @@ impl Builder {
         let ty = self.ty(index);
         match self.def(index) {
             Def::Const(bits) => (self.constant(ty, 0), bits),
-            Def::Binary(op @ (BinaryOp::Add | BinaryOp::Offset), a, b)
+            Def::Binary { op: op @ (BinaryOp::Add | BinaryOp::Offset), left: a, right: b }
                 if self.sum_fits(a, b) || (trusted && op == BinaryOp::Offset) =>
             {
-                let ((a, x), (b, y)) = (self.split_constant(a, trusted), self.split_constant(b, trusted));
+                let (a, x) = self.split_constant(a, trusted);
+                let (b, y) = self.split_constant(b, trusted);
                 (self.binary(op, a, b), x.wrapping_add(y))
             }
-            Def::Binary(BinaryOp::Mul, a, b)
+            Def::Binary { op: BinaryOp::Mul, left: a, right: b }
                 if self.bounds(a).max.checked_mul(self.bounds(b).max).is_some_and(|p| p <= ty.mask()) =>
             {
                 let Some(factor) = self.known(b) else { return (index, 0) };
                 let (a, x) = self.split_constant(a, trusted);
                 (self.binary(BinaryOp::Mul, a, b), x.wrapping_mul(factor))
             }
-            Def::Unary(UnaryOp::Resize, a) if ty == Ty::I64 => {
+            Def::Unary { op: UnaryOp::Resize, operand: a } if ty == Ty::I64 => {
                 let (a, x) = self.split_constant(a, trusted);
                 (self.resize(a, ty), x)
             }

@@ -1,0 +1,122 @@
+//! The builder, and the blocks that it has open.
+
+use index_vec::IndexVec;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Location;
+use crate::ir::handles::{Id, Label, MemoryId};
+use crate::ir::memory::{Memory, Space};
+use crate::ir::module::Module;
+use crate::ir::op::Ty;
+use crate::ir::statement::{Block, Jump, Kind, Statement};
+use crate::ir::value::{Bounds, Def, Value};
+
+/// A module under construction.
+pub struct Builder {
+    /// Everything but the body.
+    pub module: Module,
+    /// Given to each new statement.
+    pub location: Location,
+    open: Vec<OpenBlock>,
+    /// The values that are visible here, by their definitions.
+    pub(super) available: FxHashMap<(Ty, Def), Id>,
+    /// The conditions that the open blocks have checked.
+    pub(super) checked: FxHashSet<Id>,
+}
+
+#[derive(Default)]
+struct OpenBlock {
+    statements: Vec<Statement>,
+    learnt: Vec<Learnt>,
+}
+
+/// Something that holds only until the current block ends.
+pub(super) enum Learnt {
+    /// An entry of [`Builder::available`].
+    Available(Ty, Def),
+    /// An entry of [`Builder::checked`].
+    Checked(Id),
+    /// A value has tighter bounds than these, which it had before.
+    Narrowed(Id, Bounds),
+}
+
+impl Builder {
+    /// Starts the code of `module` afresh, and keeps the rest of it.
+    pub fn new(module: Module) -> Self {
+        Self {
+            module: Module { values: IndexVec::new(), body: Block::default(), labels: 1, ..module },
+            location: Location::default(),
+            open: vec![OpenBlock::default()],
+            available: FxHashMap::default(),
+            checked: FxHashSet::default(),
+        }
+    }
+
+    /// Ends the outermost block.
+    pub fn finish(mut self) -> Module {
+        self.module.body = self.end(Jump::default());
+        self.module
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, id: Id) -> Ty {
+        self.module.ty(id)
+    }
+
+    /// The definition of a value.
+    pub fn def(&self, id: Id) -> Def {
+        self.module.def(id)
+    }
+
+    /// A value for a statement to define.
+    pub fn result(&mut self, ty: Ty) -> Id {
+        self.module.values.push(Value::result(ty))
+    }
+
+    /// Adds a memory.
+    pub fn memory(&mut self, space: Space, bytes: u32) -> MemoryId {
+        self.module.memories.push(Memory { space, bytes, location: self.location })
+    }
+
+    /// A new label.
+    pub fn label(&mut self) -> Label {
+        self.module.label()
+    }
+
+    fn innermost(&mut self) -> &mut OpenBlock {
+        self.open.last_mut().expect("a block is open")
+    }
+
+    /// Adds a statement as it is.
+    pub fn push(&mut self, kind: Kind) {
+        let location = self.location;
+        self.splice([Statement { kind, location }]);
+    }
+
+    /// Adds the statements of a block that has ended.
+    pub fn splice(&mut self, statements: impl IntoIterator<Item = Statement>) {
+        self.innermost().statements.extend(statements);
+    }
+
+    pub(super) fn forget_at_end(&mut self, learnt: Learnt) {
+        self.innermost().learnt.push(learnt);
+    }
+
+    /// Opens a nested block.
+    pub fn begin(&mut self) {
+        self.open.push(OpenBlock::default());
+    }
+
+    /// Ends the innermost block, and forgets what was learnt in it.
+    pub fn end(&mut self, jump: Jump) -> Block {
+        let block = self.open.pop().expect("a block is open");
+        for learnt in block.learnt.into_iter().rev() {
+            match learnt {
+                Learnt::Available(ty, def) => _ = self.available.remove(&(ty, def)),
+                Learnt::Checked(condition) => _ = self.checked.remove(&condition),
+                Learnt::Narrowed(id, bounds) => self.module.values[id].bounds = bounds,
+            }
+        }
+        Block { statements: block.statements, jump }
+    }
+}

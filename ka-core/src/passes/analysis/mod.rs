@@ -1,0 +1,4 @@
+//! What the passes and the back ends can learn about a module without changing it.
+
+pub mod spans;
+pub mod uniformity;

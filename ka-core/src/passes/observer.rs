@@ -1,0 +1,32 @@
+//! Lets validation and tests see a module between the passes.
+
+use crate::Result;
+use crate::ir::Module;
+
+/// A step that changes a module's code. Each keeps the results and the faults the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// Removes what no effect depends on.
+    DeadCode,
+    /// Turns early exits into `if` and `else`.
+    Structure,
+    /// Folds again, and turns small branches into selects.
+    Simplify,
+    /// Turns checks into data flow.
+    Faults,
+    /// Moves stores after the loads that follow them.
+    Schedule,
+    /// Merges neighbouring accesses.
+    Vectorize,
+    /// Runs several invocations as one.
+    Coarsen,
+    /// Keeps barriers from ordering device memory where nothing needs that.
+    Coherence,
+    /// Zeroes shared memory.
+    ZeroShared,
+    /// Moves large constants to buffers.
+    Tables,
+}
+
+/// Is called after each pass. An error ends the compilation.
+pub type Observer<'a> = &'a mut dyn FnMut(Pass, &Module) -> Result<()>;
