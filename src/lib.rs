@@ -28,12 +28,16 @@
 // The macros name this crate as its users do.
 extern crate self as ka;
 
+// These are layers, in the order that `scripts/layers` gives and checks.
 mod algorithms;
 mod array;
 mod device;
+mod element;
 mod interop;
 pub mod lang;
 mod launch;
+mod methods;
+mod storage;
 mod support;
 
 #[doc(hidden)]
@@ -41,18 +45,16 @@ pub mod __private {
     pub use crate::support::*;
 }
 
-pub use algorithms::{
-    IndexType, Integer, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm, SortKey, SortOptions,
-};
+pub use algorithms::{IndexType, Integer, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm, SortOptions};
 pub use array::{Array, Axes, Lazy, Ranges, Readable, Shape, View, ViewMut, Writable};
-pub use device::{Device, DeviceInfo};
+pub use device::{Compiled, Device, DeviceInfo};
+pub use element::DeviceType;
 #[doc(no_inline)]
 pub use half::f16;
 pub use ka_core::backend::{DeviceKind, MemoryUsage};
 pub use ka_core::{Error, ErrorKind, Result};
 pub use lang::NdSlice;
-pub use launch::{Compiled, Launch, Op};
-pub use support::data::DeviceType;
+pub use launch::{Launch, Op, SortKey};
 
 /// Turns a function into a kernel. Calling it on arrays gives a [`Launch`].
 ///
@@ -87,7 +89,8 @@ pub use support::data::DeviceType;
 /// }
 ///
 /// let device = Device::new()?;
-/// let (values, mut sums) = (Array::full(&device, 200, 1)?, Array::zeros(&device, 2)?);
+/// let values = Array::full(&device, 200, 1)?;
+/// let mut sums = Array::zeros(&device, 2)?;
 /// group_sums(&values, &mut sums).launch_groups(2)?;
 /// assert_eq!(sums.to_vec()?, [128, 72]);
 /// # Ok::<(), ka::Error>(())
@@ -130,7 +133,8 @@ pub use ka_macros::device;
 /// use ka::prelude::*;
 ///
 /// let device = Device::new()?;
-/// let (table, scale) = (Array::from_slice(&device, &[10, 20, 30])?, 2);
+/// let table = Array::from_slice(&device, &[10, 20, 30])?;
+/// let scale = 2;
 /// let indices = Array::from_slice(&device, &[2u32, 0])?;
 /// assert_eq!(indices.map(op!(|i| table[i as usize] * scale)).collect()?.to_vec()?, [60, 20]);
 /// # Ok::<(), ka::Error>(())

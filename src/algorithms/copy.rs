@@ -2,11 +2,11 @@
 
 use ka_core::types::{Layout, intern};
 
+use super::operand::{reading, reading_nd, scratch, writing, writing_nd};
 use super::tile::words;
-use super::{reading, scratch, writing};
-use crate::array::{Input, Node, Region};
 use crate::lang::*;
-use crate::{DeviceType, Lazy, Result, ViewMut, kernel};
+use crate::storage::{Input, Node, Region};
+use crate::{DeviceType, Result, kernel};
 
 /// An invocation copies an element of up to this many units. A larger one is shared out.
 const MAX_UNITS: usize = 4;
@@ -28,8 +28,12 @@ unsafe fn map(#[constant] from: &[()], to: &mut [()]) {
 /// The shapes must be equal, with a workgroup for each tile.
 #[kernel(unchecked)]
 unsafe fn transpose<T: DeviceType>(#[constant] from: &NdSlice<T, 3>, to: &mut NdSlice<T, 3>) {
-    let ([batch, down, across], [_, slow, fast], [_, step, side]) = (group_position(), local_position(), group_shape());
-    let ([_, height, width], top, left) = (to.shape(), down * side, across * side);
+    let [batch, down, across] = group_position();
+    let [_, slow, fast] = local_position();
+    let [_, step, side] = group_shape();
+    let [_, height, width] = to.shape();
+    let top = down * side;
+    let left = across * side;
     // The padding puts a column's elements in different banks.
     let tile = shared_uninit_slice::<T>(side * (side + 1));
     #[unroll]
@@ -60,7 +64,8 @@ fn plain(region: &Region) -> Input {
 pub fn copy<T: DeviceType>(from: &Input, to: &Input) -> Result<()> {
     from.check_beside(to, "a copy")?;
     let order = to.memory_order();
-    let (from, to) = (from.permuted(&order)?, to.permuted(&order)?);
+    let from = from.permuted(&order)?;
+    let to = to.permuted(&order)?;
     let moves = |&axis: &usize| to.shape()[axis] > 1;
     if let (Some(read), Some(written)) = (from.memory_order().into_iter().rfind(moves), (0..order.len()).rfind(moves))
         && read != written
@@ -84,7 +89,8 @@ pub fn copy_untiled(from: &Input, to: &Input) -> Result<()> {
 }
 
 fn tile_side<T: DeviceType>(to: &Input) -> Option<usize> {
-    let (target, most) = (&to.device().description().target, to.device().tuning().transpose_side);
+    let target = &to.device().description().target;
+    let most = to.device().tuning().transpose_side;
     let fits = |&side: &usize| {
         side <= most && side * (side + 1) * 4 * words::<T>() <= target.capabilities.max_shared_bytes as usize
     };
@@ -99,10 +105,11 @@ fn tile_side<T: DeviceType>(to: &Input) -> Option<usize> {
 fn copy_tiles<T: DeviceType>(from: &Input, to: &Input, axes: [usize; 2], side: usize) -> Result<()> {
     let order: Vec<usize> = (0..to.shape().len()).filter(|axis| !axes.contains(axis)).chain(axes).collect();
     let [height, width] = axes.map(|axis| to.shape()[axis]);
-    let (batches, group) = (to.len() / (height * width), to.device().description().target.tuning.group_size as usize);
+    let batches = to.len() / (height * width);
+    let group = to.device().description().target.tuning.group_size as usize;
     let [from, to] = [from, to].map(|input| input.permuted(&order)?.reshaped(&[batches, height, width]));
     // SAFETY: the shapes are equal, and the launch covers them.
-    unsafe { transpose(&Lazy::<T, 3>::new(from?), &mut ViewMut::<T, 3>::new(to?)) }
+    unsafe { transpose::<T>(&reading_nd(&from?), &mut writing_nd(&to?)) }
         .workgroup([group / side, side])
         .launch_groups([batches, height.div_ceil(side), width.div_ceil(side)])
 }
@@ -110,29 +117,4 @@ fn copy_tiles<T: DeviceType>(from: &Input, to: &Input, axes: [usize; 2], side: u
 pub fn collect<T: DeviceType>(from: &Input) -> Result<Input> {
     let to = scratch::<T>(from.device(), from.shape())?;
     copy::<T>(from, &to).map(|()| to)
-}
-
-/// Staging goes by the arguments' own element types, so this one instance serves all units.
-///
-/// # Safety
-/// The range must be the number of indices and the units of an element, and `from` must have each index.
-#[kernel(unchecked)]
-unsafe fn gather_units(#[constant] from: &[()], #[constant] indices: &[usize], units: usize, to: &mut [()]) {
-    let [element, unit] = global_position();
-    to[global_index()] = from[indices[element] * units + unit];
-}
-
-/// The elements of an array or view at some row-major indices, in the shape of those.
-///
-/// # Safety
-/// It must have each index.
-pub unsafe fn gather(from: &Input, indices: &Input) -> Result<Input> {
-    crate::array::checked_len(&[from.len(), from.region().ty.size as usize])?;
-    let to = Region::allocate(from.device(), from.region().ty, indices.shape())?;
-    let [from_units, to_units] = [from.region(), &to].map(|region| Input::from(region.units()));
-    let units = to_units.len() / indices.len().max(1);
-    // SAFETY: the caller vouches for the indices.
-    unsafe { gather_units(&reading(&from_units), &reading(indices), units, &mut writing(&to_units)) }
-        .launch([indices.len(), units])?;
-    Ok(to.into())
 }

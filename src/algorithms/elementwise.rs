@@ -1,10 +1,9 @@
 //! Filling, updating and reversing in place.
 
-use super::{reading, writing};
-use crate::array::{Input, Region};
-use crate::lang::{global_index, global_size};
-use crate::support::Data;
-use crate::{DeviceType, Op, Result, kernel};
+use super::operand::{reading, writing};
+use crate::lang::global_index;
+use crate::storage::{Input, Region};
+use crate::{Device, DeviceType, Op, Result, kernel, op};
 
 /// # Safety
 /// The range must be the length.
@@ -18,34 +17,13 @@ pub fn fill<T: DeviceType>(to: &Input, value: T) -> Result<()> {
     unsafe { fill_with(value, &mut writing(&to.permuted(&to.memory_order())?)) }.launch(to.len())
 }
 
-/// All of a region's allocation, with the padding that its block always has.
-fn whole_block(region: &Region) -> Input {
-    region.reinterpret(<[u32; 4]>::__ty(), region.storage.bytes.div_ceil(16) as usize)
-}
-
-/// Zeroes a new allocation.
-pub fn zero(region: &Region) -> Result<()> {
-    if region.storage.bytes == 0 { Ok(()) } else { fill(&whole_block(region), [0u32; 4]) }
-}
-
-/// # Safety
-/// `latest` and `record` must have an element.
-#[kernel(unchecked)]
-unsafe fn zero_if_faulted(latest: &[u32], record: &[u32], serial: u32, block: &mut [[u32; 4]]) {
-    // The record is in the host's memory, so it is read only if this launch or a later one has faulted.
-    if latest[0].wrapping_sub(serial) < 1 << 31 && record[0] == serial {
-        for index in (global_index()..block.len()).step_by(global_size()) {
-            block[index] = [0; 4];
-        }
+/// New memory with all its bytes zero.
+pub fn zeros<T: DeviceType>(device: &Device, shape: &[usize]) -> Result<Input> {
+    let region = Region::allocate(device, T::__ty(), shape)?;
+    if region.storage.bytes > 0 {
+        fill(&region.whole_block().into(), [0u32; 4])?;
     }
-}
-
-/// A launch that faults leaves elements unwritten. In a new allocation, they would show an earlier array's.
-pub fn zero_after_fault(region: &Region, [latest, record]: &[Input; 2], serial: u32) -> Result<()> {
-    let block = whole_block(region);
-    // SAFETY: each is one word.
-    unsafe { zero_if_faulted(&reading(latest), &reading(record), serial, &mut writing(&block)) }
-        .launch(block.len().min(1 << 16))
+    Ok(region.into())
 }
 
 /// # Safety
@@ -64,13 +42,19 @@ pub fn update<T: DeviceType, U: DeviceType>(own: &Input, other: &Input, new: Op<
         .launch(own.len())
 }
 
+/// Replaces each element by the operator's result on it.
+pub fn apply<T: DeviceType>(own: &Input, change: Op<'_, (T,), T>) -> Result<()> {
+    update(own, &Input::indices(own.device(), own.shape()), op!(|own: T, _: usize| (change)(own)))
+}
+
 /// Staging goes by the argument's own element type, so this one instance serves all.
 ///
 /// # Safety
 /// The range must be half the length.
 #[kernel(unchecked)]
 unsafe fn swap_ends(elements: &mut [()]) {
-    let (front, back) = (global_index(), elements.len() - 1 - global_index());
+    let front = global_index();
+    let back = elements.len() - 1 - global_index();
     (elements[front], elements[back]) = (elements[back], elements[front]);
 }
 

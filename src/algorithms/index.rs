@@ -4,11 +4,12 @@ use std::fmt::Display;
 
 use ka_core::ensure;
 
-use crate::Result;
 use crate::lang::number::{Int, Unsigned};
+use crate::{Result, device};
 
 /// The element of an array of indices: `u32`, or `u64` for over 2³² elements.
 #[diagnostic::on_unimplemented(message = "an array of indices cannot hold `{Self}`", note = "use `u32` or `u64`")]
+#[device]
 pub trait IndexType: Unsigned {
     #[doc(hidden)]
     fn __to_usize(self) -> usize;
@@ -18,19 +19,32 @@ pub trait IndexType: Unsigned {
 
 macro_rules! index_types {
     ($($ty:ty)*) => {$(
+        #[device]
         impl IndexType for $ty {
             fn __to_usize(self) -> usize {
                 self as usize
             }
 
             fn __from_usize(index: usize) -> Self {
-                index as Self
+                index as $ty
             }
         }
     )*};
 }
 
 index_types!(u32 u64);
+
+/// `index as usize`. The trait's own methods have names that cannot clash with a user's.
+#[device]
+pub fn to_usize<I: IndexType>(index: I) -> usize {
+    index.__to_usize()
+}
+
+/// `index as I`.
+#[device]
+pub fn to_index<I: IndexType>(index: usize) -> I {
+    I::__from_usize(index)
+}
 
 /// A primitive integer of up to 64 bits.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of up to 64 bits")]

@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::{IndexType, index_fits, reading, scratch, writing};
-use crate::array::Input;
+use super::index::{IndexType, index_fits, to_index};
+use super::operand::{reading, scratch, writing};
 use crate::lang::global_index;
-use crate::lang::intrinsics::cast;
+use crate::storage::Input;
 use crate::{DeviceType, Op, Result, kernel};
 
 /// # Safety
@@ -20,7 +20,7 @@ unsafe fn search<T: DeviceType, U: DeviceType, I: IndexType>(
 ) {
     let needle = needles[global_index()];
     let is_before = |order: Ordering| if upper { order.is_le() } else { order.is_lt() };
-    out[global_index()] = cast(sorted.partition_point(|&element| is_before(compare(element, needle))));
+    out[global_index()] = to_index(sorted.partition_point(|&element| is_before(compare(element, needle))));
 }
 
 /// Counts the elements that are less than each needle, or with `upper` no greater.

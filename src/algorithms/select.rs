@@ -4,14 +4,19 @@ use std::sync::atomic::AtomicU64;
 
 use ka_core::ErrorKind;
 
-use super::chain::{Chain, before_tile};
-use super::reduce::{Pass, Reduction, add};
-use super::tile::{Extents, Prefetch, Tiling, load_tile, prefetch_ahead, words};
-use super::{IndexType, ScanAlgorithm, ScanOptions, answer, copy, reading, scan, scratch, writing};
-use crate::array::Input;
-use crate::lang::intrinsics::cast;
+use super::arithmetic::add;
+use super::copy;
+use super::index::{IndexType, to_index, to_usize};
+use super::operand::{answer, mapped, reading, scratch, writing};
+use super::prefetch::{Prefetch, prefetch_ahead};
+use super::reduce::{Pass, Reduction};
+use super::scan::chain::{Chain, before_tile};
+use super::scan::{ScanAlgorithm, ScanOptions, scan};
+use super::tile::{Extents, Tiling, load_tile, words};
+use super::transfer::to_vec;
 use crate::lang::*;
-use crate::{Array, DeviceType, Op, Readable, Result, kernel, op};
+use crate::storage::Input;
+use crate::{DeviceType, Op, Result, kernel, op};
 
 /// A result that fills less than one part in this many of its memory moves to a smaller block.
 const MAX_WASTE: usize = 4;
@@ -31,8 +36,10 @@ unsafe fn compact<T: DeviceType, I: IndexType>(
     #[specialize] chain: Chain,
     #[specialize] prefetch: Prefetch,
 ) {
-    let (size, lane) = (group_size() * items, lane_index());
-    let (start, left) = (group_index() * size, options.len() - group_index() * size);
+    let size = group_size() * items;
+    let lane = lane_index();
+    let start = group_index() * size;
+    let left = options.len() - group_index() * size;
     // A subgroup takes consecutive elements, so the values of each of its rows are neighbours too.
     let place = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane;
     let mut own = load_tile(items, [left.min(size), size], place, |place| options[start + place]);
@@ -45,12 +52,12 @@ unsafe fn compact<T: DeviceType, I: IndexType>(
     }
 
     let Prefix { before, total } = scan_subgroups(subgroup_sum(kept), &|a, b| a + b);
-    let earlier =
-        before_tile(chain, statuses, carries, None, Some(cast(total)), &|a: I, b: I| a + b).unwrap_or(I::ZERO);
+    let total = to_index::<I>(total as usize);
+    let earlier = before_tile(chain, statuses, carries, None, Some(total), &|a: I, b: I| a + b).unwrap_or(I::ZERO);
     if local_index() == 0 && left <= size {
-        count[0] = earlier + cast(total);
+        count[0] = earlier + total;
     }
-    let mut next = cast::<I, usize>(earlier) + before.unwrap_or(0) as usize;
+    let mut next = to_usize(earlier) + before.unwrap_or(0) as usize;
     #[unroll]
     for own in &own[..items] {
         let keeping = subgroup_ballot(own.is_some());
@@ -63,13 +70,13 @@ unsafe fn compact<T: DeviceType, I: IndexType>(
 }
 
 pub fn passing<T: DeviceType>(input: &Input, test: Op<'_, (T,), bool>, forced: Option<ScanAlgorithm>) -> Result<Input> {
-    values::<T>(&reading::<T>(input).map(op!(|element| (test)(element).then_some(element))).__input(), forced)
+    values::<T>(&mapped(input, op!(|element: T| (test)(element).then_some(element))), forced)
 }
 
 /// The indices of the flags that are set.
 pub fn indices<I: IndexType>(flags: &Input) -> Result<Input> {
-    let options = reading::<bool>(flags).enumerate().map(op!(|(index, flag)| flag.then_some(cast::<usize, I>(index))));
-    values::<I>(&options.__input(), None)
+    let options = mapped(&flags.enumerated(), op!(|(index, flag): (usize, bool)| flag.then_some(to_index::<I>(index))));
+    values::<I>(&options, None)
 }
 
 /// Waits for the number of values.
@@ -83,17 +90,20 @@ pub fn values<T: DeviceType>(options: &Input, forced: Option<ScanAlgorithm>) -> 
 }
 
 fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgorithm>) -> Result<Input> {
-    let (device, len, tuning) = (options.device(), options.len(), options.device().tuning());
-    let (chain, items) = (Chain::new::<I>(device, forced)?, (tuning.filter_items / words::<T>()).max(1));
+    let device = options.device();
+    let len = options.len();
+    let tuning = options.device().tuning();
+    let chain = Chain::new::<I>(device, forced)?;
+    let items = (tuning.filter_items / words::<T>()).max(1);
     let tiles = len.div_ceil(tuning.filter_group * items);
     if len == 0 {
         return scratch::<T>(device, &[0]);
     }
-    let last = |counts: &Input| Ok(reading::<I>(counts).to_vec()?.pop().map_or(0, I::__to_usize));
+    let last = |counts: &Input| Ok(to_vec::<I>(counts)?.pop().map_or(0, to_usize));
     let count = answer::<I>(device)?;
     let prefetch = Prefetch::new(device, chain.single_pass, tuning.filter_group * items, words::<T>());
     let launch = |carries: &Input, out: &Input| {
-        let statuses = &mut chain.statuses(device, tiles)?;
+        let statuses = &mut writing(&chain.statuses(device, tiles)?);
         // SAFETY: there is a workgroup for each tile, with new statuses or else with its carry.
         unsafe {
             compact::<T, I>(
@@ -121,19 +131,16 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
         };
         device.together(|| launch(&scratch::<I>(device, &[0])?, &room))?;
         let kept = last(&count)?;
-        let out = room.region().reinterpret(T::__ty(), kept);
+        let out = room.region().reinterpret(T::__ty(), kept).into();
         return if kept < len / MAX_WASTE { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };
     }
-    let (add, ones) = (add::<I>(), reading::<Option<T>>(options).map(op!(|option| cast::<bool, I>(option.is_some()))));
+    let add = add::<I>();
+    let ones = mapped(options, op!(|option: Option<T>| to_index::<I>(usize::from(option.is_some()))));
     let pass = Pass { tiling: Tiling { rows: items, run: 1 }, group: Some([1, tuning.filter_group, 1]), passes: 1 };
-    let sums = Reduction::built_in(add.clone(), None).partials(
-        &ones.__input(),
-        Extents { outer: 1, len, inner: 1 },
-        pass,
-        tiles,
-    )?;
-    scan::scan(&sums, &add, ScanOptions::new().algorithm(ScanAlgorithm::MultiPass), &sums)?;
-    let total = Array::<I, 3>::new(sums.clone()).slice((.., tiles - 1.., ..))?.__input();
+    let sums =
+        Reduction::built_in(add.clone(), None).partials(&ones, Extents { outer: 1, len, inner: 1 }, pass, tiles)?;
+    scan(&sums, &add, ScanOptions::new().algorithm(ScanAlgorithm::MultiPass), &sums)?;
+    let total = sums.part(tiles - 1..tiles)?;
     let out = scratch::<T>(device, &[last(&total)?])?;
     launch(&sums, &out).map(|()| out)
 }

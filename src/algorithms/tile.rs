@@ -1,20 +1,19 @@
 //! Tiles: the consecutive elements that some invocations take together.
 
-use crate::lang::intrinsics::prefetch;
+use crate::device::MAX_ITEMS;
+use crate::element::word_count;
 use crate::lang::{group_count, group_index, group_size, local_index};
-use crate::{Device, DeviceType, device};
+use crate::{DeviceType, device};
 
-/// The most elements that an invocation holds.
-pub const MAX_ITEMS: usize = 64;
 /// Larger elements are not passed between invocations: each would take too much shared memory.
 pub const MAX_SHARED_ELEMENT: usize = 64;
 
 /// An invocation's elements. They stay in registers, as every loop over them is unrolled.
 pub type Items<T> = [T; MAX_ITEMS];
 
-/// An element's size on a device, in words of 4 bytes.
+/// An element's size on a device, in words of 4 bytes. It is at least 1, so that sizes can be divided by it.
 pub fn words<T: DeviceType>() -> usize {
-    (T::__ty().size as usize).div_ceil(4).max(1)
+    word_count::<T>().max(1)
 }
 
 pub fn is_large<T: DeviceType>() -> bool {
@@ -82,7 +81,7 @@ pub unsafe fn position(tiling: Tiling, item: usize, reader: usize, readers: usiz
 
 /// Gets all of an invocation's items before any is used, so that their loads are in flight together.
 #[device]
-pub fn load<T: Copy>(items: usize, get: impl Fn(usize) -> T) -> Items<T> {
+pub fn load<T: Copy>(items: usize, mut get: impl FnMut(usize) -> T) -> Items<T> {
     let mut own = [get(0); MAX_ITEMS];
     #[unroll]
     for (item, own) in (1..items).zip(&mut own[1..items]) {
@@ -104,43 +103,6 @@ pub unsafe fn load_tile<T: Copy>(
     get: impl Fn(usize) -> T,
 ) -> Items<T> {
     if len == size { load(items, |item| get(place(item))) } else { load(items, |item| get(place(item).min(len - 1))) }
-}
-
-/// Which later tile a workgroup brings into the cache, so that the one which takes it need not wait.
-#[device]
-#[derive(Clone, Copy)]
-pub struct Prefetch {
-    /// How many tiles later; 0 for none.
-    pub ahead: usize,
-    /// The elements that one load brings.
-    pub stride: usize,
-}
-
-impl Prefetch {
-    /// For tiles of `size` elements of so many words. Only a single pass prefetches.
-    pub fn new(device: &Device, single_pass: bool, size: usize, words: usize) -> Self {
-        if !single_pass {
-            return Self { ahead: 0, stride: 1 };
-        }
-        Self {
-            ahead: (device.tuning().prefetch_kib << 8).div_ceil(size * words),
-            stride: device.tuning().prefetch_words.div_ceil(words),
-        }
-    }
-}
-
-/// Prefetches for a workgroup whose own tile of `size` elements is at `start`.
-///
-/// # Safety
-/// `start` must be inside the elements.
-#[device(unchecked)]
-pub unsafe fn prefetch_ahead<T>(elements: &[T], start: usize, size: usize, Prefetch { ahead, stride }: Prefetch) {
-    if ahead > 0 && elements.len() - start >= (ahead + 1) * size {
-        #[unroll]
-        for step in 0..size.div_ceil(stride * group_size()) {
-            prefetch(elements, start + ahead * size + ((step * group_size() + local_index()) * stride).min(size - 1));
-        }
-    }
 }
 
 /// Visits the items that such a tile has, with their places. A whole tile needs no tests.
@@ -178,7 +140,8 @@ pub unsafe fn for_each_strided<T: Copy>(
     let size = group_size() * tiling.items();
     let mut tile = group_index();
     while tile < len.div_ceil(size) && go_on() {
-        let (start, place) = (tile * size, |item| position(tiling, item, local_index(), group_size()));
+        let start = tile * size;
+        let place = |item| position(tiling, item, local_index(), group_size());
         let fill = [size.min(len - start), size];
         let own = load_tile(tiling.items(), fill, place, |place| get(start + place));
         for_each_inside(tiling.items(), fill, place, |item, _| visit(own[item]));

@@ -1,8 +1,8 @@
 //! The ways to write a shape, a set of axes and a slice's ranges.
 
-use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-pub type Ends = (Bound<usize>, Bound<usize>);
+use crate::storage::Ends;
 
 /// A shape of rank `N`: a `[usize; N]`, or at rank 1 a `usize`.
 #[diagnostic::on_unimplemented(

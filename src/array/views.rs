@@ -1,8 +1,8 @@
 //! Making views.
 
-use super::layout::Layout;
 use super::{Array, Ranges, Shape, View, ViewMut};
 use crate::Result;
+use crate::storage::{Input, Layout};
 
 /// The methods that keep a view's kind. `$view` is what they give, and `$this` how they take `self`.
 macro_rules! rearrange {
@@ -43,8 +43,8 @@ macro_rules! borrow {
             &self.input.region().layout
         }
 
-        fn with(&self, layout: Layout) -> super::Input {
-            self.input.region().with_layout(layout)
+        fn with(&self, layout: Layout) -> Input {
+            self.input.region().with_layout(layout).into()
         }
 
         /// A read-only view of all the elements.

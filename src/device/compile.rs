@@ -1,42 +1,45 @@
-//! Compiles a kernel once for each signature.
+//! Runs the compiler, and shows what it made.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::sync::{Arc, PoisonError, RwLock};
 
-use ka_core::backend::{Buffer, Pipeline, Placement};
-use ka_core::error;
 use ka_core::ir::Lowered;
-use ka_core::message::Message;
-use ka_core::signature::{FAULT_RECORD, PRINT_LOG, Signature};
+use ka_core::signature::Signature;
 use ka_core::target::Target;
-use rustc_hash::FxHashMap;
+use ka_core::{error, spirv};
 
-use super::Device;
-use crate::{Compiled, Result};
+use crate::{Result, element, lang};
 
 /// Staging recurses as deeply as the kernel's calls and branches nest. Untouched pages cost nothing.
 const COMPILER_STACK_BYTES: usize = 256 << 20;
 
-/// A kernel that is ready to launch.
-pub(crate) struct Kernel {
-    pub name: &'static str,
-    pub group_size: u32,
-    pub cooperative: bool,
-    pub grouped: bool,
-    pub can_fault: bool,
-    pub(super) pipeline: Pipeline,
-    pub(super) tables: Vec<Buffer>,
-    pub(super) messages: Vec<Message>,
-    pub(super) prints: bool,
+/// A kernel's code for one launch, from [`Launch::inspect`](crate::Launch::inspect).
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    ir: String,
+    spirv: Vec<u32>,
+    assembly: String,
 }
 
-#[derive(Default)]
-pub(super) struct Cache(RwLock<FxHashMap<Signature, Arc<Kernel>>>);
+impl Compiled {
+    pub(crate) fn new(kernel: &Lowered, target: &Target) -> Self {
+        let binary = spirv::emit(kernel, target);
+        Self { ir: kernel.to_string(), assembly: binary.assembly(), spirv: binary.words }
+    }
 
-impl Cache {
-    pub fn len(&self) -> usize {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+    /// The optimised IR, with the source line of each statement. Its format is not stable.
+    pub fn ir(&self) -> &str {
+        &self.ir
+    }
+
+    /// The SPIR-V module.
+    pub fn spirv(&self) -> &[u32] {
+        &self.spirv
+    }
+
+    /// The SPIR-V module as text.
+    pub fn assembly(&self) -> &str {
+        &self.assembly
     }
 }
 
@@ -47,8 +50,8 @@ pub(crate) fn lower<T: Send>(
     then: impl FnOnce(Lowered) -> Result<T> + Send,
 ) -> Result<T> {
     let compile = || {
-        crate::support::data::register_primitives();
-        then(ka_core::compile(signature, target, &crate::lang::operators())?)
+        element::register_primitives();
+        then(ka_core::compile(signature, target, &lang::operators())?)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
@@ -63,8 +66,9 @@ pub(crate) fn lower<T: Send>(
 }
 
 /// Writes a module to the folder that `KA_DUMP` names.
-fn dump(folder: &Path, kernel: &Lowered, target: &Target) -> Result<()> {
-    let (compiled, mut hasher) = (Compiled::new(kernel, target), DefaultHasher::new());
+pub(super) fn dump(folder: &Path, kernel: &Lowered, target: &Target) -> Result<()> {
+    let compiled = Compiled::new(kernel, target);
+    let mut hasher = DefaultHasher::new();
     compiled.spirv().hash(&mut hasher);
     let stem = folder.join(format!("{}-{:08x}", kernel.module.name, hasher.finish() as u32));
     let files: [(_, Vec<u8>); 3] = [
@@ -76,40 +80,4 @@ fn dump(folder: &Path, kernel: &Lowered, target: &Target) -> Result<()> {
         files.iter().try_for_each(|(extension, bytes)| std::fs::write(stem.with_extension(extension), bytes))
     });
     written.map_err(|cause| error!(InvalidArgument, "KA_DUMP: cannot write to {}: {cause}", folder.display()))
-}
-
-impl Device {
-    pub(crate) fn kernel(&self, signature: Signature) -> Result<Arc<Kernel>> {
-        let cache = &self.0.kernels.0;
-        if let Some(kernel) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&signature) {
-            return Ok(kernel.clone());
-        }
-        let kernel = lower(&signature, &self.description().target, |kernel| self.load(kernel))?;
-        Ok(cache.write().unwrap_or_else(PoisonError::into_inner).entry(signature).or_insert(Arc::new(kernel)).clone())
-    }
-
-    fn load(&self, kernel: Lowered) -> Result<Kernel> {
-        let module = &kernel.module;
-        if let Some(folder) = std::env::var_os("KA_DUMP").filter(|folder| !folder.is_empty()) {
-            dump(folder.as_ref(), &kernel, &self.description().target)?;
-        }
-        let upload = |table: &Vec<u8>| {
-            let (buffer, mut rest) = (self.backend().allocate(table.len() as u64, Placement::Device)?, &table[..]);
-            self.backend().write(&buffer, 0, table.len() as u64, 1, &mut |piece| {
-                piece.copy_from_slice(rest.split_off(..piece.len()).unwrap_or_default())
-            })?;
-            Ok(buffer)
-        };
-        Ok(Kernel {
-            name: module.name,
-            group_size: module.group_size,
-            cooperative: module.cooperative,
-            grouped: module.grouped,
-            pipeline: self.backend().compile(&kernel)?,
-            tables: kernel.tables.iter().map(upload).collect::<Result<_>>()?,
-            can_fault: module.uses_buffer(FAULT_RECORD),
-            prints: module.uses_buffer(PRINT_LOG),
-            messages: kernel.module.messages.into_iter().collect(),
-        })
-    }
 }

@@ -11,9 +11,8 @@ use ka_core::backend::{BUFFER_ALIGN, Backend, Buffer, Placement, Ticket};
 use ka_core::error;
 use ka_core::message::MAX_FAULT_WORDS;
 
-use super::Kernel;
-use crate::array::{Input, Region};
-use crate::{Device, Error, Result};
+use super::kernel::Kernel;
+use crate::{Error, Result};
 
 /// How many launches that can fault may be in flight.
 const RECORDS: u32 = 4096;
@@ -80,11 +79,6 @@ impl Faults {
         (&self.records, u64::from(serial % RECORDS) * 4 * RECORD_WORDS as u64)
     }
 
-    /// For a later kernel: the latest serial number to have faulted, and the first word of this one's record.
-    pub fn evidence(&self, device: &Device, serial: u32) -> [Input; 2] {
-        [(&self.claim, 0), self.record(serial)].map(|(buffer, offset)| Region::word(device, buffer, offset))
-    }
-
     /// A serial number whose record is free. It is never 0, which unused records hold.
     pub fn reserve(&mut self, backend: &dyn Backend, kernel: &Kernel) -> Result<u32> {
         if kernel.can_fault {
@@ -120,7 +114,8 @@ impl Faults {
 
     /// The ticket of this thread's last such launch from number `start` on, if that is in flight.
     pub fn own_latest(&self, start: u64) -> Option<Ticket> {
-        let (this, recent) = (this_thread(), self.in_flight.iter().rev());
+        let this = this_thread();
+        let recent = self.in_flight.iter().rev();
         recent
             .take_while(|launch| launch.number >= start)
             .find(|launch| launch.thread.ptr_eq(&this))
@@ -140,7 +135,8 @@ impl Faults {
         while let Some(InFlight { kernel, serial, number, thread, outputs, .. }) =
             self.in_flight.pop_front_if(|launch| launch.ticket <= completed)
         {
-            let (mut words, (records, offset)) = ([0; RECORD_WORDS], self.record(serial));
+            let mut words = [0; RECORD_WORDS];
+            let (records, offset) = self.record(serial);
             backend.peek(records, offset, &mut words[..1])?;
             if words[0] != serial {
                 continue;

@@ -3,7 +3,7 @@
 use ka_core::backend::{Backend, Buffer, Placement};
 use ka_core::message::PRINT_WORDS;
 
-use super::Kernel;
+use super::kernel::Kernel;
 use crate::Result;
 
 const LOG_BYTES: u64 = 4 * PRINT_WORDS as u64;
@@ -18,7 +18,8 @@ pub(super) fn print(backend: &dyn Backend, log: &Buffer, kernel: &Kernel) -> Res
     backend.read(log, 0, LOG_BYTES, 4, &mut |piece| {
         words.extend(piece.chunks_exact(4).map(bytemuck::pod_read_unaligned::<u32>))
     })?;
-    let (mut rest, mut printed) = (&words[1..], 0);
+    let mut rest = &words[1..];
+    let mut printed = 0;
     while let [number, after @ ..] = rest
         && let Some(message) = kernel.messages.get((*number as usize).wrapping_sub(1))
         && let Some((args, after)) = after.split_at_checked(message.words)
@@ -28,7 +29,8 @@ pub(super) fn print(backend: &dyn Backend, log: &Buffer, kernel: &Kernel) -> Res
         } else {
             print!("{}", message.render(args))
         }
-        (rest, printed) = (after, printed + 1);
+        rest = after;
+        printed += 1;
     }
     if words[0] >= PRINT_WORDS {
         eprintln!(

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ka_core::backend::{Backend, Description, Ticket, profiles};
+use ka_core::lock;
 use rustc_hash::FxHashMap;
 
-use super::{Kernel, lock};
+use super::kernel::Kernel;
 use crate::Result;
 
 struct Entry {
@@ -44,7 +45,8 @@ impl Profile {
         };
         let mut entries = lock(&self.entries);
         let entry = entries.entry(Arc::as_ptr(kernel).addr()).or_insert_with(new);
-        (entry.launches, entry.time) = (entry.launches.saturating_add(1), entry.time + time);
+        entry.launches = entry.launches.saturating_add(1);
+        entry.time += time;
         ticket
     }
 }

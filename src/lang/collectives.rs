@@ -21,7 +21,9 @@ pub(crate) struct Prefix<T> {
 /// Scans the subgroups' totals, which the last lane of each must have.
 #[library]
 pub(crate) fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Prefix<T> {
-    let (count, own, local) = (group_size() / subgroup_size(), subgroup_index(), local_index());
+    let count = group_size() / subgroup_size();
+    let own = subgroup_index();
+    let local = local_index();
     // SAFETY: each subgroup writes its element before the barrier.
     let totals = unsafe { shared_uninit_slice::<T>(count) };
     if lane_index() == subgroup_size() - 1 {

@@ -10,6 +10,7 @@ use ka_core::tree::{Callee, Constant, Operator, Site};
 use ka_core::types::Prim;
 
 use super::SharedType;
+use crate::element::{self, Data};
 use crate::support::{Twin, builtin, by_identity, described_site, diverge, tag, type_site};
 
 /// Declares each as a function, for originals to type, and its twin. The sites follow `with`.
@@ -127,8 +128,6 @@ intrinsics! {
     fn wrapping_shr[T](T, u32) -> T = I::WrappingShift { left: false };
     /// `+` for any type, wrapping for integers.
     fn wrapping_sum[T](T, T) -> T = I::WrappingOperator(Operator::Add);
-    /// `*` likewise.
-    fn wrapping_product[T](T, T) -> T = I::WrappingOperator(Operator::Mul);
     fn abs[T](T) -> T = I::Unary(UnaryOp::Abs);
     fn floor[T](T) -> T = I::Unary(UnaryOp::Floor);
     fn sqrt[T](T) -> T = I::Unary(UnaryOp::Sqrt);
@@ -140,6 +139,8 @@ intrinsics! {
     fn total_cmp[T](&T, &T) -> Ordering = I::Order(Order::Total);
     /// The order of extrema, likewise.
     fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either);
+    /// The words of a type's device layout.
+    fn word_count[T: Data]() -> usize = I::Constant, with constant(&element::word_count::<T>());
     /// A word of a value's device layout.
     fn word_of[T: SharedType](T, usize) -> u32 = I::WordOf, with stored::<T>();
     /// The value with these words, which `word_of` must have made in this launch.

@@ -1,24 +1,29 @@
 //! What a kernel can call beyond ordinary Rust: its indices, shared memory, barriers, atomics and
 //! subgroup operations. The prelude has the common ones.
 //!
-//! These functions only work on a device. Called on the host, they panic.
+//! [`prefetch`], [`to_words`] and [`from_words`] also run on the host. The other functions only work on a device, and
+//! panic on the host.
 
 pub(crate) mod atomic;
 mod collectives;
 mod core_traits;
+mod exclusive;
 mod float;
 mod half;
+mod hints;
 mod indices;
 mod integer;
-pub(crate) mod intrinsics;
+mod intrinsics;
 mod iterator;
 mod math;
 mod nd_slice;
 pub(crate) mod number;
 mod option;
+pub(crate) mod order;
 mod reverse;
 mod slice;
 mod subgroup;
+mod words;
 mod workgroup_memory;
 
 #[doc(hidden)]
@@ -27,9 +32,11 @@ pub mod core_functions;
 pub use atomic::{AtomicF32, AtomicF64, fence};
 pub(crate) use collectives::{Prefix, scan_subgroups};
 pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
+pub use hints::{can_speculate, prefetch};
 pub use indices::*;
 pub use nd_slice::NdSlice;
 pub use subgroup::*;
+pub use words::{from_words, to_words};
 pub use workgroup_memory::{SharedType, barrier, shared, shared_slice, shared_uninit, shared_uninit_slice};
 
 use ka_core::tree::Operator;
@@ -39,6 +46,7 @@ use ka_core::types::Overload;
 pub(crate) mod twins {
     pub use super::atomic::twins::*;
     pub use super::core_traits::*;
+    pub use super::exclusive::*;
     pub use super::float::*;
     pub use super::half::HalfTwins;
     pub use super::integer::*;

@@ -123,7 +123,8 @@ pub fn subgroup_shuffle<T: DeviceType>(value: T, lane: usize) -> T {
 /// and be at most `count`. The operator sees no other's value.
 #[library]
 pub(crate) fn scan_lanes<T: DeviceType>(mut value: T, count: usize, active: bool, combine: &impl Fn(T, T) -> T) -> T {
-    let (lane, size) = (lane_index(), subgroup_size());
+    let lane = lane_index();
+    let size = subgroup_size();
     #[unroll]
     for step in 0..count.next_power_of_two().ilog2() {
         let earlier = subgroup_shuffle(value, lane + size - (1 << step));

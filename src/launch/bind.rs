@@ -10,13 +10,14 @@ use ka_core::tree::Instance;
 use ka_core::types::read_bits;
 use ka_core::{ensure, error};
 
-use super::argument::{Argument, Operation, Role};
-use crate::array::{Input, Level, Node, Region};
 use crate::device::Call;
+use crate::storage::{Argument, Input, Level, Node, Operation, Region, Role};
 use crate::{Device, Result};
 
 pub struct Binder<'a> {
     call: Call<'a>,
+    /// The memory of the call's outputs.
+    pub written: Vec<&'a Region>,
     /// The first device met, and the name of what is on it.
     device: Option<(&'a Device, &'static str)>,
     /// The largest number that the kernel will hold in a `usize`.
@@ -30,6 +31,7 @@ impl<'a> Binder<'a> {
         Self {
             call: Call { buffers: Vec::new(), params, groups: 0, outputs: Vec::new() },
             device: device.map(|device| (device, "the launch")),
+            written: Vec::new(),
             largest: 0,
         }
     }
@@ -133,7 +135,10 @@ impl<'a> Binder<'a> {
         let offset = start as u64 * u64::from(region.ty.size);
         let index = RESERVED_BUFFERS + self.call.buffers.len() as u32;
         self.call.buffers.push((&region.storage.buffer, offset));
-        self.call.outputs.extend((role == Role::Written).then_some(region));
+        if role == Role::Written {
+            self.call.outputs.push(region.storage.id);
+            self.written.push(region);
+        }
         let aligned = !wrapped && offset.is_multiple_of(BUFFER_ALIGN);
         Source::Buffer(BufferArgument {
             index,

@@ -1,10 +1,10 @@
 //! What `foreachindex!` and `foraxes!` launch.
 #![allow(missing_docs, reason = "macro support")]
 
-use crate::array::{Input, extent};
 use crate::lang::{global_index, global_position};
+use crate::storage::extent;
 use crate::support::captures::{Rank, Seen};
-use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Readable, Result, View, ViewMut, kernel};
+use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Result, View, ViewMut, kernel};
 
 #[kernel]
 fn foreachindex(body: impl Fn(usize)) {
@@ -55,8 +55,8 @@ macro_rules! arrays {
     ($($ty:ty),*) => {$(
         impl<T: DeviceType, const N: usize> HasIndices<N> for $ty {
             fn indices(&self) -> Indices<N> {
-                let input: Input = self.__input();
-                Indices(Ok(self.shape()), Some(input.device().clone()))
+                let shape = std::array::from_fn(|axis| self.input.shape()[axis]);
+                Indices(Ok(shape), Some(self.input.device().clone()))
             }
         }
     )*};

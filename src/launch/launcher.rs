@@ -3,8 +3,8 @@
 
 use ka_core::tree::Instance;
 
-use super::argument::{Argument, Role};
-use crate::support::data::encode;
+use crate::element::encode;
+use crate::storage::{Argument, Role};
 use crate::{DeviceType, Launch, Op, Readable, Shape, Writable};
 
 pub struct Launcher(Launch);

@@ -3,7 +3,6 @@
 
 pub(crate) mod captures;
 mod constants;
-pub(crate) mod data;
 mod overloads;
 mod shadow;
 mod sites;
@@ -13,6 +12,8 @@ pub use ka_core::{tree, types};
 pub use ka_macros::check_shadowing;
 
 pub use crate::__overloads as overloads;
+pub(crate) use crate::element as data;
+pub use crate::element::{Data, Described, UserType, nominal, record};
 pub use crate::lang::atomic::Atomic;
 pub use crate::lang::core_functions;
 pub use crate::launch::for_each::Indices;
@@ -20,7 +21,6 @@ pub use crate::launch::launcher::Launcher;
 pub use captures::{Captures, op};
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
-pub use data::{Data, Described, UserType, nominal, record};
 pub use overloads::*;
 pub use shadow::*;
 pub use sites::*;

@@ -1,16 +1,14 @@
 //! The kernels of a reduction. Each cuts the middle axis of its [`Extents`] into chunks, and reduces
 //! every chunk to one element.
 
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
-
-use crate::algorithms::tile::{Extents, Tiling, after, for_each_strided, lifted, load, position};
+use crate::algorithms::tile::{Extents, Tiling, after, lifted, load, position};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
+/// The choices that a reducing kernel is compiled for.
 #[device]
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct FoldVariant {
     pub tiling: Tiling,
     /// Whether the operands may change places.
     pub commutes: bool,
@@ -30,7 +28,8 @@ fn fold_batch<T: DeviceType>(
     across: impl Fn(Option<T>) -> Option<T>,
     combine: &impl Fn(T, T) -> T,
 ) -> Option<T> {
-    let (own, mut total) = (load(tiling.items(), get), None);
+    let own = load(tiling.items(), get);
+    let mut total = None;
     #[unroll]
     for row in 0..tiling.rows {
         let mut run = None;
@@ -56,7 +55,8 @@ unsafe fn fold_range<T: DeviceType>(
     across: impl Fn(Option<T>) -> Option<T>,
     combine: &impl Fn(T, T) -> T,
 ) -> Option<T> {
-    let (size, mut total) = (readers * tiling.items(), None);
+    let size = readers * tiling.items();
+    let mut total = None;
     let place = |batch: usize, item: usize| batch * size + position(tiling, item, reader, readers);
     for batch in 0..count / size {
         total = lifted(total, fold_batch(tiling, |item| Some(get(place(batch, item))), &across, combine), combine);
@@ -80,16 +80,16 @@ pub unsafe fn reduce_by_thread<T: DeviceType>(
     init: Option<T>,
     combine: impl Fn(T, T) -> T,
     out: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: FoldVariant,
 ) {
     let [outer, index, column] = global_position();
-    let (len, start) = if plan.short { (plan.tiling.items(), 0) } else { (extents.len, index * chunk) };
-    let (inner, column) = if plan.contiguous { (1, 0) } else { (extents.inner, column) };
+    let (len, start) = if variant.short { (variant.tiling.items(), 0) } else { (extents.len, index * chunk) };
+    let (inner, column) = if variant.contiguous { (1, 0) } else { (extents.inner, column) };
     let get = |index: usize| elements[(outer * len + start) * inner + column + index * inner];
-    let total = if plan.short {
-        fold_batch(plan.tiling, |item| Some(get(item)), |run| run, &combine)
+    let total = if variant.short {
+        fold_batch(variant.tiling, |item| Some(get(item)), |run| run, &combine)
     } else {
-        fold_range(plan.tiling, [chunk.min(len - start), 0, 1], get, |run| run, &combine)
+        fold_range(variant.tiling, [chunk.min(len - start), 0, 1], get, |run| run, &combine)
     };
     if let Some(total) = total {
         out[global_index()] = after(init, total, &combine);
@@ -111,29 +111,33 @@ pub unsafe fn reduce_by_group<T: DeviceType>(
     init: Option<T>,
     combine: impl Fn(T, T) -> T,
     out: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: FoldVariant,
 ) {
-    let ([outputs, slices, columns], [own_output, slice, own_column]) = (group_shape(), local_position());
-    let ([outer, _, column], [_, chunk, _], [_, chunks, _]) = (global_position(), group_position(), grid_shape());
-    let (inner, column) = if plan.contiguous { (1, 0) } else { (extents.inner, column) };
+    let [outputs, slices, columns] = group_shape();
+    let [own_output, slice, own_column] = local_position();
+    let [outer, _, column] = global_position();
+    let [_, chunk, _] = group_position();
+    let [_, chunks, _] = grid_shape();
+    let (inner, column) = if variant.contiguous { (1, 0) } else { (extents.inner, column) };
     // A team is the slices of an output that are in one subgroup.
     let lanes = slices.min((subgroup_size() / columns).max(1));
-    let (teams, items) = (slices / lanes, plan.tiling.items());
+    let teams = slices / lanes;
+    let items = variant.tiling.items();
     let team = if lanes > 1 { subgroup_index() % teams } else { slice };
     let in_team = |value| reduce_lanes(value, lanes, columns, &|a, b| lifted(a, b, &combine));
 
     // To keep the order, a team reads a range of its own and combines each row. Otherwise all
     // slices share the rows. Invocations past the last output repeat it, and write nothing.
     let (first, reader, readers) =
-        if plan.commutes { (0, slice, slices) } else { (team * lanes, slice % lanes, lanes) };
+        if variant.commutes { (0, slice, slices) } else { (team * lanes, slice % lanes, lanes) };
     let start = (chunk * slices + first) * passes * items;
     let count = extents.len.saturating_sub(start).min(readers * passes * items);
-    let pitch = if plan.aligned { extents.len / plan.tiling.run * plan.tiling.run } else { extents.len };
+    let pitch = if variant.aligned { extents.len / variant.tiling.run * variant.tiling.run } else { extents.len };
     let base = (outer.min(extents.outer - 1) * pitch + start) * inner + column.min(inner - 1);
-    let across = |run| if plan.commutes { run } else { in_team(run) };
+    let across = |run| if variant.commutes { run } else { in_team(run) };
     let own =
-        fold_range(plan.tiling, [count, reader, readers], |index| elements[base + index * inner], across, &combine);
-    let mut total = if plan.commutes { in_team(own) } else { own };
+        fold_range(variant.tiling, [count, reader, readers], |index| elements[base + index * inner], across, &combine);
+    let mut total = if variant.commutes { in_team(own) } else { own };
 
     if teams > 1 {
         let totals = shared_uninit_slice::<Option<T>>(outputs * teams * columns);
@@ -151,18 +155,4 @@ pub unsafe fn reduce_by_group<T: DeviceType>(
     if let Some(total) = total.filter(|_| slice == 0 && outer < extents.outer && column < inner) {
         out[(outer * chunks + chunk) * inner + column] = after(init, total, &combine);
     }
-}
-
-/// Sets `found` if any flag is `wanted`. Every invocation stops within a tile of that.
-///
-/// # Safety
-/// `found` must have an element.
-#[kernel(unchecked)]
-pub unsafe fn find_any(#[constant] flags: &[bool], wanted: bool, found: &[AtomicU32], #[specialize] tiling: Tiling) {
-    let note = |flag: bool| {
-        if flag == wanted {
-            found[0].store(1, Relaxed);
-        }
-    };
-    for_each_strided(flags.len(), tiling, || found[0].load(Relaxed) == 0, |index| flags[index], note);
 }

@@ -1,31 +1,27 @@
 //! Reductions. Each run of adjacent axes is reduced as one, from the last, in as many passes as it takes.
 
+mod extrema;
+mod flags;
 mod kernels;
-mod plan;
+mod pass;
 
 use std::any::TypeId;
-use std::cmp::Ordering;
+use std::ops::{Add, Mul};
 
+pub use extrema::{extremum, extremum_index};
+pub use flags::{contains, count};
 use ka_core::ensure;
 use ka_core::types::Prim;
-use kernels::Plan;
-pub use plan::{Pass, ReduceShape};
+use kernels::FoldVariant;
+pub use pass::{Pass, ReduceShape};
 
-use super::tile::{Extents, Tiling};
-use super::{Combine, answer, elementwise, reading, scratch, writing};
-use crate::array::Input;
-use crate::lang::intrinsics::{natural_cmp, wrapping_product, wrapping_sum};
-use crate::{Array, DeviceType, Result, SortKey, device, op};
-
-/// `+`, which wraps for integers. `T` must implement `Add`.
-pub fn add<T: DeviceType>() -> Combine<'static, T> {
-    op!(|a: T, b: T| wrapping_sum(a, b))
-}
-
-/// `*` likewise.
-pub fn multiply<T: DeviceType>() -> Combine<'static, T> {
-    op!(|a: T, b: T| wrapping_product(a, b))
-}
+use super::arithmetic::{add, multiply};
+use super::elementwise;
+use super::operand::{Combine, answer, reading, scratch, writing};
+use super::tile::Extents;
+use super::transfer::to_vec;
+use crate::storage::Input;
+use crate::{DeviceType, Result};
 
 /// An operator and how to fold with it.
 pub struct Reduction<'a, T> {
@@ -50,12 +46,15 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
 
     pub fn sum() -> Self
     where
-        T: Default,
+        T: Add<Output = T> + Default,
     {
         Self::built_in(add(), Some(T::default()))
     }
 
-    pub fn product() -> Self {
+    pub fn product() -> Self
+    where
+        T: Mul<Output = T>,
+    {
         Self::built_in(multiply(), None)
     }
 
@@ -66,7 +65,7 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
         }
         let out = answer::<T>(input.device())?;
         self.whole_into(input, &out)?;
-        Ok(Array::<T>::new(out).to_vec()?.pop())
+        Ok(to_vec(&out)?.pop())
     }
 
     pub fn whole_into(&self, input: &Input, out: &Input) -> Result<()> {
@@ -102,7 +101,8 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
 
     /// Reduces the axes on which the shapes differ.
     fn runs_of_axes(&self, mut input: Input, out: &Input) -> Result<()> {
-        let (mut shape, kept) = (input.shape().to_vec(), out.shape());
+        let mut shape = input.shape().to_vec();
+        let kept = out.shape();
         loop {
             let end = (0..shape.len()).rfind(|&axis| shape[axis] != kept[axis]).map_or(0, |axis| axis + 1);
             let start = (0..end).rfind(|&axis| kept[axis] != 1).map_or(0, |axis| axis + 1);
@@ -142,21 +142,24 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
         init: Option<T>,
         out: &Input,
     ) -> Result<()> {
-        let (Pass { tiling, group, passes }, Extents { outer, len, inner }) = (pass, extents);
-        let plan = Plan {
+        let Pass { tiling, group, passes } = pass;
+        let Extents { outer, len, inner } = extents;
+        let variant = FoldVariant {
             tiling,
             commutes: self.commutes,
             contiguous: inner == 1 && group.is_none_or(|[.., columns]| columns == 1),
             aligned: extents.is_aligned(tiling),
             short: group.is_none() && len == tiling.items(),
         };
-        let (input, out, combine) = (&reading(input), &mut writing(out), self.combine.clone());
+        let input = &reading(input);
+        let out = &mut writing(out);
+        let combine = self.combine.clone();
         match group {
             // SAFETY: the extents are the input's, and the range is the output's shape.
-            None => unsafe { kernels::reduce_by_thread(input, extents, pass.chunk(), init, combine, out, plan) }
+            None => unsafe { kernels::reduce_by_thread(input, extents, pass.chunk(), init, combine, out, variant) }
                 .launch([outer, chunks, inner]),
             // SAFETY: likewise, and the workgroup is whole teams.
-            Some(group) => unsafe { kernels::reduce_by_group(input, extents, passes, init, combine, out, plan) }
+            Some(group) => unsafe { kernels::reduce_by_group(input, extents, passes, init, combine, out, variant) }
                 .workgroup(group)
                 .launch_groups([outer.div_ceil(group[0]), chunks, inner.div_ceil(group[2])]),
         }
@@ -170,54 +173,4 @@ fn reduced_shape(input: &Input, axes: &[usize]) -> Result<Vec<usize>> {
         shape[axis] = 1;
     }
     Ok(shape)
-}
-
-/// Waits for how many flags are set.
-pub fn count(flags: &Input) -> Result<usize> {
-    let flags = reading::<bool>(flags);
-    if u32::try_from(flags.len()).is_ok() {
-        flags.map(op!(|flag| u32::from(flag))).sum().map(|count| count as usize)
-    } else {
-        flags.map(op!(|flag| u64::from(flag))).sum().map(|count| count as usize)
-    }
-}
-
-/// Waits for whether any flag is `wanted`.
-pub fn contains(flags: &Input, wanted: bool) -> Result<bool> {
-    let (device, tuning) = (flags.device(), flags.device().tuning());
-    let tiling = Tiling::for_words(tuning.reduce_items / tuning.reduce_run, tuning.reduce_run, 1);
-    let tiles = flags.len().div_ceil(tuning.reduce_group * tiling.items());
-    let mut found = Array::<u32>::zeros(device, 1)?;
-    flags.check()?;
-    // SAFETY: `found` has an element.
-    unsafe { kernels::find_any(&reading(&flags.permuted(&flags.memory_order())?), wanted, &mut found, tiling) }
-        .workgroup(tuning.reduce_group)
-        .launch_groups(tiles.min(tuning.reduce_groups))?;
-    Ok(found.to_vec()? != [0])
-}
-
-/// Compares for an extremum: `Less` if `a` wins. A value that has no order, such as NaN, never does.
-#[device]
-fn rank<T: DeviceType>(a: T, b: T, greatest: bool) -> Ordering {
-    let is_unordered = |value: T| natural_cmp(&value, &value).is_none();
-    let order = if greatest { natural_cmp(&b, &a) } else { natural_cmp(&a, &b) };
-    order.unwrap_or(is_unordered(a).cmp(&is_unordered(b)))
-}
-
-/// Ties go as in `Iterator::min` and `max`: to the first and to the last.
-pub fn extremum<T: SortKey, const GREATEST: bool>(input: &Input) -> Result<Option<T>> {
-    let wins = op!(|a: T, b: T| match rank(a, b, GREATEST) {
-        Ordering::Less => a,
-        Ordering::Equal if !GREATEST => a,
-        _ => b,
-    });
-    Reduction::built_in(wins, None).whole(input)
-}
-
-/// Ties go to the first.
-pub fn extremum_index<T: SortKey, const GREATEST: bool>(input: &Input) -> Result<Option<usize>> {
-    let wins =
-        op!(|a: (usize, T), b: (usize, T)| if rank(a.1, b.1, GREATEST).then(a.0.cmp(&b.0)).is_lt() { a } else { b });
-    let reduction = Reduction { commutes: true, ..Reduction::ordered(wins, None) };
-    Ok(reduction.whole(&input.enumerated())?.map(|(index, _)| index))
 }

@@ -2,17 +2,16 @@
 
 use std::sync::atomic::AtomicU64;
 
-use crate::algorithms::chain::{Chain, before_tile};
-use crate::algorithms::tile::{
-    Extents, Prefetch, Tiling, after, for_each_inside, lifted, load_tile, position, prefetch_ahead,
-};
-use crate::lang::intrinsics::is_harmless;
+use super::chain::{Chain, before_tile};
+use crate::algorithms::prefetch::{Prefetch, prefetch_ahead};
+use crate::algorithms::tile::{Extents, Tiling, after, for_each_inside, lifted, load_tile, position};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
+/// The choices that a scanning kernel is compiled for.
 #[device]
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct ScanVariant {
     pub tiling: Tiling,
     pub exclusive: bool,
     /// See [`Extents::is_aligned`].
@@ -34,26 +33,32 @@ pub unsafe fn scan_by_group<T: DeviceType>(
     statuses: &[AtomicU64],
     #[constant] carries: &[T],
     out: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: ScanVariant,
 ) {
-    let (Tiling { rows, run }, items) = (plan.tiling, plan.tiling.items());
-    let ([row, tile], size, lane, lanes) = (group_position(), group_size() * items, lane_index(), subgroup_size());
-    let (start, left) = (row * if plan.aligned { len / run * run } else { len } + tile * size, len - tile * size);
+    let Tiling { rows, run } = variant.tiling;
+    let items = variant.tiling.items();
+    let [row, tile] = group_position();
+    let size = group_size() * items;
+    let lane = lane_index();
+    let lanes = subgroup_size();
+    let start = row * if variant.aligned { len / run * run } else { len } + tile * size;
+    let left = len - tile * size;
     // A subgroup takes consecutive elements.
-    let place = |item: usize| subgroup_index() * lanes * items + position(plan.tiling, item, lane, lanes);
+    let place = |item: usize| subgroup_index() * lanes * items + position(variant.tiling, item, lane, lanes);
     let mut own = load_tile(items, [left.min(size), size], place, |place| elements[start + place]);
-    prefetch_ahead(elements, start, size, plan.prefetch);
+    prefetch_ahead(elements, start, size, variant.prefetch);
     // No exclusive result needs the last element, so the operator must not see it.
-    let live = (left - usize::from(plan.exclusive)).saturating_sub(place(0));
+    let live = (left - usize::from(variant.exclusive)).saturating_sub(place(0));
     // What follows the end changes no result, so only an operator that would notice is kept from it.
-    let takes_any = is_harmless::<T, _>(&combine);
-    let is_live = |item: usize| takes_any || position(plan.tiling, item, 0, lanes) < live;
+    let takes_any = can_speculate(&combine);
+    let is_live = |item: usize| takes_any || position(variant.tiling, item, 0, lanes) < live;
 
     // Scan within each run, then between a row's runs, and carry on from the row before.
     let mut carry = None;
     #[unroll]
     for row in 0..rows {
-        let (first, last) = (row * run, row * run + run - 1);
+        let first = row * run;
+        let last = row * run + run - 1;
         #[unroll]
         for item in first + 1..last + 1 {
             if is_live(item) {
@@ -73,7 +78,7 @@ pub unsafe fn scan_by_group<T: DeviceType>(
 
     let both = |a, b| lifted(a, b, &combine);
     let Prefix { before, total } = scan_subgroups(carry.filter(|_| is_live(items - 1)), &both);
-    let before = both(before_tile(plan.chain, statuses, carries, init, total, &combine), before.flatten());
+    let before = both(before_tile(variant.chain, statuses, carries, init, total, &combine), before.flatten());
     #[unroll]
     for item in 0..items {
         if is_live(item) {
@@ -81,7 +86,7 @@ pub unsafe fn scan_by_group<T: DeviceType>(
         }
     }
 
-    if plan.exclusive {
+    if variant.exclusive {
         // Every result moves up one place.
         let mut entering = before.unwrap_or(own[0]);
         #[unroll]
@@ -91,7 +96,8 @@ pub unsafe fn scan_by_group<T: DeviceType>(
             for step in (1..run).rev() {
                 own[row * run + step] = own[row * run + step - 1];
             }
-            (own[row * run], entering) = (if lane > 0 { leaving } else { entering }, leaving);
+            own[row * run] = if lane > 0 { leaving } else { entering };
+            entering = leaving;
         }
     }
     for_each_inside(items, [left.min(size), size], place, |item, place| out[start + place] = own[item]);
@@ -111,14 +117,17 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
     combine: impl Fn(T, T) -> T,
     #[constant] carries: &[T],
     out: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: ScanVariant,
 ) {
-    let ([outer, index, column], [_, chunks, inner], items) = (global_position(), global_shape(), plan.tiling.items());
-    let (base, count) =
-        ((outer * extents.len + index * chunk) * inner + column, chunk.min(extents.len - index * chunk));
+    let [outer, index, column] = global_position();
+    let [_, chunks, inner] = global_shape();
+    let items = variant.tiling.items();
+    let base = (outer * extents.len + index * chunk) * inner + column;
+    let count = chunk.min(extents.len - index * chunk);
     let mut total = if index > 0 { Some(carries[(outer * (chunks - 1) + index - 1) * inner + column]) } else { init };
     for batch in 0..count.div_ceil(items) {
-        let (start, left) = (base + batch * items * inner, count - batch * items);
+        let start = base + batch * items * inner;
+        let left = count - batch * items;
         let own = load_tile(items, [left.min(items), items], |item| item, |item| elements[start + item * inner]);
         for_each_inside(
             items,
@@ -127,8 +136,9 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
             |item, _| {
                 let before = total.unwrap_or(own[item]);
                 let result =
-                    if plan.exclusive && item + 1 == left { before } else { after(total, own[item], &combine) };
-                (out[start + item * inner], total) = (if plan.exclusive { before } else { result }, Some(result));
+                    if variant.exclusive && item + 1 == left { before } else { after(total, own[item], &combine) };
+                out[start + item * inner] = if variant.exclusive { before } else { result };
+                total = Some(result);
             },
         );
     }

@@ -1,15 +1,19 @@
 //! Scans: chooses the algorithm, and launches its passes.
 
+pub(super) mod chain;
 mod kernels;
+mod options;
 
+use chain::Chain;
 use ka_core::ensure;
-use kernels::Plan;
+use kernels::ScanVariant;
+pub use options::{ScanAlgorithm, ScanOptions};
 
-use super::chain::Chain;
+use super::operand::{Combine, reading, scratch, writing};
+use super::prefetch::Prefetch;
 use super::reduce::{Pass, Reduction};
-use super::tile::{Extents, Prefetch, Tiling, is_large, words};
-use super::{Combine, reading, scratch, writing};
-use crate::array::Input;
+use super::tile::{Extents, Tiling, is_large, words};
+use crate::storage::Input;
 use crate::{DeviceType, Result};
 
 /// A shorter row goes to one invocation, since most of a workgroup would have nothing to do.
@@ -18,64 +22,6 @@ const MIN_GROUP_ROW: usize = 64;
 const MIN_GROUP: usize = 128;
 /// The least and the most batches in an invocation's chunk.
 const CHUNK_PASSES: [usize; 2] = [4, 256];
-
-/// A way to pass totals from tile to tile, in a scan or a filter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ScanAlgorithm {
-    /// Reads the elements once. Workgroups wait for each other, so it needs
-    /// [forward progress](crate::DeviceInfo::has_forward_progress) and 64-bit atomics. A scan takes
-    /// elements of up to 64 bytes, flat or along the last axis.
-    #[doc(alias = "DecoupledLookback")]
-    SinglePass,
-    /// Reads the elements twice, and runs on any device.
-    #[doc(alias = "ScanPrefixes")]
-    MultiPass,
-}
-
-/// The choices of [`scan_with`](crate::Array::scan_with). The default is an inclusive, flat scan.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-#[must_use]
-pub struct ScanOptions<T> {
-    init: Option<T>,
-    exclusive: bool,
-    axis: Option<usize>,
-    algorithm: Option<ScanAlgorithm>,
-}
-
-impl<T> Default for ScanOptions<T> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<T> ScanOptions<T> {
-    /// The default.
-    pub fn new() -> Self {
-        Self { init: None, exclusive: false, axis: None, algorithm: None }
-    }
-
-    /// Result `i` combines `init` and the elements up to and including `i`.
-    pub fn inclusive(self, init: T) -> Self {
-        Self { init: Some(init), exclusive: false, ..self }
-    }
-
-    /// Result `i` combines `init` and the elements before `i`.
-    pub fn exclusive(self, init: T) -> Self {
-        Self { init: Some(init), exclusive: true, ..self }
-    }
-
-    /// Scans each line along this axis separately.
-    pub fn axis(self, axis: usize) -> Self {
-        Self { axis: Some(axis), ..self }
-    }
-
-    /// Forces an algorithm. One that cannot run is refused, never replaced.
-    pub fn algorithm(self, algorithm: ScanAlgorithm) -> Self {
-        Self { algorithm: Some(algorithm), ..self }
-    }
-}
 
 /// `out` may be `input`.
 pub fn scan<T: DeviceType>(
@@ -101,7 +47,8 @@ fn arranged<T: DeviceType>(
     input.extent(axis)?;
     // A forced single pass goes along the last axis as it is given.
     let order = if options.algorithm.is_none() { input.memory_order() } else { (0..input.shape().len()).collect() };
-    let (input, axis) = (input.permuted(&order)?, order.iter().take_while(|&&other| other != axis).count());
+    let input = input.permuted(&order)?;
+    let axis = order.iter().take_while(|&&other| other != axis).count();
     along(&input, Extents::around(input.shape(), axis..axis + 1), combine, options, &out.permuted(&order)?)
 }
 
@@ -112,7 +59,8 @@ fn along<T: DeviceType>(
     options @ ScanOptions { init, exclusive, algorithm, .. }: ScanOptions<T>,
     out: &Input,
 ) -> Result<()> {
-    let (device, forces_one) = (input.device(), algorithm == Some(ScanAlgorithm::SinglePass));
+    let device = input.device();
+    let forces_one = algorithm == Some(ScanAlgorithm::SinglePass);
     let mut chain = Chain::new::<T>(device, algorithm)?;
     ensure!(!forces_one || inner <= 1, Unsupported, "a single pass scans only flat or along the last axis");
     if input.len() == 0 {
@@ -131,22 +79,27 @@ fn along<T: DeviceType>(
         scratch::<T>(device, &[0])?
     };
     let prefetch = Prefetch::new(device, chain.single_pass, pass.chunk(), words::<T>());
-    let plan = Plan { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain, prefetch };
-    let (input, carries, out, combine) = (&reading(input), &reading(&carries), &mut writing(out), combine.clone());
+    let variant =
+        ScanVariant { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain, prefetch };
+    let input = &reading(input);
+    let carries = &reading(&carries);
+    let out = &mut writing(out);
+    let combine = combine.clone();
     let Some([_, group, _]) = pass.group else {
         // SAFETY: the extents are those of both arrays, and the carries were just made.
-        return unsafe { kernels::scan_by_thread(input, extents, pass.chunk(), init, combine, carries, out, plan) }
+        return unsafe { kernels::scan_by_thread(input, extents, pass.chunk(), init, combine, carries, out, variant) }
             .launch([outer, chunks, inner]);
     };
-    let statuses = &mut chain.statuses(device, outer * chunks)?;
+    let statuses = &mut writing(&chain.statuses(device, outer * chunks)?);
     // SAFETY: likewise, and the statuses are new.
-    unsafe { kernels::scan_by_group(input, len, init, combine, statuses, carries, out, plan) }
+    unsafe { kernels::scan_by_group(input, len, init, combine, statuses, carries, out, variant) }
         .workgroup(group)
         .launch_groups([outer, chunks])
 }
 
 fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents) -> Pass {
-    let (tuning, target) = (input.device().tuning(), &input.device().description().target);
+    let tuning = input.device().tuning();
+    let target = &input.device().description().target;
     let Tiling { rows, run } = Tiling::for_words(tuning.scan_rows, tuning.scan_run, words::<T>());
     // Each subgroup needs shared memory for an `Option` of an element.
     let room = target.capabilities.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8)

@@ -3,8 +3,11 @@
 use rayon::prelude::*;
 
 use super::radix::KeyFormat;
-use crate::array::{Input, Region, download, host_vec, upload};
-use crate::{DeviceType, IndexType, Result};
+use crate::algorithms::index::{IndexType, to_index};
+use crate::algorithms::transfer::{download, upload};
+use crate::element::host_vec;
+use crate::storage::{Input, Region};
+use crate::{DeviceType, Result};
 
 fn sort_rows<T: Send + Ord>(elements: &mut [T], row: usize) {
     ka_cpu::in_pool(|| elements.par_chunks_mut(row).for_each(|row| row.par_sort_unstable()));
@@ -66,7 +69,7 @@ fn sources(keys: &Input, row: usize, format: KeyFormat) -> Result<Vec<u64>> {
 
 /// Writes where each sorted key comes from.
 pub fn order<I: IndexType>(keys: &Input, row: usize, format: KeyFormat, out: &Input) -> Result<()> {
-    upload(out, &mapped(sources(keys, row, format)?, |_, index| I::__from_usize(index as usize))?)
+    upload(out, &mapped(sources(keys, row, format)?, |_, index| to_index::<I>(index as usize))?)
 }
 
 /// Maps values with their indices, with an error if memory runs out.

@@ -11,16 +11,17 @@ mod radix;
 
 use ka_core::backend::DeviceKind;
 use ka_core::ensure;
-pub(crate) use options::natural_order;
-pub use options::{SortAlgorithm, SortKey, SortOptions};
+pub use options::{SortAlgorithm, SortOptions};
 use radix::KeyFormat;
 
-use super::copy::{collect, copy, copy_untiled, gather};
-use super::{IndexType, elementwise, index_fits, reading, scratch, writing};
-use crate::array::Input;
+use super::copy::{collect, copy, copy_untiled};
+use super::elementwise;
+use super::gather::gather;
+use super::index::{IndexType, index_fits, to_index, to_usize};
+use super::operand::{lookup, mapped, reading, scratch, writing};
 use crate::lang::global_index;
-use crate::lang::intrinsics::cast;
-use crate::{DeviceType, Readable, Result, kernel, op};
+use crate::storage::Input;
+use crate::{DeviceType, Result, kernel, op};
 
 /// Each row of a radix sort takes launches of its own, which only a long one is worth.
 const MIN_RADIX_ROW: usize = 1 << 20;
@@ -48,10 +49,12 @@ struct Sort<'a, 'o, K> {
 impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
     fn new(keys: &Input, options: &'a SortOptions<'o, K>) -> Result<Self> {
         keys.device().backend().ensure_alive()?;
-        let (device, row) = (keys.device(), options.axis.map_or(Ok(keys.len()), |axis| keys.extent(axis))?);
+        let device = keys.device();
+        let row = options.axis.map_or(Ok(keys.len()), |axis| keys.extent(axis))?;
         let axes = (0..keys.shape().len()).filter(|&axis| Some(axis) != options.axis).chain(options.axis).collect();
         let format = KeyFormat::of::<K>(options.descending).filter(|_| options.natural);
-        let (can_wait, counts_fit) = (device.description().forward_progress, row < 1 << radix::COUNT_BITS);
+        let can_wait = device.description().forward_progress;
+        let counts_fit = row < 1 << radix::COUNT_BITS;
         let is_long = row >= MIN_RADIX_ROW || (row == keys.len() && row > merge::tile_size::<K>(device));
         // Only a merge holds 64-bit keys as what they are.
         let can_merge = |format: KeyFormat| {
@@ -97,15 +100,15 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
 
     /// Merge-sorts pairs by their keys, into new memory.
     fn merge_pairs<V: DeviceType>(&self, keys: &Input, values: &Input) -> Result<Input> {
-        let (compare, pairs) = (self.options.compare.clone(), scratch::<(K, V)>(keys.device(), keys.shape())?);
+        let compare = self.options.compare.clone();
+        let pairs = scratch::<(K, V)>(keys.device(), keys.shape())?;
         let by_key = op!(|a: (K, V), b: (K, V)| (compare)(a.0, b.0));
         merge::sort(&keys.zipped(values.clone()), &pairs, self.row, &by_key, self.options.descending).map(|()| pairs)
     }
 
     /// Writes where each sorted key comes from, as an index into all rows.
     fn order<I: IndexType>(&self, keys: &Input, out: &Input) -> Result<()> {
-        let indices = reading::<usize>(&Input::indices(keys.device(), keys.shape()));
-        let indices = indices.map(op!(|index| cast::<usize, I>(index))).__input();
+        let indices = mapped(&Input::indices(keys.device(), keys.shape()), op!(|index: usize| to_index::<I>(index)));
         match self.method {
             _ if !self.has_work(keys) => copy::<I>(&indices, out),
             Method::Host(format) => host::order::<I>(&collect::<K>(keys)?, self.row, format, out),
@@ -113,13 +116,13 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
                 copy::<I>(&indices, out)?;
                 radix::sort(&collect::<K>(keys)?, Some(out), self.row, format, single_pass)
             }
-            Method::Merge if merge::takes::<(K, I)>() => copy::<I>(
-                &reading::<(K, I)>(&self.merge_pairs::<I>(keys, &indices)?).map(op!(|pair| pair.1)).__input(),
-                out,
-            ),
+            Method::Merge if merge::takes::<(K, I)>() => {
+                copy::<I>(&mapped(&self.merge_pairs::<I>(keys, &indices)?, op!(|pair: (K, I)| pair.1)), out)
+            }
             Method::Merge => {
-                let (compare, keys) = (self.options.compare.clone(), reading::<K>(keys));
-                let by_key = op!(|a: I, b: I| (compare)(keys[cast::<I, usize>(a)], keys[cast::<I, usize>(b)]));
+                let compare = self.options.compare.clone();
+                let key = lookup::<K>(keys);
+                let by_key = op!(|a: I, b: I| (compare)((key)(to_usize(a)), (key)(to_usize(b))));
                 merge::sort(&indices, out, self.row, &by_key, self.options.descending)
             }
         }
@@ -139,7 +142,7 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
         if keys.device().unless_faulted(|| self.order::<I>(keys, &order))?.is_none() {
             return Ok(());
         }
-        let order = reading::<I>(&order).map(op!(|index| cast::<I, usize>(index))).__input();
+        let order = mapped(&order, op!(|index: I| to_usize(index)));
         // No array changes until all have been gathered.
         let arrays = [keys].into_iter().chain(values);
         // SAFETY: the order is a permutation of the elements.
@@ -169,7 +172,8 @@ pub fn sort_pairs<K: DeviceType, V: DeviceType>(
 ) -> Result<()> {
     keys.check_beside(values, "a sort of pairs")?;
     let sort = Sort::new(keys, options)?;
-    let (keys, values) = (&keys.permuted(&sort.axes)?, &values.permuted(&sort.axes)?);
+    let keys = &keys.permuted(&sort.axes)?;
+    let values = &values.permuted(&sort.axes)?;
     match sort.method {
         _ if !sort.has_work(keys) => Ok(()),
         Method::Radix { format, single_pass } if matches!(V::__ty().size, 4 | 8) => {
@@ -199,12 +203,14 @@ pub fn argsort<K: DeviceType, I: IndexType>(keys: &Input, options: &SortOptions<
     keys.check_beside(out, "the output of an argsort")?;
     let sort = Sort::new(keys, options)?;
     index_fits::<I>(keys.len(), ARGSORT_WIDE)?;
-    let (keys, out, row) = (&keys.permuted(&sort.axes)?, &out.permuted(&sort.axes)?, sort.row);
+    let keys = &keys.permuted(&sort.axes)?;
+    let out = &out.permuted(&sort.axes)?;
+    let row = sort.row;
     sort.order::<I>(keys, out)?;
     if row == keys.len() {
         return Ok(());
     }
-    let within_row = op!(|index: I, place: usize| index - cast::<usize, I>(place - place % row.max(1)));
+    let within_row = op!(|index: I, place: usize| index - to_index::<I>(place - place % row.max(1)));
     elementwise::update(out, &Input::indices(keys.device(), keys.shape()), within_row)
 }
 

@@ -3,22 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::lang::intrinsics::total_cmp;
-use crate::{DeviceType, Op, op};
-
-/// A type with an order of its own, for sorting, searching and extrema: any [`DeviceType`] that is
-/// `PartialOrd`.
-///
-/// The order is that of `Ord` where the type has it. Floats sort by `total_cmp`, also inside a tuple,
-/// an `Option` or a type that derives `PartialOrd`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no order on a device",
-    note = "derive `PartialOrd` or `Ord` below its `#[device]`, or use a `_by` or `_by_key` method"
-)]
-pub trait SortKey: DeviceType + PartialOrd {}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeviceType + PartialOrd> SortKey for T {}
+use crate::{Op, SortKey};
 
 /// A way to sort, for [`SortOptions::algorithm`]. All are stable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,14 +32,10 @@ pub struct SortOptions<'a, T> {
     pub(super) algorithm: Option<SortAlgorithm>,
 }
 
-pub(crate) fn natural_order<T: SortKey>() -> Op<'static, (T, T), Ordering> {
-    op!(|a: T, b: T| total_cmp(&a, &b))
-}
-
 impl<T: SortKey> SortOptions<'_, T> {
     /// The type's own order.
     pub fn new() -> Self {
-        Self { natural: true, ..Self::by(natural_order()) }
+        Self { natural: true, ..Self::by(Op::total_order()) }
     }
 }
 

@@ -9,14 +9,15 @@ mod tiles;
 use std::cmp::Ordering;
 
 use runs::WAYS;
-use tiles::Plan;
+use tiles::MergeVariant;
 
 use crate::algorithms::copy::copy;
+use crate::algorithms::elementwise::zeros;
+use crate::algorithms::index::{IndexType, to_usize};
+use crate::algorithms::operand::{mapped, reading, scratch, writing};
 use crate::algorithms::tile::words;
-use crate::algorithms::{IndexType, reading, scratch, writing};
-use crate::array::Input;
-use crate::lang::intrinsics::cast;
-use crate::{Array, Device, DeviceType, Launch, Op, Result, op};
+use crate::storage::Input;
+use crate::{Device, DeviceType, Launch, Op, Result, op};
 
 /// Larger elements would leave a tile too few.
 const MAX_WORDS: usize = 8;
@@ -52,13 +53,14 @@ fn sort_tiles<T: DeviceType>(
     compare: &Compare<'_, T>,
     descending: bool,
 ) -> (Launch, [usize; 2]) {
-    let ((group, items), rows) = (tiling::<T>(from.device()), from.len() / row);
+    let (group, items) = tiling::<T>(from.device());
+    let rows = from.len() / row;
     let items = if row <= group * SHORT_ITEMS { items.min(SHORT_ITEMS) } else { items };
     // One row gets one shape, so that a new length compiles nothing.
     let team = if rows == 1 { group } else { row.div_ceil(items).next_power_of_two().min(group) };
-    let plan = Plan { items, descending };
+    let variant = MergeVariant { items, descending };
     // SAFETY: the arrays have equal shapes, which these workgroups cover.
-    let launch = unsafe { tiles::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), plan) };
+    let launch = unsafe { tiles::sort_tiles(&reading(from), [rows, row], compare.clone(), &mut writing(to), variant) };
     (launch.workgroup([group / team, team]), [rows.div_ceil(group / team), row.div_ceil(team * items)])
 }
 
@@ -112,14 +114,18 @@ fn merges<T: DeviceType, I: IndexType>(
     if passes == 0 {
         return Ok(Vec::new());
     }
-    let (device, rows) = (buffers[0].device(), buffers[0].len() / row);
+    let device = buffers[0].device();
+    let rows = buffers[0].len() / row;
     let (group, items) = tiling::<T>(device);
-    let (plan, size) = (Plan { items, descending }, group * items);
-    let (splits, mut broken) =
-        (scratch::<[[I; WAYS]; 2]>(device, &[rows, row.div_ceil(size)])?, Array::zeros(device, rows)?);
-    let ends = reading::<[[I; WAYS]; 2]>(&splits).map(op!(|ends| ends.map(|end| end.map(cast::<I, usize>))));
+    let variant = MergeVariant { items, descending };
+    let size = group * items;
+    let splits = scratch::<[[I; WAYS]; 2]>(device, &[rows, row.div_ceil(size)])?;
+    let broken = zeros::<u32>(device, &[rows])?;
+    let ends = reading(&mapped(&splits, op!(|ends: [[I; WAYS]; 2]| ends.map(|end| end.map(to_usize::<I>)))));
     let launches = |pass: u32| {
-        let (from, to, sizes) = (&reading(buffers[0]), &mut writing(buffers[1]), [row, WAYS.pow(pass - 1)]);
+        let from = &reading(buffers[0]);
+        let to = &mut writing(buffers[1]);
+        let sizes = [row, WAYS.pow(pass - 1)];
         buffers.reverse();
         // SAFETY: the caller launches both over the rows and their tiles, which the arrays are made for.
         unsafe {
@@ -129,10 +135,14 @@ fn merges<T: DeviceType, I: IndexType>(
                 pass,
                 compare.clone(),
                 &mut writing(&splits),
-                &mut broken,
-                (plan, size),
+                &mut writing(&broken),
+                (variant, size),
             );
-            [partition, runs::merge_runs(from, sizes, pass, compare.clone(), &ends, &broken, to, plan).workgroup(group)]
+            [
+                partition,
+                runs::merge_runs(from, sizes, pass, compare.clone(), &ends, &reading(&broken), to, variant)
+                    .workgroup(group),
+            ]
         }
     };
     Ok((1..=passes).map(launches).collect())

@@ -5,10 +5,9 @@ use std::cmp::Ordering;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::tiles::{Plan, merge_in_tile};
-use crate::algorithms::IndexType;
+use super::tiles::{MergeVariant, merge_in_tile};
+use crate::algorithms::index::{IndexType, to_index, to_usize};
 use crate::algorithms::tile::{for_each_inside, load_tile};
-use crate::lang::intrinsics::cast;
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
@@ -34,8 +33,11 @@ struct Share {
 /// The row must have this tile. `width`, the tiles of a run, must be a power of two.
 #[device(unchecked)]
 unsafe fn share([row, tile]: [usize; 2], len: usize, width: usize, size: usize) -> Share {
-    let (diagonal, left) = ((tile & (WAYS * width - 1)) * size, len - tile * size);
-    let (mut starts, mut lens, mut taken) = ([0; WAYS], [0; WAYS], 0);
+    let diagonal = (tile & (WAYS * width - 1)) * size;
+    let left = len - tile * size;
+    let mut starts = [0; WAYS];
+    let mut lens = [0; WAYS];
+    let mut taken = 0;
     #[unroll]
     for run in 0..WAYS {
         starts[run] = row * len + tile * size - diagonal + taken;
@@ -73,16 +75,20 @@ unsafe fn split<T: Copy>(from: &[T], share: Share, precedes: &impl Fn(T, T) -> b
     let middles = |lows: Split, highs: Split| -> Split { from_fn(|run| lows[run] + (highs[run] - lows[run]) / 2) };
     let get = |index: usize| from[index.min(from.len() - 1)];
     // All tiles of a merge start from the same probes, so the first steps hit the cache.
-    let (mut lows, mut highs) = ([0; WAYS], share.lens);
+    let mut lows = [0; WAYS];
+    let mut highs = share.lens;
     let mut probes: [T; WAYS] = from_fn(|run| get(share.starts[run] + highs[run] / 2));
     while lows != highs {
         let probed = middles(lows, highs);
-        let (rises, mut chosen, mut extreme) = (total(probed) < share.diagonal, WAYS, probes[0]);
+        let rises = total(probed) < share.diagonal;
+        let mut chosen = WAYS;
+        let mut extreme = probes[0];
         #[unroll]
         for run in 0..WAYS {
             // Of equal elements, the earlier run's is less.
             if lows[run] < highs[run] && (chosen == WAYS || precedes(probes[run], extreme) == rises) {
-                (chosen, extreme) = (run, probes[run]);
+                chosen = run;
+                extreme = probes[run];
             }
         }
         let mut next = 0;
@@ -113,18 +119,20 @@ pub unsafe fn partition<T: DeviceType, I: IndexType>(
     compare: impl Fn(T, T) -> Ordering,
     splits: &mut [[[I; WAYS]; 2]],
     broken: &[AtomicU32],
-    #[specialize] (plan, size): (Plan, usize),
+    #[specialize] (variant, size): (MergeVariant, usize),
 ) {
-    let ([row, group], local, tiles) = (group_position(), local_index(), len.div_ceil(size));
+    let [row, group] = group_position();
+    let local = local_index();
+    let tiles = len.div_ceil(size);
     let tile = group * (group_size() - 1) + local;
     let share @ Share { lens, diagonal, count, .. } = share([row, tile.min(tiles - 1)], len, width, size);
     let firsts = shared_uninit_slice::<[I; WAYS]>(group_size());
-    firsts[local] = split(from, share, &|a, b| plan.precedes(a, b, &compare)).map(cast);
+    firsts[local] = split(from, share, &|a, b| variant.precedes(a, b, &compare)).map(to_index);
     barrier();
     if tile < tiles && local + 1 < group_size() {
-        let ends = [firsts[local], if diagonal + count < total(lens) { firsts[local + 1] } else { lens.map(cast) }];
+        let ends = [firsts[local], if diagonal + count < total(lens) { firsts[local + 1] } else { lens.map(to_index) }];
         splits[row * tiles + tile] = ends;
-        if !is_possible(share, ends.map(|end| end.map(cast))) {
+        if !is_possible(share, ends.map(|end| end.map(to_usize))) {
             broken[row].store(pass, Relaxed);
         }
     }
@@ -145,11 +153,14 @@ struct Sources {
 /// The ends must be possible for the share.
 #[device(unchecked)]
 unsafe fn sources(share: Share, [firsts, lasts]: [Split; 2]) -> Sources {
-    let (mut places, mut shifts, mut place) = ([0; WAYS], [0; WAYS], 0);
+    let mut places = [0; WAYS];
+    let mut shifts = [0; WAYS];
+    let mut place = 0;
     #[unroll]
     for (part, run) in [0, 2, 1, 3].into_iter().enumerate() {
         // Run 2 has elements only if run 0 is whole tiles long, so this is not negative.
-        (places[part], shifts[part]) = (place, share.starts[run] + firsts[run] - place);
+        places[part] = place;
+        shifts[part] = share.starts[run] + firsts[run] - place;
         place += lasts[run] - firsts[run];
     }
     Sources { places, shifts }
@@ -177,9 +188,11 @@ pub unsafe fn merge_runs<T: DeviceType>(
     #[constant] splits: &[[Split; 2]],
     #[constant] broken: &[u32],
     to: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: MergeVariant,
 ) {
-    let (items, size, [row, index]) = (plan.items, group_size() * plan.items, group_position());
+    let items = variant.items;
+    let size = group_size() * variant.items;
+    let [row, index] = group_position();
     let share @ Share { starts, lens, diagonal, count } = share([row, index], len, width, size);
     // After a fault, the splits mean nothing. Without them, the runs stay one after the other.
     let unmerged = |place: usize| from_fn(|run| place.saturating_sub(starts[run] - starts[0]).min(lens[run]));
@@ -189,7 +202,8 @@ pub unsafe fn merge_runs<T: DeviceType>(
         sources(share, if is_sound { ends } else { [unmerged(diagonal), unmerged(diagonal + count)] });
     let source = |place: usize| from[index_of(own, place)];
 
-    let (tile, is_broken) = (shared_uninit_slice::<T>(size + items + 1), &shared_uninit::<AtomicU32, 1>()[0]);
+    let tile = shared_uninit_slice::<T>(size + items + 1);
+    let is_broken = &shared_uninit::<AtomicU32, 1>()[0];
     let striped = |item: usize| item * group_size() + local_index();
     let loaded = load_tile(items, [count, size], striped, source);
     #[unroll]
@@ -204,7 +218,8 @@ pub unsafe fn merge_runs<T: DeviceType>(
     }
     barrier();
 
-    let (own, precedes) = ([local_index() * items, items], |a, b| plan.precedes(a, b, &compare));
+    let own = [local_index() * items, items];
+    let precedes = |a, b| variant.precedes(a, b, &compare);
     let leads = [places[1], places[3] - places[2]];
     merge_in_tile(tile, [0, places[2], count], leads, own, is_broken, &precedes);
     let middle = leads[0] + leads[1];

@@ -9,16 +9,17 @@ use crate::algorithms::tile::{Items, for_each_inside, load, load_tile};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
+/// The choices that the kernels of a merge sort are compiled for.
 #[device]
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct MergeVariant {
     /// The elements of an invocation. An odd number spreads them over the banks of shared memory.
     pub items: usize,
     pub descending: bool,
 }
 
 #[device]
-impl Plan {
+impl MergeVariant {
     pub fn precedes<T>(self, a: T, b: T, compare: &impl Fn(T, T) -> Ordering) -> bool {
         if self.descending { compare(b, a) } else { compare(a, b) }.is_lt()
     }
@@ -30,7 +31,8 @@ impl Plan {
 /// `diagonal` must be at most the sum of the lengths.
 #[device(unchecked)]
 unsafe fn merge_path<T: Copy>(left: &[T], right: &[T], diagonal: usize, precedes: &impl Fn(T, T) -> bool) -> usize {
-    let (mut low, mut high) = (diagonal.saturating_sub(right.len()), diagonal.min(left.len()));
+    let mut low = diagonal.saturating_sub(right.len());
+    let mut high = diagonal.min(left.len());
     while low < high {
         let middle = low + (high - low) / 2;
         if precedes(right[diagonal - 1 - middle], left[middle]) { high = middle } else { low = middle + 1 }
@@ -54,16 +56,20 @@ pub unsafe fn merge_in_tile<T: Copy>(
     is_broken: &AtomicU32,
     precedes: &impl Fn(T, T) -> bool,
 ) {
-    let (splits, first) = (shared_uninit_slice::<u32>(group_size() / subgroup_size()), place.min(end));
-    let (cuts, leading) = ([start + leads[0], middle + leads[1]], (leads[0] + leads[1]).saturating_sub(first - start));
+    let splits = shared_uninit_slice::<u32>(group_size() / subgroup_size());
+    let first = place.min(end);
+    let cuts = [start + leads[0], middle + leads[1]];
+    let leading = (leads[0] + leads[1]).saturating_sub(first - start);
     let (lows, highs) = if leading > 0 { ([start, middle], cuts) } else { (cuts, [middle, end]) };
     let diagonal = first - lows[0] - (lows[1] - middle);
     let split = lows[0] - start + merge_path(&tile[lows[0]..highs[0]], &tile[lows[1]..highs[1]], diagonal, precedes);
     if lane_index() == 0 {
         splits[subgroup_index()] = split as u32;
     }
-    let (mut left, mut right) = (start + split, middle + (first - start - split));
-    let (mut a, mut b) = (tile[left], tile[right]);
+    let mut left = start + split;
+    let mut right = middle + (first - start - split);
+    let mut a = tile[left];
+    let mut b = tile[right];
     let mut own: Items<T> = [a; _];
     #[unroll]
     for item in 0..items {
@@ -75,7 +81,8 @@ pub unsafe fn merge_in_tile<T: Copy>(
         (a, b) = if takes_right { (a, next) } else { (next, b) };
     }
     barrier();
-    let (beside, is_last) = (subgroup_shuffle(split as u32, lane_index() + 1), lane_index() + 1 == subgroup_size());
+    let beside = subgroup_shuffle(split as u32, lane_index() + 1);
+    let is_last = lane_index() + 1 == subgroup_size();
     if first + items < end && (left - start) as u32 != if is_last { splits[subgroup_index() + 1] } else { beside } {
         is_broken.store(1, Relaxed);
     }
@@ -107,17 +114,23 @@ pub unsafe fn sort_tiles<T: DeviceType>(
     [rows, len]: [usize; 2],
     compare: impl Fn(T, T) -> Ordering,
     to: &mut [T],
-    #[specialize] plan: Plan,
+    #[specialize] variant: MergeVariant,
 ) {
-    let ([teams, team], [own_team, member], items) = (group_shape(), local_position(), plan.items);
-    let ([row, _], [_, index], size) = (global_position(), group_position(), team * items);
-    let (base, count) = (row.min(rows - 1) * len + index * size, size.min(len - index * size));
-    let precedes = |a, b| plan.precedes(a, b, &compare);
+    let [teams, team] = group_shape();
+    let [own_team, member] = local_position();
+    let items = variant.items;
+    let [row, _] = global_position();
+    let [_, index] = group_position();
+    let size = team * items;
+    let base = row.min(rows - 1) * len + index * size;
+    let count = size.min(len - index * size);
+    let precedes = |a, b| variant.precedes(a, b, &compare);
     let all = shared_uninit_slice::<T>(teams * size + items + 1);
     let is_broken = &shared_slice::<AtomicU32>(teams)[own_team];
 
     // Neighbouring invocations load neighbouring elements, and then each takes consecutive ones.
-    let (striped, first) = (|item: usize| item * team + member, member * items);
+    let striped = |item: usize| item * team + member;
+    let first = member * items;
     let loaded = load_tile(items, [count, size], striped, |place| from[base + place]);
     if local_index() <= items {
         all[teams * size + local_index()] = loaded[0];
@@ -136,7 +149,8 @@ pub unsafe fn sort_tiles<T: DeviceType>(
     for round in 0..items {
         #[unroll]
         for pair in 0..(items - round % 2) / 2 {
-            let (low, high) = (2 * pair + round % 2, 2 * pair + round % 2 + 1);
+            let low = 2 * pair + round % 2;
+            let high = 2 * pair + round % 2 + 1;
             let swaps = high < held && precedes(own[high], own[low]);
             (own[low], own[high]) = if swaps { (own[high], own[low]) } else { (own[low], own[high]) };
         }

@@ -3,11 +3,10 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Plan;
-use super::key::read;
+use super::key::{Unit, read};
+use super::variant::RadixVariant;
 use crate::algorithms::tile::{Tiling, for_each_inside, for_each_strided, load_tile};
 use crate::kernel;
-use crate::lang::number::Unsigned;
 use crate::lang::*;
 
 /// Adds the digits of every pass to `totals`. Each counter has so many `copies` in shared memory,
@@ -16,19 +15,20 @@ use crate::lang::*;
 /// # Safety
 /// `totals` must have a counter for each pass and digit.
 #[kernel(unchecked)]
-pub unsafe fn histogram<U: Unsigned>(
+pub unsafe fn histogram<U: Unit>(
     #[constant] keys: &[U],
     totals: &[AtomicU32],
-    #[specialize] plan: Plan,
+    #[specialize] variant: RadixVariant,
     #[specialize] tiling: Tiling,
     #[specialize] copies: usize,
 ) {
-    let (counters, words) = (plan.passes() as usize * plan.digits(), plan.format.words());
+    let counters = variant.passes() as usize * variant.digits();
+    let words = variant.format.words();
     let counts = &*shared_slice::<AtomicU32>(counters * copies);
     let count = |key| {
         #[unroll]
-        for pass in 0..plan.passes() {
-            let counter = pass as usize * plan.digits() + plan.digit(plan.format.ordered(key), pass);
+        for pass in 0..variant.passes() {
+            let counter = pass as usize * variant.digits() + variant.digit(variant.format.ordered(key), pass);
             counts[counter * copies + local_index() % copies].fetch_add(1, Relaxed);
         }
     };
@@ -45,14 +45,21 @@ pub unsafe fn histogram<U: Unsigned>(
 /// # Safety
 /// There must be a workgroup for each tile, with an invocation for each digit.
 #[kernel(unchecked)]
-pub unsafe fn count_tiles<U: Unsigned>(#[constant] keys: &[U], pass: u32, rows: &mut [u32], #[specialize] plan: Plan) {
-    let (counts, words, size) =
-        (shared_slice::<AtomicU32>(plan.digits()), plan.format.words(), group_size() * plan.items);
-    let (start, place) = (group_index() * size, |item: usize| item * group_size() + local_index());
+pub unsafe fn count_tiles<U: Unit>(
+    #[constant] keys: &[U],
+    pass: u32,
+    rows: &mut [u32],
+    #[specialize] variant: RadixVariant,
+) {
+    let counts = shared_slice::<AtomicU32>(variant.digits());
+    let words = variant.format.words();
+    let size = group_size() * variant.items;
+    let start = group_index() * size;
+    let place = |item: usize| item * group_size() + local_index();
     let fill = [size.min(keys.len() / words - start), size];
-    let own = load_tile(plan.items, fill, place, |place| read(keys, start + place, words));
-    for_each_inside(plan.items, fill, place, |item, _| {
-        counts[plan.digit(plan.format.ordered(own[item]), pass)].fetch_add(1, Relaxed);
+    let own = load_tile(variant.items, fill, place, |place| read(keys, start + place, words));
+    for_each_inside(variant.items, fill, place, |item, _| {
+        counts[variant.digit(variant.format.ordered(own[item]), pass)].fetch_add(1, Relaxed);
     });
     barrier();
     if let Some(count) = counts.get(local_index()) {

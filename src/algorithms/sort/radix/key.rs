@@ -4,9 +4,7 @@ use std::any::TypeId;
 
 use ka_core::types::Prim;
 
-use crate::lang::intrinsics::cast;
-use crate::lang::number::Unsigned;
-use crate::{device, f16};
+use crate::{DeviceType, device, f16};
 
 /// The low and the high word. Sorting 64-bit keys needs no 64-bit type.
 pub type Key = [u32; 2];
@@ -71,21 +69,45 @@ impl KeyFormat {
     }
 }
 
+/// What keys and values are moved as: a word, or the byte or half word of a narrower key.
+#[device]
+pub trait Unit: DeviceType {
+    fn to_word(self) -> u32;
+    fn from_word(word: u32) -> Self;
+}
+
+macro_rules! units {
+    ($($ty:ty)*) => {$(
+        #[device]
+        impl Unit for $ty {
+            fn to_word(self) -> u32 {
+                self as u32
+            }
+
+            fn from_word(word: u32) -> Self {
+                word as $ty
+            }
+        }
+    )*};
+}
+
+units!(u8 u16 u32);
+
 /// An element that is one or two units.
 ///
 /// # Safety
 /// The units must have it.
 #[device(unchecked)]
-pub unsafe fn read<U: Unsigned>(units: &[U], index: usize, words: usize) -> Key {
-    [cast(units[index * words]), if words > 1 { cast(units[index * words + 1]) } else { 0 }]
+pub unsafe fn read<U: Unit>(units: &[U], index: usize, words: usize) -> Key {
+    [units[index * words].to_word(), if words > 1 { units[index * words + 1].to_word() } else { 0 }]
 }
 
 /// # Safety
 /// As for [`read`].
 #[device(unchecked)]
-pub unsafe fn write<U: Unsigned>(units: &mut [U], index: usize, words: usize, key: Key) {
-    units[index * words] = cast(key[0]);
+pub unsafe fn write<U: Unit>(units: &mut [U], index: usize, words: usize, key: Key) {
+    units[index * words] = U::from_word(key[0]);
     if words > 1 {
-        units[index * words + 1] = cast(key[1]);
+        units[index * words + 1] = U::from_word(key[1]);
     }
 }

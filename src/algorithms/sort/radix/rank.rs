@@ -1,13 +1,15 @@
 //! Sorts one tile by one digit, in shared memory.
+//!
+//! That memory is made of atomics only for the speculative ranking. Every other access is plain, through `get_mut`.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Plan;
 use super::key::Key;
-use crate::algorithms::tile::{Items, MAX_ITEMS, load};
+use super::variant::RadixVariant;
+use crate::algorithms::tile::{Items, load};
 use crate::device;
-use crate::lang::intrinsics::pretend;
+use crate::device::MAX_ITEMS;
 use crate::lang::*;
 
 /// With so many equal digits in a subgroup, its atomics would queue for longer than votes take.
@@ -31,10 +33,10 @@ impl Ranks {
 
 /// How many keys with this digit come before this lane's, in this call and the earlier ones.
 #[device]
-fn rank_by_votes(counter: &mut u32, digit: usize, plan: Plan) -> u32 {
+fn rank_by_votes(counter: &mut u32, digit: usize, variant: RadixVariant) -> u32 {
     let mut peers = subgroup_ballot(true).words();
     #[unroll]
-    for bit in 0..plan.bits {
+    for bit in 0..variant.bits {
         let set = digit & 1 << bit != 0;
         let votes = subgroup_ballot(set).words();
         #[unroll]
@@ -43,7 +45,8 @@ fn rank_by_votes(counter: &mut u32, digit: usize, plan: Plan) -> u32 {
         }
     }
     let peers = Ballot::from_words(peers);
-    let (earlier, below) = (*counter, peers.count_below(lane_index()) as u32);
+    let earlier = *counter;
+    let below = peers.count_below(lane_index()) as u32;
     subgroup_barrier();
     if below == 0 {
         *counter = earlier.wrapping_add(peers.count() as u32);
@@ -60,16 +63,16 @@ fn rank_by_votes(counter: &mut u32, digit: usize, plan: Plan) -> u32 {
 /// `memory` must have room for a word of each element.
 #[device(unchecked)]
 pub unsafe fn arrange(
-    memory: &mut [u32],
+    memory: &mut [AtomicU32],
     own: Items<Key>,
     ranks: Ranks,
     (items, words): (usize, usize),
     mask: u32,
 ) -> (Items<u32>, u32) {
-    let exchange = |memory: &mut [u32], word: usize| {
+    let exchange = |memory: &mut [AtomicU32], word: usize| {
         #[unroll]
         for item in 0..items {
-            memory[ranks.get(item)] = own[item][word];
+            *memory[ranks.get(item)].get_mut() = own[item][word];
         }
     };
     exchange(memory, 0);
@@ -77,7 +80,8 @@ pub unsafe fn arrange(
         return ([0; _], 0);
     }
     barrier();
-    let passed = (load(items, |item| memory[item * group_size() + local_index()]), descents(memory, items, mask, 0));
+    let passed =
+        (load(items, |item| *memory[item * group_size() + local_index()].get_mut()), descents(memory, items, mask, 0));
     barrier();
     exchange(memory, 1);
     passed
@@ -93,37 +97,39 @@ pub unsafe fn arrange(
 /// `memory` must have room for a counter for each subgroup and digit.
 #[device(unchecked)]
 pub unsafe fn rank_tile(
-    memory: &mut [u32],
+    memory: &mut [AtomicU32],
     own: Items<Key>,
-    (plan, pass, speculative): (Plan, u32, bool),
+    (variant, pass, speculative): (RadixVariant, u32, bool),
     counted: impl Fn(u32),
 ) -> (Ranks, u32, u32) {
-    let (local, digits, subgroups) = (local_index(), plan.digits(), group_size() / subgroup_size());
-    let counter = |item: usize| subgroup_index() * digits + plan.digit(own[item], pass);
+    let local = local_index();
+    let digits = variant.digits();
+    let subgroups = group_size() / subgroup_size();
+    let counter = |item: usize| subgroup_index() * digits + variant.digit(own[item], pass);
     #[unroll]
     for step in 0..digits.div_ceil(subgroup_size()) {
         if digits >= subgroup_size() || lane_index() < digits {
-            memory[subgroup_index() * digits + step * subgroup_size() + lane_index()] = 0;
+            *memory[subgroup_index() * digits + step * subgroup_size() + lane_index()].get_mut() = 0;
         }
     }
     subgroup_barrier();
 
     let mut ranks = Ranks([0; MAX_ITEMS / 2]);
-    let by_atomic =
-        |memory: &[u32], item: usize| pretend::<&u32, &AtomicU32>(&memory[counter(item)]).fetch_add(1, Relaxed);
-    let by_votes =
-        |memory: &mut [u32], item: usize| rank_by_votes(&mut memory[counter(item)], plan.digit(own[item], pass), plan);
+    let by_atomic = |memory: &[AtomicU32], item: usize| memory[counter(item)].fetch_add(1, Relaxed);
+    let by_votes = |memory: &mut [AtomicU32], item: usize| {
+        rank_by_votes(memory[counter(item)].get_mut(), variant.digit(own[item], pass), variant)
+    };
     let first = if speculative { by_atomic(memory, 0) } else { by_votes(memory, 0) };
     ranks.add(0, first);
     if speculative && !subgroup_any(first >= CROWDED) {
         #[unroll]
-        for item in 1..plan.items {
+        for item in 1..variant.items {
             ranks.add(item, by_atomic(memory, item));
         }
     } else {
         subgroup_barrier();
         #[unroll]
-        for item in 1..plan.items {
+        for item in 1..variant.items {
             ranks.add(item, by_votes(memory, item));
         }
     }
@@ -134,7 +140,7 @@ pub unsafe fn rank_tile(
     if local < digits {
         #[unroll(16)]
         for subgroup in 0..subgroups {
-            count += memory[subgroup * digits + local];
+            count += *memory[subgroup * digits + local].get_mut();
         }
         counted(count);
     }
@@ -143,13 +149,13 @@ pub unsafe fn rank_tile(
         let mut start = in_tile;
         #[unroll(16)]
         for subgroup in 0..subgroups {
-            start += core::mem::replace(&mut memory[subgroup * digits + local], start);
+            start += core::mem::replace(memory[subgroup * digits + local].get_mut(), start);
         }
     }
     barrier();
     #[unroll]
-    for item in 0..plan.items {
-        ranks.add(item, memory[counter(item)]);
+    for item in 0..variant.items {
+        ranks.add(item, *memory[counter(item)].get_mut());
     }
     barrier();
     (ranks, count, in_tile)
@@ -161,12 +167,13 @@ pub unsafe fn rank_tile(
 /// # Safety
 /// `memory` must hold the tile.
 #[device(unchecked)]
-pub unsafe fn descents(memory: &[u32], items: usize, mask: u32, ties: u32) -> u32 {
+pub unsafe fn descents(memory: &mut [AtomicU32], items: usize, mask: u32, ties: u32) -> u32 {
     let first = local_index() * items;
-    let (mut earlier, mut descents) = (memory[first.saturating_sub(1)] & mask, 0);
+    let mut earlier = *memory[first.saturating_sub(1)].get_mut() & mask;
+    let mut descents = 0;
     #[unroll]
     for item in 0..items {
-        let word = memory[first + item] & mask;
+        let word = *memory[first + item].get_mut() & mask;
         descents |= if word == earlier { ties & 1 << item } else { u32::from(word < earlier) << item };
         earlier = word;
     }

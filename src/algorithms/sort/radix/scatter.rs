@@ -3,13 +3,16 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::key::{read, write};
+use super::key::{Unit, read, write};
 use super::rank::{arrange, descents, rank_tile};
-use super::{COUNT_BITS, Plan};
-use crate::algorithms::tile::{Items, MAX_ITEMS, for_each_inside, load, load_tile};
-use crate::lang::number::Unsigned;
+use super::variant::RadixVariant;
+use crate::algorithms::tile::{Items, for_each_inside, load, load_tile};
+use crate::device::MAX_ITEMS;
 use crate::lang::*;
 use crate::{device, kernel};
+
+/// A tile's status for a digit has a count in the low bits, and a state above them.
+pub const COUNT_BITS: u32 = 30;
 
 /// A status is stale, then has the tile's own count, then the place after its last key. Each pass
 /// ends with all of them in the last state, so states are numbered on from there and never cleared.
@@ -23,19 +26,21 @@ fn status(pass: u32, state: u32, count: u32) -> u32 {
 /// # Safety
 /// `statuses` must hold the tiles before this one, which must not be the first.
 #[device(unchecked)]
-unsafe fn look_back(statuses: &[AtomicU32], pass: u32, plan: Plan) -> u32 {
-    let (mut next, mut start) = (group_index(), 0);
+unsafe fn look_back(statuses: &[AtomicU32], pass: u32, variant: RadixVariant) -> u32 {
+    let mut next = group_index();
+    let mut start = 0;
     loop {
-        let seen = load(plan.look_back, |back| {
-            statuses[next.saturating_sub(back + 1) * plan.digits() + local_index()].load(Relaxed)
+        let seen = load(variant.look_back, |back| {
+            statuses[next.saturating_sub(back + 1) * variant.digits() + local_index()].load(Relaxed)
         });
         #[unroll]
-        for &status in &seen[..plan.look_back] {
+        for &status in &seen[..variant.look_back] {
             let state = (status >> COUNT_BITS).wrapping_sub(pass << 1) & 3;
             if state == 0 {
                 break;
             }
-            (next, start) = (next.saturating_sub(1), start + (status & ((1 << COUNT_BITS) - 1)));
+            next = next.saturating_sub(1);
+            start += status & ((1 << COUNT_BITS) - 1);
             if state == 2 {
                 return start;
             }
@@ -50,7 +55,7 @@ unsafe fn look_back(statuses: &[AtomicU32], pass: u32, plan: Plan) -> u32 {
 /// There must be one workgroup for each tile, with an invocation for each digit. The arrays must
 /// have as many elements as each other, and the counts must be those of `keys`.
 #[kernel(unchecked)]
-pub unsafe fn scatter<U: Unsigned>(
+pub unsafe fn scatter<U: Unit>(
     #[constant] keys: &[U],
     sorted_keys: &mut [U],
     #[constant] values: &[u32],
@@ -58,66 +63,76 @@ pub unsafe fn scatter<U: Unsigned>(
     pass: u32,
     counts: &[AtomicU32],
     #[constant] starts: &[usize],
-    #[specialize] plan: Plan,
+    #[specialize] variant: RadixVariant,
 ) {
-    let (local, tile, digits, items, words) =
-        (local_index(), group_index(), plan.digits(), plan.items, plan.format.words());
-    let (size, value_words) = (group_size() * items, plan.value_words);
-    let (base, len) = (tile * size, size.min(keys.len() / words - tile * size));
-    let memory = shared_uninit_slice::<u32>(size.max(group_size() / subgroup_size() * digits));
-    let statuses = &counts[if plan.single_pass { plan.passes() as usize * digits } else { 0 }..];
+    let local = local_index();
+    let tile = group_index();
+    let digits = variant.digits();
+    let items = variant.items;
+    let words = variant.format.words();
+    let size = group_size() * items;
+    let value_words = variant.value_words;
+    let base = tile * size;
+    let len = size.min(keys.len() / words - tile * size);
+    let memory = shared_uninit_slice::<AtomicU32>(size.max(group_size() / subgroup_size() * digits));
+    let statuses = &counts[if variant.single_pass { variant.passes() as usize * digits } else { 0 }..];
 
     // A subgroup takes consecutive keys. Padding is the greatest key, and so stays at the end.
     let source = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane_index();
-    let whole = |item: usize| plan.format.ordered(read(keys, base + source(item), words));
+    let whole = |item: usize| variant.format.ordered(read(keys, base + source(item), words));
     let padded = |item: usize| {
-        let key = plan.format.ordered(read(keys, base + source(item).min(len - 1), words));
+        let key = variant.format.ordered(read(keys, base + source(item).min(len - 1), words));
         if source(item) < len { key } else { [u32::MAX, if words > 1 { u32::MAX } else { 0 }] }
     };
     let (own, speculative) =
-        if len == size { (load(items, whole), plan.speculative) } else { (load(items, padded), false) };
+        if len == size { (load(items, whole), variant.speculative) } else { (load(items, padded), false) };
 
     let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
-    if plan.speculative && local == 0 {
+    if variant.speculative && local == 0 {
         is_spoilt.store(0, Relaxed);
     }
     let publish = |count: u32| {
-        if plan.single_pass && tile > 0 {
+        if variant.single_pass && tile > 0 {
             statuses[tile * digits + local].store(status(pass, 1, count), Relaxed);
         }
     };
-    let (ranks, count, in_tile) = rank_tile(memory, own, (plan, pass, speculative), publish);
-    let (mut lows, low_descents) = arrange(memory, own, ranks, (items, words), plan.known_bits(pass, 0));
+    let (ranks, count, in_tile) = rank_tile(memory, own, (variant, pass, speculative), publish);
+    let (mut lows, low_descents) = arrange(memory, own, ranks, (items, words), variant.known_bits(pass, 0));
     // Stable ranks leave the keys in order by all digits so far, and keys without values need no
     // more. The first pass has no order to keep.
     if speculative && pass > 0 {
         barrier();
-        if descents(memory, items, plan.known_bits(pass, words as u32 - 1), low_descents) != 0 {
+        if descents(memory, items, variant.known_bits(pass, words as u32 - 1), low_descents) != 0 {
             is_spoilt.store(1, Relaxed);
         }
     }
 
     // Where each digit starts in the output. Only the first tile of a look-back needs the totals.
     let mut start = 0;
-    if plan.single_pass && tile == 0 {
+    if variant.single_pass && tile == 0 {
         let total = if local < digits { counts[pass as usize * digits + local].load(Relaxed) } else { 0 };
         start = workgroup_exclusive_scan(total, 0, u32::wrapping_add);
     }
-    let (shifts, wide_shifts) = (shared_uninit_slice::<u32>(digits), shared_uninit_slice::<usize>(digits));
+    let shifts = shared_uninit_slice::<u32>(digits);
+    let wide_shifts = shared_uninit_slice::<usize>(digits);
     if local < digits {
-        if plan.single_pass {
+        if variant.single_pass {
             if tile > 0 {
-                start = look_back(statuses, pass, plan);
+                start = look_back(statuses, pass, variant);
             }
             statuses[tile * digits + local].store(status(pass, 2, start + count), Relaxed);
         }
-        let start = if plan.single_pass { start as usize } else { starts[local * group_count() + tile] };
-        if plan.wide { wide_shifts[local] = start - in_tile as usize } else { shifts[local] = start as u32 - in_tile }
+        let start = if variant.single_pass { start as usize } else { starts[local * group_count() + tile] };
+        if variant.wide {
+            wide_shifts[local] = start - in_tile as usize
+        } else {
+            shifts[local] = start as u32 - in_tile
+        }
     }
     barrier();
-    if plan.speculative && is_spoilt.load(Relaxed) != 0 {
+    if variant.speculative && is_spoilt.load(Relaxed) != 0 {
         let own = load(items, whole);
-        let (ranks, ..) = rank_tile(memory, own, (plan, pass, false), |_| ());
+        let (ranks, ..) = rank_tile(memory, own, (variant, pass, false), |_| ());
         (lows, _) = arrange(memory, own, ranks, (items, words), 0);
         barrier();
     }
@@ -126,18 +141,19 @@ pub unsafe fn scatter<U: Unsigned>(
     let get_value = |place: usize| read(values, base + place, value_words);
     let own_values = if value_words > 0 { load_tile(items, [len, size], source, get_value) } else { own };
     let place = |item: usize| item * group_size() + local;
-    let arranged = |memory: &[u32], lows: Items<u32>, words: usize, item: usize| {
-        if words > 1 { [lows[item], memory[place(item)]] } else { [memory[place(item)], 0] }
+    let arranged = |memory: &mut [AtomicU32], lows: Items<u32>, words: usize, item: usize| {
+        let last = *memory[place(item)].get_mut();
+        if words > 1 { [lows[item], last] } else { [last, 0] }
     };
     let target =
-        |digit: usize, place: usize| place + if plan.wide { wide_shifts[digit] } else { shifts[digit] as usize };
+        |digit: usize, place: usize| place + if variant.wide { wide_shifts[digit] } else { shifts[digit] as usize };
     // The values follow their keys' digits, four of which share a register.
     let mut own_digits = [0; MAX_ITEMS / 4];
     for_each_inside(items, [len, size], place, |item, place| {
         let key = arranged(memory, lows, words, item);
-        let digit = plan.digit(key, pass);
+        let digit = variant.digit(key, pass);
         own_digits[item / 4] |= (digit as u32) << (item % 4 * 8);
-        write(sorted_keys, target(digit, place), words, plan.format.restored(key));
+        write(sorted_keys, target(digit, place), words, variant.format.restored(key));
     });
     if value_words > 0 {
         barrier();

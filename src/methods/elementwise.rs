@@ -1,13 +1,7 @@
 //! Shapes, transfers, copies and updates in place.
 
-use crate::algorithms::{copy, elementwise};
-use crate::array::{Input, Node, download, download_to, upload};
-use crate::{Array, Device, DeviceType, Op, Readable, Result, Writable, op};
-
-fn take_fault(downloaded: &Input) -> Result<()> {
-    let array = if let Node::Region(region) = &*downloaded.0 { Some(region.storage.id) } else { None };
-    downloaded.device().take_fault(array)
-}
+use crate::algorithms::{copy, elementwise, transfer};
+use crate::{Array, Device, DeviceType, Op, Readable, Result, Writable};
 
 macro_rules! reading {
     ($example:ident) => {
@@ -36,12 +30,12 @@ macro_rules! reading {
         /// # Errors
         /// A fault of an earlier kernel, as [`Device::synchronize`].
         pub fn to_vec(&self) -> Result<Vec<T>> {
-            download(&self.input).and_then(|values| take_fault(&self.input).map(|()| values))
+            transfer::to_vec(&self.input)
         }
 
         /// [`to_vec`](Self::to_vec) into a slice with as many elements, which saves allocating one.
         pub fn copy_to_slice(&self, values: &mut [T]) -> Result<()> {
-            download_to(&self.input, values).and_then(|()| take_fault(&self.input))
+            transfer::copy_to_slice(&self.input, values)
         }
 
         /// The elements in a new dense array.
@@ -56,7 +50,8 @@ assert_eq!(a.transpose().collect()?.to_vec()?, [1, 3, 2, 4]);
 
         /// Writes the elements to an array or view of the same shape.
         #[doc = $example!("
-let (a, mut b) = (Array::from_slice(&device, &[1, 2])?, Array::zeros(&device, 3)?);
+let a = Array::from_slice(&device, &[1, 2])?;
+let mut b = Array::zeros(&device, 3)?;
 a.map(op!(|x| -x)).collect_into(&mut b.slice_mut(1..)?)?;
 assert_eq!(b.to_vec()?, [0, -1, -2]);
 ")]
@@ -69,15 +64,11 @@ assert_eq!(b.to_vec()?, [0, -1, -2]);
 
 on_readable!(reading);
 
-fn map_in_place<T: DeviceType>(own: &Input, change: Op<'_, (T,), T>) -> Result<()> {
-    elementwise::update(own, &Input::indices(own.device(), own.shape()), op!(|own: T, _: usize| (change)(own)))
-}
-
 macro_rules! writing {
     ($example:ident) => {
         /// Uploads as many values as there are elements, in row-major order.
         pub fn copy_from_slice(&mut self, values: &[T]) -> Result<()> {
-            upload(&self.input, values)
+            transfer::upload(&self.input, values)
         }
 
         /// Copies an array, a view or a [`Lazy`](crate::Lazy) of the same shape on the same device.
@@ -104,13 +95,14 @@ assert_eq!(a.to_vec()?, [1, 4, 9]);
 ")]
         #[doc(alias("mapv_inplace", "transform"))]
         pub fn map_in_place(&mut self, op: Op<'_, (T,), T>) -> Result<()> {
-            map_in_place(&self.input, op)
+            elementwise::apply(&self.input, op)
         }
 
         /// Replaces each element by the operator's result on it and the one at the same position in
         /// `other`. For more sources, `zip` them.
         #[doc = $example!("
-let (x, mut y) = (Array::from_slice(&device, &[1, 2])?, Array::from_slice(&device, &[10, 20])?);
+let x = Array::from_slice(&device, &[1, 2])?;
+let mut y = Array::from_slice(&device, &[10, 20])?;
 y.zip_map_in_place(&x, op!(|y, x| y + 3 * x))?;
 assert_eq!(y.to_vec()?, [13, 26]);
 ")]

@@ -4,10 +4,9 @@ use std::ops::{Bound, RangeBounds};
 
 use ka_core::error;
 
-use crate::array::layout::checked_len;
-use crate::array::{Input, Node};
-use crate::lang::intrinsics::{cast, wrapping_sum};
-use crate::{Array, Device, DeviceType, Integer, Lazy, Op, Readable, Result, View, ViewMut, op};
+use crate::algorithms::arithmetic::count_from;
+use crate::storage::{Input, checked_len};
+use crate::{Array, Device, DeviceType, Integer, Lazy, Op, Readable, Result, View, ViewMut};
 
 /// `$borrow` is how long the result borrows the elements: as long as `self`, or as `self` does.
 macro_rules! lazy {
@@ -24,13 +23,14 @@ assert_eq!(a.map(op!(|x| x as f32 / 2.0)).to_vec()?, [0.5, 1.0, 1.5]);
             where
                 $borrow: 'o,
             {
-                Lazy::new(Node::Map(self.input.clone(), op.operation).into())
+                Lazy::new(self.input.mapped(op.operation))
             }
 
             /// Pairs each element with the one at the same position in `other`, lazily. If the shapes
             /// differ, whatever uses the result returns an error.
             #[doc = $example!("
-let (a, b) = (Array::from_slice(&device, &[1, 2])?, Array::from_slice(&device, &[30, 40])?);
+let a = Array::from_slice(&device, &[1, 2])?;
+let b = Array::from_slice(&device, &[30, 40])?;
 assert_eq!(a.zip(&b).map(op!(|(a, b)| a * b)).sum()?, 110);
 ")]
             pub fn zip<$call, 'o, U: DeviceType>(&$call self, other: impl Readable<U, N> + 'o) -> Lazy<'o, (T, U), N>
@@ -83,7 +83,6 @@ assert_eq!(ka::Lazy::range(&device, 1..5)?.map(op!(|i: i32| i * i)).sum()?, 30);
             _ => return Err(error!(InvalidArgument, "a lazy range needs both ends: write `a..b` or `a..=b`")),
         };
         let len = checked_len(&[usize::try_from((end - wide(start)).max(0)).unwrap_or(usize::MAX)])?;
-        let indices = Lazy::<usize>::new(Input::indices(device, &[len]));
-        Ok(indices.map(op!(|index| wrapping_sum(start, cast::<usize, T>(index)))))
+        Ok(Lazy::<usize>::new(Input::indices(device, &[len])).map(count_from(start)))
     }
 }

@@ -1,10 +1,10 @@
 //! Moves elements between the host and a device. A view that is not dense goes through a dense copy.
 
-use ka_core::{ensure, error};
+use ka_core::ensure;
 
-use super::{Input, Node, Region};
-use crate::algorithms::copy;
-use crate::support::data::{decode_into, decode_over, encode_into};
+use super::copy;
+use crate::element::{decode_into, decode_over, encode_into, host_vec};
+use crate::storage::{Input, Node, Region};
 use crate::{DeviceType, Result};
 
 pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
@@ -22,29 +22,30 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
         return upload(&dense, values).and_then(|()| copy::copy::<T>(&dense, to));
     };
     region.storage.is_new.store(false, std::sync::atomic::Ordering::Relaxed);
-    let (bytes, size) = (values.len() as u64 * u64::from(ty.size), ty.size as usize);
+    let bytes = values.len() as u64 * u64::from(ty.size);
+    let size = ty.size as usize;
     let mut fill =
         |piece: &mut [u8]| encode_into(ty, values.split_off(..piece.len() / size).unwrap_or_default(), piece);
     to.device().backend().write(&region.storage.buffer, offset, bytes, size, &mut fill)
 }
 
-/// An empty vector with room for so many elements.
-pub fn host_vec<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let reserved = values.try_reserve_exact(len);
-    reserved.map_err(|_| error!(OutOfMemory, "the host has no room for {len} elements of {} bytes", size_of::<T>()))?;
-    Ok(values)
-}
-
 /// Waits for the elements. The caller decides whether to look for a fault.
 pub fn download<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
-    let (ty, mut values) = (T::__ty(), host_vec(from.len())?);
+    let ty = T::__ty();
+    let mut values = host_vec(from.len())?;
     read::<T>(from, &mut |piece| decode_into(ty, piece, &mut values))?;
     values.resize_with(from.len(), || T::__decode(ty, &[]));
     Ok(values)
 }
 
-pub fn download_to<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Result<()> {
+/// Waits for the elements, and returns any fault that this thread should see.
+pub fn to_vec<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
+    let values = download(from)?;
+    take_fault(from).map(|()| values)
+}
+
+/// The same into a slice.
+pub fn copy_to_slice<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Result<()> {
     ensure!(
         values.len() == from.len(),
         InvalidArgument,
@@ -56,7 +57,13 @@ pub fn download_to<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Result<
     let ty = T::__ty();
     read::<T>(from, &mut |piece| {
         decode_over(ty, piece, values.split_off_mut(..piece.len() / ty.size as usize).unwrap_or_default())
-    })
+    })?;
+    take_fault(from)
+}
+
+fn take_fault(downloaded: &Input) -> Result<()> {
+    let array = if let Node::Region(region) = &*downloaded.0 { Some(region.storage.id) } else { None };
+    downloaded.device().take_fault(array)
 }
 
 fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> {
@@ -64,7 +71,9 @@ fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> 
         Node::Region(region) if region.dense_offset().is_some() => from.clone(),
         _ => copy::collect::<T>(from)?,
     };
-    let (region, size) = (dense.region(), T::__ty().size);
-    let (offset, bytes) = (region.dense_offset().unwrap_or(0), from.len() as u64 * u64::from(size));
+    let region = dense.region();
+    let size = T::__ty().size;
+    let offset = region.dense_offset().unwrap_or(0);
+    let bytes = from.len() as u64 * u64::from(size);
     from.device().backend().read(&region.storage.buffer, offset, bytes, size as usize, take)
 }

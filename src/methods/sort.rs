@@ -72,7 +72,8 @@ assert_eq!(a.to_vec()?, [3, 2, 1]);
 
         /// Sorts these keys, and moves the value at each one's position with it.
         #[doc = $example!("
-let (mut keys, mut values) = (Array::from_slice(&device, &[2, 1, 2])?, Array::from_slice(&device, &['a', 'b', 'c'])?);
+let mut keys = Array::from_slice(&device, &[2, 1, 2])?;
+let mut values = Array::from_slice(&device, &['a', 'b', 'c'])?;
 keys.sort_pairs(&mut values)?;
 assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![1, 2, 2], vec!['b', 'a', 'c']));
 ")]
@@ -86,11 +87,16 @@ assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![1, 2, 2], vec!['b', 'a', 'c
 
         /// [`sort_pairs`](Self::sort_pairs) with the choices of [`sort_with`](Self::sort_with).
         #[doc = $example!("
-let (mut keys, mut values) = (Array::from_slice(&device, &[1u32, 2])?, Array::from_slice(&device, &[0.5f32, 1.5])?);
+let mut keys = Array::from_slice(&device, &[1u32, 2])?;
+let mut values = Array::from_slice(&device, &[0.5f32, 1.5])?;
 keys.sort_pairs_with(&mut values, ka::SortOptions::by(op!(|a, b| b.cmp(&a))))?;
 assert_eq!(values.to_vec()?, [1.5, 0.5]);
 ")]
-        pub fn sort_pairs_with<V: DeviceType>(&mut self, values: &mut impl Writable<V, N>, options: SortOptions<'_, T>) -> Result<()> {
+        pub fn sort_pairs_with<V: DeviceType>(
+            &mut self,
+            values: &mut impl Writable<V, N>,
+            options: SortOptions<'_, T>,
+        ) -> Result<()> {
             sort::sort_pairs::<T, V>(&self.input, &values.__output(), &options)
         }
     };

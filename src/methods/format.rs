@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::{Array, Input, Lazy, Readable, View, ViewMut, download};
-use crate::algorithms::copy::gather;
-use crate::{DeviceType, Result};
+use crate::algorithms::gather::gather;
+use crate::algorithms::transfer::download;
+use crate::storage::Input;
+use crate::{Array, DeviceType, Lazy, Readable, Result, View, ViewMut};
 
 /// With this many elements, long axes are shortened, unless the format has `#`.
 const MANY: usize = 500;

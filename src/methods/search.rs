@@ -3,14 +3,14 @@
 use std::cmp::Ordering;
 
 use crate::algorithms::search;
-use crate::algorithms::sort::natural_order;
 use crate::{Array, DeviceType, IndexType, Op, Readable, Result, SortKey, Writable};
 
 macro_rules! methods {
     ($example:ident) => {
         /// For each needle, how many of these sorted elements are less than it: the first place to insert it.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let sorted = Array::from_slice(&device, &[1, 2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2, 9])?;
 assert_eq!(sorted.lower_bound(&needles)?.to_vec()?, [1, 4]);
 ")]
         #[doc(alias("searchsortedfirst", "searchsorted"))]
@@ -18,12 +18,13 @@ assert_eq!(sorted.lower_bound(&needles)?.to_vec()?, [1, 4]);
         where
             T: SortKey,
         {
-            self.lower_bound_by(needles, natural_order())
+            self.lower_bound_by(needles, Op::total_order())
         }
 
         /// [`lower_bound`](Self::lower_bound) by a comparator, which takes an element and a needle.
         #[doc = $example!("
-let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let falling = Array::from_slice(&device, &[5u32, 2, 2, 1])?;
+let needles = Array::from_slice(&device, &[2u32])?;
 assert_eq!(falling.lower_bound_by(&needles, op!(|x, needle| needle.cmp(&x)))?.to_vec()?, [1]);
 ")]
         pub fn lower_bound_by<U: DeviceType, const M: usize>(
@@ -36,7 +37,8 @@ assert_eq!(falling.lower_bound_by(&needles, op!(|x, needle| needle.cmp(&x)))?.to
 
         /// [`lower_bound`](Self::lower_bound) among the elements' keys. The needles are keys.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1i32, -2, 2, 5])?, Array::from_slice(&device, &[2])?);
+let sorted = Array::from_slice(&device, &[1i32, -2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2])?;
 assert_eq!(sorted.lower_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [1]);
 ")]
         pub fn lower_bound_by_key<K: SortKey, const M: usize>(
@@ -49,7 +51,8 @@ assert_eq!(sorted.lower_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [1]
 
         /// Writes [`lower_bound`](Self::lower_bound) to an array or view, of `u64` for over 2³² elements.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let sorted = Array::from_slice(&device, &[1, 2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2, 9])?;
 let mut places = Array::<u32>::zeros(&device, 2)?;
 sorted.lower_bound_into(&needles, &mut places)?;
 assert_eq!(places.to_vec()?, [1, 4]);
@@ -62,12 +65,13 @@ assert_eq!(places.to_vec()?, [1, 4]);
         where
             T: SortKey,
         {
-            self.lower_bound_by_into(needles, natural_order(), out)
+            self.lower_bound_by_into(needles, Op::total_order(), out)
         }
 
         /// Writes [`lower_bound_by`](Self::lower_bound_by) to an array or view.
         #[doc = $example!("
-let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let falling = Array::from_slice(&device, &[5u32, 2, 2, 1])?;
+let needles = Array::from_slice(&device, &[2u32])?;
 let mut places = Array::<u32>::zeros(&device, 1)?;
 falling.lower_bound_by_into(&needles, op!(|x, needle| needle.cmp(&x)), &mut places)?;
 assert_eq!(places.to_vec()?, [1]);
@@ -83,7 +87,8 @@ assert_eq!(places.to_vec()?, [1]);
 
         /// For each needle, how many of these sorted elements are at most it: the last place to insert it.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let sorted = Array::from_slice(&device, &[1, 2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2, 9])?;
 assert_eq!(sorted.upper_bound(&needles)?.to_vec()?, [3, 4]);
 ")]
         #[doc(alias("searchsortedlast"))]
@@ -91,12 +96,13 @@ assert_eq!(sorted.upper_bound(&needles)?.to_vec()?, [3, 4]);
         where
             T: SortKey,
         {
-            self.upper_bound_by(needles, natural_order())
+            self.upper_bound_by(needles, Op::total_order())
         }
 
         /// [`upper_bound`](Self::upper_bound) by a comparator, which takes an element and a needle.
         #[doc = $example!("
-let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let falling = Array::from_slice(&device, &[5u32, 2, 2, 1])?;
+let needles = Array::from_slice(&device, &[2u32])?;
 assert_eq!(falling.upper_bound_by(&needles, op!(|x, needle| needle.cmp(&x)))?.to_vec()?, [3]);
 ")]
         pub fn upper_bound_by<U: DeviceType, const M: usize>(
@@ -109,7 +115,8 @@ assert_eq!(falling.upper_bound_by(&needles, op!(|x, needle| needle.cmp(&x)))?.to
 
         /// [`upper_bound`](Self::upper_bound) among the elements' keys. The needles are keys.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1i32, -2, 2, 5])?, Array::from_slice(&device, &[2])?);
+let sorted = Array::from_slice(&device, &[1i32, -2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2])?;
 assert_eq!(sorted.upper_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [3]);
 ")]
         pub fn upper_bound_by_key<K: SortKey, const M: usize>(
@@ -122,7 +129,8 @@ assert_eq!(sorted.upper_bound_by_key(&needles, op!(|x| x.abs()))?.to_vec()?, [3]
 
         /// Writes [`upper_bound`](Self::upper_bound) to an array or view, of `u64` for over 2³² elements.
         #[doc = $example!("
-let (sorted, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[2, 9])?);
+let sorted = Array::from_slice(&device, &[1, 2, 2, 5])?;
+let needles = Array::from_slice(&device, &[2, 9])?;
 let mut places = Array::<u32>::zeros(&device, 2)?;
 sorted.upper_bound_into(&needles, &mut places)?;
 assert_eq!(places.to_vec()?, [3, 4]);
@@ -135,12 +143,13 @@ assert_eq!(places.to_vec()?, [3, 4]);
         where
             T: SortKey,
         {
-            self.upper_bound_by_into(needles, natural_order(), out)
+            self.upper_bound_by_into(needles, Op::total_order(), out)
         }
 
         /// Writes [`upper_bound_by`](Self::upper_bound_by) to an array or view.
         #[doc = $example!("
-let (falling, needles) = (Array::from_slice(&device, &[5u32, 2, 2, 1])?, Array::from_slice(&device, &[2u32])?);
+let falling = Array::from_slice(&device, &[5u32, 2, 2, 1])?;
+let needles = Array::from_slice(&device, &[2u32])?;
 let mut places = Array::<u32>::zeros(&device, 1)?;
 falling.upper_bound_by_into(&needles, op!(|x, needle| needle.cmp(&x)), &mut places)?;
 assert_eq!(places.to_vec()?, [3]);

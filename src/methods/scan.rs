@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul};
 
-use crate::algorithms::reduce::{add, multiply};
+use crate::algorithms::arithmetic::{add, multiply};
 use crate::algorithms::scan::scan;
 use crate::{Array, DeviceType, Op, Result, ScanOptions, Writable};
 
@@ -63,7 +63,8 @@ assert_eq!(a.scan_axis(1, op!(|a, b| a + b))?.to_vec()?, [1, 2, 3, 1, 2, 3]);
 
         /// Any scan: with an initial value, exclusive, along an axis, or by a forced algorithm.
         #[doc = $example!("
-let (a, options) = (Array::full(&device, [3, 2], 1)?, ka::ScanOptions::new().axis(0).exclusive(7));
+let a = Array::full(&device, [3, 2], 1)?;
+let options = ka::ScanOptions::new().axis(0).exclusive(7);
 assert_eq!(a.scan_with(op!(|a, b| a + b), options)?.to_vec()?, [7, 7, 8, 8, 9, 9]);
 ")]
         pub fn scan_with(&self, op: Op<'_, (T, T), T>, options: ScanOptions<T>) -> Result<Array<T, N>> {
@@ -73,7 +74,8 @@ assert_eq!(a.scan_with(op!(|a, b| a + b), options)?.to_vec()?, [7, 7, 8, 8, 9, 9
 
         /// Writes [`scan_with`](Self::scan_with) to an array or view of the same shape.
         #[doc = $example!("
-let (a, mut out) = (Array::from_slice(&device, &[1, 2])?, Array::zeros(&device, 3)?);
+let a = Array::from_slice(&device, &[1, 2])?;
+let mut out = Array::zeros(&device, 3)?;
 a.scan_into(op!(|a, b| a + b), ka::ScanOptions::new(), &mut out.slice_mut(1..)?)?;
 assert_eq!(out.to_vec()?, [0, 1, 3]);
 ")]

@@ -1,148 +1,12 @@
-//! How values are laid out and encoded for a device.
+//! The layouts of the primitives, arrays, tuples and the enums of `core`.
 
-use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::sync::atomic;
 
-use ka_core::types::{self, Adt, Field, HostLayout, Layout, Nominal, Prim, Type, read_bits};
-use rayon::prelude::*;
+use ka_core::types::{self, Adt, Layout, Prim, Type, read_bits};
 
-/// A type that arrays can hold and kernels can take: integers to 64 bits, floats, `bool`, `char`,
-/// `Ordering`, and tuples, arrays, `Option`s and `Result`s of these.
-///
-/// For a struct or enum of your own, put [`#[device]`](macro@crate::device) above its
-/// `#[derive(Clone, Copy)]`. It cannot be implemented by hand.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a device type",
-    label = "a device cannot hold this",
-    note = "use numbers, `bool`, `char`, tuples, arrays and `Option`, or put `#[device]` above `#[derive(Clone, Copy)]` on your own struct or enum"
-)]
-pub trait DeviceType: Data + Copy + Send + Sync + 'static {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data + Copy + Send + Sync + 'static> DeviceType for T {}
-
-/// The names start with underscores because every `T: DeviceType` has them in scope.
-///
-/// # Safety
-/// A layout may be `pod` only if it is the host's, with no padding and no invalid bit pattern.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a device type",
-    label = "a device cannot hold this",
-    note = "use numbers, `bool`, `char`, tuples, arrays and `Option`, or put `#[device]` on your own struct or enum"
-)]
-pub unsafe trait Data: Sized + 'static {
-    fn __layout() -> Layout;
-    /// Writes to the start of `bytes`, which are zero.
-    fn __encode(&self, ty: Type, bytes: &mut [u8]);
-    /// Gives a valid value for any bytes.
-    fn __decode(ty: Type, bytes: &[u8]) -> Self;
-
-    fn __ty() -> Type {
-        types::register(TypeId::of::<Self>(), Self::__layout, |value, bytes| {
-            // SAFETY: the registry's users pass a pointer to a valid value of the registered type.
-            unsafe { &*value.cast::<Self>() }.__encode(Self::__ty(), bytes)
-        })
-    }
-
-    #[inline]
-    fn __encode_field(&self, field: Field, bytes: &mut [u8]) {
-        self.__encode(field.ty, &mut bytes[field.offset as usize..]);
-    }
-
-    #[inline]
-    fn __decode_field(field: Field, bytes: &[u8]) -> Self {
-        Self::__decode(field.ty, &bytes[field.offset as usize..])
-    }
-}
-
-/// A struct or enum that device code can build and take apart.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a device type",
-    label = "a device cannot build this",
-    note = "put `#[device]` on its definition"
-)]
-pub trait Described {
-    const ADT: &'static Adt;
-    fn variant(&self) -> usize;
-}
-
-/// A type that the user described, as opposed to one of `core`.
-pub trait UserType {}
-
-pub fn nominal<T: Described>() -> Nominal {
-    Nominal { adt: T::ADT, id: Some(typeid::of::<T>()) }
-}
-
-pub fn record<T>(nominal: Option<Nominal>, fields: &[Type], offsets: &[usize]) -> Layout {
-    Layout::record(nominal, fields, Some(HostLayout { size: size_of::<T>(), offsets }))
-}
-
-pub(crate) fn encode<T: Data>(value: &T) -> Vec<u8> {
-    encode_all(std::slice::from_ref(value))
-}
-
-pub(crate) fn encode_all<T: Data>(values: &[T]) -> Vec<u8> {
-    let ty = T::__ty();
-    let mut bytes = vec![0; values.len() * ty.size as usize];
-    encode_into(ty, values, &mut bytes);
-    bytes
-}
-
-/// One core cannot keep up with the bus to a GPU.
-fn copy_bytes(from: &[u8], to: &mut [u8]) {
-    const SHARE: usize = 512 << 10;
-    if to.len() < 2 * SHARE {
-        return to.copy_from_slice(from);
-    }
-    ka_cpu::in_pool(|| {
-        to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE)).for_each(|(to, from)| to.copy_from_slice(from))
-    });
-}
-
-/// `ty` is the type of `T`, and `bytes` has exactly the size of the values.
-pub(crate) fn encode_into<T: Data>(ty: Type, values: &[T], bytes: &mut [u8]) {
-    if ty.pod {
-        // SAFETY: a `pod` type has no padding, so all of its bytes are initialised.
-        copy_bytes(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }, bytes);
-    } else {
-        bytes.fill(0);
-        values
-            .iter()
-            .zip(bytes.chunks_exact_mut(ty.size.max(1) as usize))
-            .for_each(|(value, bytes)| value.__encode(ty, bytes));
-    }
-}
-
-/// Appends the values in `bytes`. `ty` is the type of `T`.
-pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) {
-    let size = ty.size.max(1) as usize;
-    if ty.pod {
-        let count = bytes.len() / size;
-        values.reserve(count);
-        // SAFETY: there is room for `count` more values, and any bytes are a valid `pod` value.
-        unsafe {
-            bytes.as_ptr().copy_to_nonoverlapping(values.as_mut_ptr_range().end.cast(), count * size_of::<T>());
-            values.set_len(values.len() + count);
-        }
-    } else {
-        values.extend(bytes.chunks_exact(size).map(|bytes| T::__decode(ty, bytes)));
-    }
-}
-
-/// The same over as many values as `bytes` has.
-pub(crate) fn decode_over<T: Data>(ty: Type, bytes: &[u8], values: &mut [T]) {
-    if ty.pod {
-        // SAFETY: a `pod` type has no padding, and any bytes are a valid value of it.
-        copy_bytes(bytes, unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) });
-    } else {
-        values
-            .iter_mut()
-            .zip(bytes.chunks_exact(ty.size.max(1) as usize))
-            .for_each(|(value, bytes)| *value = T::__decode(ty, bytes));
-    }
-}
+use super::{Data, Described, nominal, record};
 
 macro_rules! scalars {
     ($($ty:ident $prim:ident: |$value:ident| $bits:expr, |$raw:ident| $decoded:expr;)*) => {
@@ -155,7 +19,8 @@ macro_rules! scalars {
 
                 #[inline]
                 fn __encode(&self, _: Type, bytes: &mut [u8]) {
-                    let ($value, size) = (*self, Prim::$prim.bytes() as usize);
+                    let $value = *self;
+                    let size = Prim::$prim.bytes() as usize;
                     bytes[..size].copy_from_slice(&u64::to_le_bytes($bits)[..size]);
                 }
 
@@ -289,11 +154,13 @@ enums! {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::element::encode;
 
     #[test]
     fn any_bytes_decode_to_a_value_that_survives_a_round_trip() {
         type Mixed = (Option<bool>, char, [Result<u16, (u8, std::cmp::Ordering)>; 2], Option<Option<i64>>);
-        let (ty, mut rng) = (Mixed::__ty(), fastrand::Rng::with_seed(4));
+        let ty = Mixed::__ty();
+        let mut rng = fastrand::Rng::with_seed(4);
         for _ in 0..5000 {
             let bytes: Vec<u8> = (0..ty.size).map(|_| rng.u8(..) >> rng.u32(0..8)).collect();
             let value = Mixed::__decode(ty, &bytes);

@@ -24,7 +24,8 @@ assert_eq!(Array::from_slice(&device, &[1, 2, 3])?.sum()?, 6);
 
         /// Writes the [`sum`](Self::sum) to an array of one element, without waiting.
         #[doc = $example!("
-let (a, mut sums) = (Array::from_slice(&device, &[1, 2, 3])?, Array::zeros(&device, 2)?);
+let a = Array::from_slice(&device, &[1, 2, 3])?;
+let mut sums = Array::zeros(&device, 2)?;
 a.sum_into(&mut sums.slice_mut(1..)?)?;
 assert_eq!(sums.to_vec()?, [0, 6]);
 ")]
@@ -50,7 +51,8 @@ assert_eq!(a.sum_axis([0, 1])?.shape(), [1, 1]);
 
         /// Writes [`sum_axis`](Self::sum_axis) to an array or view.
         #[doc = $example!("
-let (a, mut sums) = (Array::full(&device, [2, 3], 1)?, Array::zeros(&device, [2, 1])?);
+let a = Array::full(&device, [2, 3], 1)?;
+let mut sums = Array::zeros(&device, [2, 1])?;
 a.sum_axis_into(1, &mut sums)?;
 assert_eq!(sums.to_vec()?, [3, 3]);
 ")]
@@ -95,7 +97,8 @@ assert_eq!(Array::from_slice(&device, &[1, 2, 3])?.reduce_from(10, op!(|a, b| a 
 
         /// Writes [`reduce_from`](Self::reduce_from) to an array of one element, without waiting.
         #[doc = $example!("
-let (a, mut greatest) = (Array::from_slice(&device, &[1, 5, 3])?, Array::zeros(&device, 1)?);
+let a = Array::from_slice(&device, &[1, 5, 3])?;
+let mut greatest = Array::zeros(&device, 1)?;
 a.reduce_into(i32::MIN, op!(|a, b| a.max(b)), &mut greatest)?;
 assert_eq!(greatest.to_vec()?, [5]);
 ")]
@@ -116,7 +119,8 @@ assert_eq!(a.reduce_axis(1, 0, op!(|a, b| i32::max(a, b)))?.to_vec()?, [9, 6]);
 
         /// Writes [`reduce_axis`](Self::reduce_axis) to an array or view.
         #[doc = $example!("
-let (a, mut out) = (Array::full(&device, [2, 3], 2)?, Array::zeros(&device, [1, 3])?);
+let a = Array::full(&device, [2, 3], 2)?;
+let mut out = Array::zeros(&device, [1, 3])?;
 a.reduce_axis_into(0, 5, op!(|a, b| a * b), &mut out)?;
 assert_eq!(out.to_vec()?, [20, 20, 20]);
 ")]

@@ -1,4 +1,5 @@
-//! The methods that arrays, views and lazy expressions have in common.
+//! The public methods that arrays, views and lazy expressions have in common. Each gives types to one call of an
+//! algorithm. No earlier layer calls them.
 //!
 //! Each file writes its methods once, in a macro that is applied to every type. The macro gets a
 //! macro for its examples, which only `Array` shows, so that each runs once.
@@ -41,7 +42,9 @@ macro_rules! on_readable {
     };
 }
 
+mod create;
 mod elementwise;
+mod format;
 mod lazy;
 mod reduce;
 mod scan;

@@ -9,10 +9,11 @@ use ka_core::ensure;
 use ka_core::types::Prim;
 
 use super::ScanAlgorithm;
-use super::tile::{MAX_SHARED_ELEMENT, after, is_large, load, words};
-use crate::lang::intrinsics::{from_words, word_of};
+use crate::algorithms::elementwise::zeros;
+use crate::algorithms::tile::{MAX_SHARED_ELEMENT, after, is_large, load, words};
 use crate::lang::*;
-use crate::{Array, Device, DeviceType, Result, device};
+use crate::storage::Input;
+use crate::{Device, DeviceType, Result, device};
 
 const MAX_WORDS: usize = MAX_SHARED_ELEMENT / 4;
 /// How many values a step of a fold from left to right fetches at once.
@@ -54,8 +55,9 @@ impl Chain {
         Ok(Self { single_pass, words: words::<T>(), windows, exact })
     }
 
-    pub fn statuses(self, device: &Device, tiles: usize) -> Result<Array<u64>> {
-        Array::zeros(device, if self.single_pass { tiles * self.words } else { 0 })
+    /// The empty statuses of so many tiles, as `u64`.
+    pub fn statuses(self, device: &Device, tiles: usize) -> Result<Input> {
+        zeros::<u64>(device, &[if self.single_pass { tiles * self.words } else { 0 }])
     }
 }
 
@@ -63,9 +65,10 @@ impl Chain {
 /// The statuses must have this tile's.
 #[device(unchecked)]
 unsafe fn publish<T: DeviceType>(chain: Chain, statuses: &[AtomicU64], tile: usize, state: u32, value: T) {
+    let words: [u32; MAX_WORDS] = to_words(value);
     #[unroll]
     for word in 0..chain.words {
-        statuses[tile * chain.words + word].store(u64::from(state) << 32 | u64::from(word_of(value, word)), Relaxed);
+        statuses[tile * chain.words + word].store(u64::from(state) << 32 | u64::from(words[word]), Relaxed);
     }
 }
 
@@ -75,11 +78,13 @@ unsafe fn publish<T: DeviceType>(chain: Chain, statuses: &[AtomicU64], tile: usi
 /// The statuses must have this tile's.
 #[device(unchecked)]
 unsafe fn peek<T: DeviceType>(chain: Chain, statuses: &[AtomicU64], tile: usize) -> (u32, T) {
-    let (mut state, mut words) = (AGGREGATE | PREFIX, [0; MAX_WORDS]);
+    let mut state = AGGREGATE | PREFIX;
+    let mut words = [0; MAX_WORDS];
     #[unroll]
     for (word, bits) in words[..chain.words].iter_mut().enumerate() {
         let status = statuses[tile * chain.words + word].load(Relaxed);
-        (state, *bits) = (state & (status >> 32) as u32, status as u32);
+        state &= (status >> 32) as u32;
+        *bits = status as u32;
     }
     (state, from_words(words))
 }
@@ -96,15 +101,18 @@ unsafe fn look_back<T: DeviceType>(
     [tile, earlier]: [usize; 2],
     combine: &impl Fn(T, T) -> T,
 ) -> T {
-    let (size, lane) = (subgroup_size(), lane_index());
+    let size = subgroup_size();
+    let lane = lane_index();
     // The oldest tile comes first. Lanes that reach past the row's first see that again.
     let read = |window: usize| peek::<T>(chain, statuses, tile - earlier.min((chain.windows - window) * size - lane));
     let none = chain.windows * size;
     let (seen, start) = loop {
-        let (seen, mut start) = (load(chain.windows, read), none);
+        let seen = load(chain.windows, read);
+        let mut start = none;
         #[unroll]
         for (window, &(state, _)) in seen[..chain.windows].iter().enumerate() {
-            let (stops, prefixes) = (subgroup_ballot(state != AGGREGATE), subgroup_ballot(state == PREFIX));
+            let stops = subgroup_ballot(state != AGGREGATE);
+            let prefixes = subgroup_ballot(state == PREFIX);
             if let Some(lane) = stops.last() {
                 start = if prefixes.contains(lane) { window * size + lane } else { none };
             }
@@ -162,7 +170,9 @@ pub unsafe fn before_tile<T: DeviceType>(
     total: Option<T>,
     combine: &impl Fn(T, T) -> T,
 ) -> Option<T> {
-    let (tile, [row, earlier], [_, tiles]) = (group_index(), group_position(), grid_shape());
+    let tile = group_index();
+    let [row, earlier] = group_position();
+    let [_, tiles] = grid_shape();
     if !chain.single_pass {
         return if earlier > 0 { Some(carries[tile - row - 1]) } else { init };
     }
@@ -193,7 +203,7 @@ pub unsafe fn before_tile<T: DeviceType>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel;
+    use crate::{Array, kernel};
 
     #[kernel]
     fn probe(statuses: &[AtomicU64], tile: usize, out: &mut [(u32, u32)], #[specialize] chain: Chain) {
@@ -218,7 +228,8 @@ mod tests {
                 let words = values.iter().flat_map(|&value| <[u32; 2]>::from(value));
                 let statuses: Vec<u64> =
                     states.zip(words).map(|(state, word)| u64::from(state) << 32 | u64::from(word)).collect();
-                let (mut statuses, mut out) = (Array::from_slice(&device, &statuses)?, Array::zeros(&device, size)?);
+                let mut statuses = Array::from_slice(&device, &statuses)?;
+                let mut out = Array::zeros(&device, size)?;
                 probe(&mut statuses, values.len(), &mut out, chain).workgroup(size).launch_groups(1)?;
                 assert_eq!(out.to_vec()?, vec![values[3..].iter().copied().reduce(compose).unwrap(); size]);
             }

@@ -3,8 +3,10 @@
 use ka_core::backend::{Description, DeviceKind};
 use ka_core::{ensure, error};
 
-use super::tile::MAX_ITEMS;
 use crate::Result;
+
+/// The most elements that an invocation holds.
+pub const MAX_ITEMS: usize = 64;
 
 /// The kinds of device that have values of their own, in the order of the table's columns.
 #[derive(Clone, Copy)]

@@ -60,7 +60,8 @@ impl Pass {
         let run = if commutes { tuning.reduce_run } else { tuning.ordered_run };
         let tiling = Tiling::for_words((tuning.reduce_items / run).max(1), run, words::<T>());
         let tiling = if commutes && !extents.is_aligned(tiling) { tiling.striped() } else { tiling };
-        let (batches, threads) = (len.div_ceil(tiling.items()), tuning.reduce_groups * tuning.reduce_group);
+        let batches = len.div_ceil(tiling.items());
+        let threads = tuning.reduce_groups * tuning.reduce_group;
         ensure!(
             !is_large::<T>() || forced.is_none_or(|shape| shape == ReduceShape::ByThread),
             Unsupported,
@@ -88,7 +89,8 @@ impl Pass {
             None if outer * inner > 1 => batches.next_power_of_two().min(size / columns),
             _ => size / columns,
         };
-        let (outputs, passes) = (size / (slices * columns), batches.div_ceil(slices));
+        let outputs = size / (slices * columns);
+        let passes = batches.div_ceil(slices);
         let chunks = match forced {
             None if passes > FREE_PASSES => tuning.reduce_groups / (outer.div_ceil(outputs) * inner.div_ceil(columns)),
             Some(ReduceShape::MultiGroup) => tuning.reduce_groups,

@@ -1,13 +1,13 @@
-//! A launch's arguments, without their Rust types.
+//! What a launch can be given. These types form one tree: an input can hold an operation, which can capture inputs.
 
 use std::sync::Arc;
 
 use ka_core::tree::Instance;
 use ka_core::types::Type;
 
-use crate::DeviceType;
-use crate::array::Input;
-use crate::support::data::encode;
+use super::{Layout, Region};
+use crate::element::encode;
+use crate::{Device, DeviceType};
 
 #[derive(Clone)]
 pub enum Argument {
@@ -29,6 +29,31 @@ pub enum Role {
 pub struct Operation {
     pub function: fn() -> Instance,
     pub captures: Arc<[Argument]>,
+}
+
+/// Anything that a kernel can read as an array.
+#[derive(Clone)]
+pub struct Input(pub Arc<Node>);
+
+pub enum Node {
+    Region(Region),
+    Map(Input, Operation),
+    /// The shapes are compared when it is used.
+    Zip(Input, Input),
+    /// The index that a layout gives to each position.
+    Indices(Device, Layout),
+}
+
+impl From<Region> for Input {
+    fn from(region: Region) -> Self {
+        Node::Region(region).into()
+    }
+}
+
+impl From<Node> for Input {
+    fn from(node: Node) -> Self {
+        Self(Arc::new(node))
+    }
 }
 
 impl Argument {

@@ -1,0 +1,53 @@
+//! The operators of sums, products and ranges. They wrap for integers, also in a build with overflow checks.
+
+use std::any::TypeId;
+use std::ops::{Add, Mul};
+
+use super::Integer;
+use super::operand::Combine;
+use crate::storage::Operation;
+use crate::{DeviceType, Op, op};
+
+/// Returns the operation of `$op` if `$id` is an integer type, which `$op` knows as `$int`. No trait of `core` has the
+/// wrapping methods, so each type gets an operator of its own.
+macro_rules! for_integer {
+    ($id:expr, $int:ident => $op:expr) => {
+        for_integer!($id, $int => $op, u8 u16 u32 u64 usize i8 i16 i32 i64 isize)
+    };
+    ($id:expr, $int:ident => $op:expr, $($ty:ty)*) => {{
+        $(if $id == TypeId::of::<$ty>() {
+            type $int = $ty;
+            return Some($op.operation);
+        })*
+        None
+    }};
+}
+
+fn wrapping_add(ty: TypeId) -> Option<Operation> {
+    for_integer!(ty, Int => op!(|a: Int, b: Int| a.wrapping_add(b)))
+}
+
+fn wrapping_mul(ty: TypeId) -> Option<Operation> {
+    for_integer!(ty, Int => op!(|a: Int, b: Int| a.wrapping_mul(b)))
+}
+
+fn wrapping_offset(ty: TypeId, start: i128) -> Option<Operation> {
+    for_integer!(ty, Int => {
+        let start = start as Int;
+        op!(|index: usize| start.wrapping_add(index as Int))
+    })
+}
+
+pub fn add<T: DeviceType + Add<Output = T>>() -> Combine<'static, T> {
+    wrapping_add(TypeId::of::<T>()).map_or_else(|| op!(|a: T, b: T| a + b), Op::new)
+}
+
+pub fn multiply<T: DeviceType + Mul<Output = T>>() -> Combine<'static, T> {
+    wrapping_mul(TypeId::of::<T>()).map_or_else(|| op!(|a: T, b: T| a * b), Op::new)
+}
+
+/// Gives the integer that is so many after `start`.
+pub fn count_from<T: Integer>(start: T) -> Op<'static, (usize,), T> {
+    let operation = start.try_into().ok().and_then(|start| wrapping_offset(TypeId::of::<T>(), start));
+    Op::new(operation.expect("an `Integer` is a primitive of up to 64 bits"))
+}

@@ -1,0 +1,154 @@
+//! The device that users hold.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use ka_core::backend::{Backend, Description, MemoryUsage};
+use ka_core::lock;
+use ka_core::signature::Signature;
+use parking_lot::ReentrantMutex;
+
+use super::DeviceInfo;
+use super::faults::Faults;
+use super::kernel::{Cache, Kernel};
+use super::profile::Profile;
+use super::tuning::Tuning;
+use crate::Result;
+
+/// A GPU, or the CPU. Work on it runs in the order of the calls, from any thread.
+///
+/// Clones are the same device. Opening the same GPU twice gives two devices, which share no arrays.
+#[derive(Clone)]
+pub struct Device(pub(super) Arc<Inner>);
+
+pub(super) struct Inner {
+    kernels: Cache,
+    pub faults: Mutex<Faults>,
+    /// Its holder queues launches with no other thread's in between. A `Launch` borrows nothing, so another thread
+    /// could otherwise change an array between two launches of an algorithm, which the second relies on to stay in
+    /// bounds. Algorithms call each other, so the holder takes it again.
+    pub turn: ReentrantMutex<()>,
+    tuning: Tuning,
+    pub profile: Option<Profile>,
+    backend: Arc<dyn Backend>,
+}
+
+impl Device {
+    pub(super) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
+        Ok(Self(Arc::new(Inner {
+            kernels: Cache::default(),
+            faults: Mutex::new(Faults::new(&*backend)?),
+            turn: ReentrantMutex::new(()),
+            tuning: Tuning::new(backend.description())?,
+            profile: Profile::new(backend.description()),
+            backend,
+        })))
+    }
+
+    /// The name of the GPU or CPU device.
+    pub fn name(&self) -> &str {
+        &self.description().name
+    }
+
+    /// Its limits and features.
+    pub fn info(&self) -> DeviceInfo {
+        DeviceInfo::new(None, self.description().clone(), None)
+    }
+
+    /// Waits for all work so far.
+    ///
+    /// # Errors
+    /// The first fault of a kernel since the last one was returned. The device stays usable.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend().wait(None)?;
+        self.take_fault(None)
+    }
+
+    /// Runs `work`, waits, and returns how long the device took for what `work` queued.
+    ///
+    /// Anything in `work` that waits, such as a download, counts too. So does compiling a kernel
+    /// after another has started: time a second call.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let mut work = Some(work);
+        let mut outcome = Ok(());
+        let elapsed = self.backend().time(&mut || outcome = work.take().map_or(Ok(()), |work| work()))?;
+        outcome.and_then(|()| self.take_fault(None)).map(|()| elapsed)
+    }
+
+    /// How much memory its arrays and its pool hold.
+    pub fn memory_usage(&self) -> MemoryUsage {
+        self.backend().memory_usage()
+    }
+
+    /// Gives back the memory that the pool keeps for reuse.
+    pub fn trim_memory(&self) -> Result<()> {
+        self.backend().trim()
+    }
+
+    /// How many kernels have been compiled for it, counting each variant.
+    pub fn compiled_kernels(&self) -> usize {
+        self.0.kernels.len()
+    }
+
+    /// Its name, in a message that has just named a different device.
+    pub(crate) fn beside(&self, other: &Self) -> String {
+        format!("{}{self}", if self.name() == other.name() { "another `Device` for " } else { "" })
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(crate) fn description(&self) -> &Description {
+        self.0.backend.description()
+    }
+
+    pub(crate) fn tuning(&self) -> &Tuning {
+        &self.0.tuning
+    }
+
+    /// Returns the fault that this thread should see now, after a download of `array` or a wait for everything.
+    pub(crate) fn take_fault(&self, array: Option<u64>) -> Result<()> {
+        lock(&self.0.faults).take(self.backend(), array)
+    }
+
+    /// The fault that this thread would get now, which stays to be taken.
+    pub(crate) fn peek_fault(&self) -> Result<()> {
+        lock(&self.0.faults).peek(self.backend())
+    }
+
+    /// The kernel for a signature, which is compiled on its first use.
+    pub(crate) fn kernel(&self, signature: Signature) -> Result<Arc<Kernel>> {
+        self.0.kernels.get(self.backend(), signature)
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let backend = &*self.backend;
+        if let Err(error) = backend.wait(None).and_then(|()| lock(&self.faults).take(backend, None)) {
+            log::error!("a device was dropped before any call returned this: {error}");
+        }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

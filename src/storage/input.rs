@@ -1,0 +1,135 @@
+//! What can be asked of an input, and the inputs that can be made from it.
+
+use std::convert::Infallible;
+use std::ops::Bound::{Excluded, Included};
+use std::ops::Range;
+
+use ka_core::ensure;
+
+use super::{Input, Layout, Node, Operation, Region, extent};
+use crate::{Device, Result};
+
+impl Input {
+    /// The row-major index of each position of a shape.
+    pub fn indices(device: &Device, shape: &[usize]) -> Self {
+        Node::Indices(device.clone(), Layout::dense(shape)).into()
+    }
+
+    /// The operation must take one of these elements.
+    pub fn mapped(&self, operation: Operation) -> Self {
+        Node::Map(self.clone(), operation).into()
+    }
+
+    pub fn zipped(&self, other: Self) -> Self {
+        Node::Zip(self.clone(), other).into()
+    }
+
+    pub fn enumerated(&self) -> Self {
+        Self::indices(self.device(), self.shape()).zipped(self.clone())
+    }
+
+    pub fn reversed(&self) -> Self {
+        let Ok(reversed) = self.rearranged(&|layout| Ok::<_, Infallible>(layout.reversed()));
+        reversed
+    }
+
+    /// Finds the mistakes of a `zip`, for callers that may launch nothing or rearrange its sides.
+    pub fn check(&self) -> Result<()> {
+        match &*self.0 {
+            Node::Map(inner, _) => inner.check(),
+            Node::Zip(a, b) => a.check_beside(b, "`zip`"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks both, and that they match as `user` needs.
+    pub fn check_beside(&self, other: &Self, user: &str) -> Result<()> {
+        let shapes = [self.shape(), other.shape()];
+        let devices = [self.device(), other.device()];
+        ensure!(
+            shapes[0] == shapes[1],
+            InvalidArgument,
+            "{user} needs equal shapes, but they are {:?} and {:?}",
+            shapes[0],
+            shapes[1]
+        );
+        ensure!(
+            devices[0] == devices[1],
+            InvalidArgument,
+            "{user} needs arrays on the same device, but they are on {} and {}",
+            devices[0],
+            devices[1].beside(devices[0])
+        );
+        self.check().and_then(|()| other.check())
+    }
+
+    /// Another view of the same elements. A lazy expression passes it on to its sources.
+    pub fn rearranged<E>(&self, change: &impl Fn(&Layout) -> Result<Layout, E>) -> Result<Self, E> {
+        Ok(match &*self.0 {
+            Node::Region(region) => region.with_layout(change(&region.layout)?).into(),
+            Node::Map(inner, operation) => Node::Map(inner.rearranged(change)?, operation.clone()).into(),
+            Node::Zip(a, b) => Node::Zip(a.rearranged(change)?, b.rearranged(change)?).into(),
+            Node::Indices(device, layout) => Node::Indices(device.clone(), change(layout)?).into(),
+        })
+    }
+
+    pub fn permuted(&self, axes: &[usize]) -> Result<Self> {
+        if axes.is_sorted() { Ok(self.clone()) } else { self.rearranged(&|layout| layout.permute(axes)) }
+    }
+
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        self.rearranged(&|layout| layout.reshape(shape))
+    }
+
+    /// A range of the elements in row-major order, at rank 1.
+    pub fn part(&self, range: Range<usize>) -> Result<Self> {
+        let ends = [(Included(range.start), Excluded(range.end))];
+        self.reshaped(&[self.len()])?.rearranged(&|layout| layout.slice(&ends))
+    }
+
+    /// The axes from the slowest in memory to the fastest, by the first source that has memory.
+    pub fn memory_order(&self) -> Vec<usize> {
+        self.first_region().map_or((0..self.shape().len()).collect(), |region| region.layout.top().memory_order())
+    }
+
+    fn first_region(&self) -> Option<&Region> {
+        match &*self.0 {
+            Node::Region(region) => Some(region),
+            Node::Map(inner, _) => inner.first_region(),
+            Node::Zip(a, b) => a.first_region().or_else(|| b.first_region()),
+            Node::Indices(..) => None,
+        }
+    }
+
+    pub fn extent(&self, axis: usize) -> Result<usize> {
+        extent(self.shape(), axis)
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        match &*self.0 {
+            Node::Region(region) => &region.layout.top().shape,
+            Node::Map(inner, _) | Node::Zip(inner, _) => inner.shape(),
+            Node::Indices(_, layout) => &layout.top().shape,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    pub fn device(&self) -> &Device {
+        match &*self.0 {
+            Node::Region(region) => region.device(),
+            Node::Map(inner, _) | Node::Zip(inner, _) => inner.device(),
+            Node::Indices(device, _) => device,
+        }
+    }
+
+    /// The memory of an array or view. Only a `Lazy` has none.
+    pub fn region(&self) -> &Region {
+        match &*self.0 {
+            Node::Region(region) => region,
+            _ => unreachable!("arrays and views are made from regions"),
+        }
+    }
+}
