@@ -4,10 +4,12 @@ use ka::prelude::*;
 use ka::{ScanAlgorithm, ScanOptions, SortKey, SortOptions};
 use rayon::prelude::*;
 
-use crate::bench::{Bench, Times, is_close, random};
+use crate::bench::{Bench, Times, is_close};
+use crate::keys::random;
 
 pub fn sum(bench: &Bench) -> Times {
-    let (keys, mut sum) = (bench.keys()?, Array::zeros(&bench.device, 1)?);
+    let keys = bench.keys()?;
+    let mut sum = Array::zeros(&bench.device, 1)?;
     let (ours, ()) = bench.time(|| keys.sum_into(&mut sum))?;
     let on_host = |keys: &mut Vec<u32>| keys.par_iter().copied().reduce(|| 0, u32::wrapping_add);
     bench.check(|| Ok(sum.to_vec()? == [on_host(&mut keys.to_vec()?)]))?;
@@ -15,7 +17,8 @@ pub fn sum(bench: &Bench) -> Times {
 }
 
 pub fn dot(bench: &Bench) -> Times {
-    let (x, mut dot) = (bench.floats([bench.len])?, Array::zeros(&bench.device, 1)?);
+    let x = bench.floats([bench.len])?;
+    let mut dot = Array::zeros(&bench.device, 1)?;
     let y = x.reversed().collect()?;
     let (ours, ()) = bench.time(|| x.zip(&y).map(op!(|(x, y)| x * y)).sum_into(&mut dot))?;
     let exact = || Ok(x.to_vec()?.par_iter().zip(&y.to_vec()?).map(|(x, y)| f64::from(x * y)).sum());
@@ -23,7 +26,8 @@ pub fn dot(bench: &Bench) -> Times {
 }
 
 pub fn reduce(bench: &Bench) -> Times {
-    let (keys, mut out) = (bench.keys()?, Array::zeros(&bench.device, 1)?);
+    let keys = bench.keys()?;
+    let mut out = Array::zeros(&bench.device, 1)?;
     let (ours, ()) = bench.time(|| keys.reduce_into(7, op!(|a, b| a ^ b), &mut out))?;
     bench.check(|| Ok(out.to_vec()? == [keys.to_vec()?.iter().fold(7, |a, b| a ^ b)])).map(|()| (ours, None))
 }
@@ -43,7 +47,8 @@ pub fn cumsum(bench: &Bench, forced: Option<ScanAlgorithm>) -> Times {
 
 pub fn cumsum_floats(bench: &Bench) -> Times {
     let x = bench.floats([bench.len])?;
-    let ((ours, sums), mut exact) = (bench.time(|| x.cumsum())?, 0.0);
+    let (ours, sums) = bench.time(|| x.cumsum())?;
+    let mut exact = 0.0;
     let is_right = |(&sum, &x): (&f32, &f32)| {
         exact += f64::from(x);
         is_close(sum, exact)
@@ -56,7 +61,8 @@ pub fn cumsum_floats(bench: &Bench) -> Times {
 
 /// The time includes the download of the length.
 pub fn filter(bench: &Bench, forced: Option<ScanAlgorithm>) -> Times {
-    let (keys, is_odd) = (bench.keys()?, op!(|key: u32| key % 2 == 1));
+    let keys = bench.keys()?;
+    let is_odd = op!(|key: u32| key % 2 == 1);
     let (ours, odd) = bench.time(|| {
         forced.map_or_else(|| keys.filter(is_odd.clone()), |forced| keys.filter_with(is_odd.clone(), forced))
     })?;
@@ -96,8 +102,10 @@ pub fn sort_sorted(bench: &Bench) -> Times {
 }
 
 pub fn sort_pairs(bench: &Bench) -> Times {
-    let (keys, indices) = (bench.keys()?, bench.indices()?.map(op!(|index| index as u32)));
-    let (mut sorted, mut values) = (keys.collect()?, indices.collect()?);
+    let keys = bench.keys()?;
+    let indices = bench.indices()?.map(op!(|index| index as u32));
+    let mut sorted = keys.collect()?;
+    let mut values = indices.collect()?;
     let ours = bench.median(|| {
         sorted.copy_from(&keys)?;
         values.copy_from(&indices)?;

@@ -42,7 +42,8 @@ pub fn scan(bench: &Bench, axis: usize) -> Times {
     let x = bench.floats(square(bench))?;
     let (ours, sums) = bench.time(|| x.scan_axis(axis, op!(|a, b| a + b)))?;
     bench.check(|| {
-        let (sums, mut is_right) = (sums.to_vec()?, true);
+        let sums = sums.to_vec()?;
+        let mut is_right = true;
         totals(&x.to_vec()?, x.shape(), &[axis], |index, exact| is_right &= is_close(sums[index], exact));
         Ok(is_right)
     })?;

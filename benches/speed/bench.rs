@@ -7,23 +7,13 @@ use ka::prelude::*;
 use ka::{DeviceKind, Lazy, Result};
 
 use crate::clock::FullClock;
+use crate::keys::random;
 
 const RUNS: usize = 15;
 const WARM_UP: Duration = Duration::from_millis(200);
 
 /// Our time, and the host's where that is the peer.
 pub type Times = Result<(f64, Option<f64>)>;
-
-/// The keys of `benches/cub.cu`.
-#[device]
-pub fn random(index: usize) -> u32 {
-    let mut x = index as u32;
-    for factor in [0x9e37_79b1, 0x85eb_ca6b, 0xc2b2_ae35] {
-        x = x.wrapping_mul(factor);
-        x ^= x >> 15;
-    }
-    x
-}
 
 pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
     // The first run compiles, and the next ones fill the pool and the caches.

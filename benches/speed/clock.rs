@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use ka::prelude::*;
 use ka::{Lazy, Result};
 
-use crate::bench::random;
+use crate::keys::random;
 
-/// How long the first probes run, and the longest wait for the clock.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
+/// How long the first probes run.
+const PROBING: Duration = Duration::from_secs(1);
+/// The longest wait for the clock.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// The time of some arithmetic at the full clock.
 #[derive(Clone, Copy)]
@@ -23,8 +25,9 @@ fn probe(device: &Device) -> Result<Duration> {
 
 impl FullClock {
     pub fn measure(device: &Device) -> Result<Self> {
-        let (mut best, start) = (probe(device)?, Instant::now());
-        while start.elapsed() < PATIENCE[0] {
+        let mut best = probe(device)?;
+        let start = Instant::now();
+        while start.elapsed() < PROBING {
             best = best.min(probe(device)?);
         }
         Ok(Self(best))
@@ -37,7 +40,7 @@ impl FullClock {
     /// Calls `measure` until the device is that fast both before and after.
     pub fn around(&self, device: &Device, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
         let start = Instant::now();
-        while start.elapsed() < PATIENCE[1] {
+        while start.elapsed() < PATIENCE {
             if self.holds(device)? {
                 let time = measure()?;
                 if self.holds(device)? {

@@ -20,7 +20,8 @@ fn saxpy(a: f32, #[constant] x: &[f32], y: &mut [f32]) {
 #[kernel(workgroup = [4, TILE])]
 fn transpose(#[constant] a: &NdSlice<f32, 2>, b: &mut NdSlice<f32, 2>) {
     let tile = shared::<[f32; TILE + 1], TILE>();
-    let ([down, across], [row, column]) = (group_position(), local_position());
+    let [down, across] = group_position();
+    let [row, column] = local_position();
     for step in 0..TILE / 4 {
         tile[4 * step + row][column] = a[[down * TILE + 4 * step + row, across * TILE + column]];
     }
@@ -31,7 +32,8 @@ fn transpose(#[constant] a: &NdSlice<f32, 2>, b: &mut NdSlice<f32, 2>) {
 }
 
 fn any_saxpy(bench: &Bench, run: impl Fn(f32, &Array<f32>, &mut Array<f32>) -> Result<()>) -> Times {
-    let (x, mut y) = (bench.floats([bench.len])?, Array::zeros(&bench.device, bench.len)?);
+    let x = bench.floats([bench.len])?;
+    let mut y = Array::zeros(&bench.device, bench.len)?;
     let (ours, ()) = bench.time(|| run(2.0, &x, &mut y))?;
     y.fill(1.0)?;
     run(2.0, &x, &mut y)?;
@@ -75,14 +77,17 @@ pub fn is_gathered<const N: usize, const M: usize>(
 
 pub fn transpose_kernel(bench: &Bench) -> Times {
     let side = bench.len.isqrt() / TILE * TILE;
-    let (a, mut b) = (bench.floats([side, side])?, Array::zeros(&bench.device, [side, side])?);
+    let a = bench.floats([side, side])?;
+    let mut b = Array::zeros(&bench.device, [side, side])?;
     let (ours, ()) = bench.time(|| transpose(&a, &mut b).launch_groups([side / TILE; 2]))?;
     bench.check(|| is_gathered(&b, &a, |i| i % side * side + i / side)).map(|()| (ours, None))
 }
 
 pub fn ray_tracer(bench: &Bench) -> Times {
-    let (shape, bodies) = ([600, 800], scene::bodies());
-    let (on_device, mut image) = (Array::from_slice(&bench.device, &bodies)?, Array::zeros(&bench.device, shape)?);
+    let shape = [600, 800];
+    let bodies = scene::bodies();
+    let on_device = Array::from_slice(&bench.device, &bodies)?;
+    let mut image = Array::zeros(&bench.device, shape)?;
     let (ours, ()) = bench.time(|| scene::render(&on_device, &mut image).launch(shape))?;
     let on_host =
         || (0..600 * 800).into_par_iter().map(|i| scene::pixel(&bodies, [i / 800, i % 800], shape)).collect::<Vec<_>>();

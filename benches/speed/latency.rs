@@ -3,6 +3,7 @@
 use ka::prelude::*;
 
 use crate::bench::{Bench, Times, median, wall};
+use crate::keys::random;
 
 #[kernel]
 fn increment(counts: &mut [u32]) {
@@ -11,7 +12,8 @@ fn increment(counts: &mut [u32]) {
 
 /// So many launches that each depend on the last, and then a wait.
 pub fn launches(bench: &Bench, count: u32) -> Times {
-    let (mut counts, mut expected) = (Array::zeros(&bench.device, 32)?, 0);
+    let mut counts = Array::zeros(&bench.device, 32)?;
+    let mut expected = 0;
     let mut run = || {
         expected += count;
         (0..count).try_for_each(|_| increment(&mut counts).launch(32)).and_then(|()| bench.device.synchronize())
@@ -22,7 +24,8 @@ pub fn launches(bench: &Bench, count: u32) -> Times {
 
 /// The peer is the device's time for the same sum, without its download.
 pub fn sum_wall(bench: &Bench) -> Times {
-    let (keys, mut sum) = (bench.keys()?, Array::zeros(&bench.device, 1)?);
+    let keys = bench.keys()?;
+    let mut sum = Array::zeros(&bench.device, 1)?;
     Ok((bench.median(|| wall(|| keys.sum()))?, Some(bench.time(|| keys.sum_into(&mut sum))?.0)))
 }
 
@@ -44,16 +47,18 @@ fn memcpy(from: &[u32]) -> ka::Result<f64> {
 }
 
 pub fn upload(bench: &Bench) -> Times {
-    let (host, mut array) = (bench.keys()?.to_vec()?, Array::zeros(&bench.device, bench.len)?);
+    let host = bench.keys()?.to_vec()?;
+    let mut array = Array::zeros(&bench.device, bench.len)?;
     let ours = median(|| wall(|| array.copy_from_slice(&host).and_then(|()| bench.device.synchronize())))?;
     bench.check(|| Ok(array.to_vec()? == host))?;
     Ok((ours, Some(memcpy(&host)?)))
 }
 
 pub fn download(bench: &Bench) -> Times {
-    let (keys, mut host) = (bench.keys()?, vec![0; bench.len]);
+    let keys = bench.keys()?;
+    let mut host = vec![0; bench.len];
     let ours = median(|| wall(|| keys.copy_to_slice(&mut host)))?;
-    bench.check(|| Ok(host.iter().enumerate().all(|(index, &key)| key == crate::bench::random(index))))?;
+    bench.check(|| Ok(host.iter().enumerate().all(|(index, &key)| key == random(index))))?;
     Ok((ours, Some(memcpy(&host)?)))
 }
 

@@ -9,6 +9,7 @@ mod axes;
 mod bench;
 mod clock;
 mod kernels;
+mod keys;
 mod latency;
 mod sweep;
 

@@ -32,7 +32,8 @@ const SEARCHES: &[(&str, &[Candidates])] = &[
 fn time(row: &str, kept: &str, candidate: &str) -> Result<Option<f64>, Box<dyn Error>> {
     let mut command = Command::new(std::env::current_exe()?);
     let output = command.args(["--no-verify", row]).env("KA_TUNING", format!("{kept},{candidate}")).output()?;
-    let (text, errors) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    let text = String::from_utf8(output.stdout)?;
+    let errors = String::from_utf8(output.stderr)?;
     let time = text.lines().nth(1).and_then(|line| line.split_whitespace().nth(1)?.parse().ok());
     print!("{row:<16} {:>9} {candidate}\n{errors}", time.map_or("refused".into(), |time: f64| format!("{time:.4}")));
     Ok(time)
@@ -53,11 +54,17 @@ pub fn run(words: &[String]) -> Result<(), Box<dyn Error>> {
                 .flat_map(|start| values.iter().map(move |value| format!("{start}{name}={value},")))
                 .collect()
         });
-        let mut best = (time(row, &kept, "")?.map_or(f64::INFINITY, |time| GAIN * time), "");
+        let mut time_to_beat = time(row, &kept, "")?.map_or(f64::INFINITY, |time| GAIN * time);
+        let mut best = "";
         for candidate in &candidates {
-            best = time(row, &kept, candidate)?.filter(|&time| time < best.0).map_or(best, |time| (time, candidate));
+            if let Some(time) = time(row, &kept, candidate)?
+                && time < time_to_beat
+            {
+                time_to_beat = time;
+                best = candidate;
+            }
         }
-        kept = format!("{kept},{}", best.1).trim_matches(',').into();
+        kept = format!("{kept},{best}").trim_matches(',').into();
     }
     println!("KA_TUNING={kept}");
     Ok(())
