@@ -24,7 +24,9 @@ struct Contract {
 #[device]
 fn normal(x: f64) -> f64 {
     let x = x.clamp(-8.0, 8.0);
-    let (mut sum, mut term, mut odd) = (x, x, 1.0);
+    let mut sum = x;
+    let mut term = x;
+    let mut odd = 1.0;
     while term.abs() > 1e-17 * sum.abs() {
         odd += 2.0;
         term *= x * x / odd;
@@ -52,7 +54,9 @@ pub(crate) fn run(device: &Device, count: usize) -> ka::Result<()> {
         strike: 100.0,
         years: 0.1 + 2.0 * rng.f64(),
     };
-    let (contracts, rate, volatility): (Vec<Contract>, _, _) = ((0..count).map(contract).collect(), 0.03, 0.25);
+    let contracts: Vec<Contract> = (0..count).map(contract).collect();
+    let rate = 0.03;
+    let volatility = 0.25;
 
     let prices =
         Array::from_slice(device, &contracts)?.map(op!(|contract| price(contract, rate, volatility))).collect()?;

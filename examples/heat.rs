@@ -26,7 +26,8 @@ pub(crate) fn run(device: &Device, side: usize, steps: usize, path: &Path) -> Re
     let mut plate = Array::full(device, [side, side], 0.01f32)?;
     plate.slice_mut((..1, ..))?.fill(1.0)?;
     plate.slice_mut([side / 2..side * 3 / 4, side / 4..side / 2])?.fill(1.0)?;
-    let (mut next, mut on_host) = (plate.collect()?, plate.to_vec()?);
+    let mut next = plate.collect()?;
+    let mut on_host = plate.to_vec()?;
 
     for step in 1..=steps {
         diffuse(&plate, &mut next.slice_mut([1..side - 1, 1..side - 1])?).launch([side - 2; 2])?;

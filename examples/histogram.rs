@@ -19,7 +19,8 @@ pub(crate) fn run(device: &Device, len: usize) -> ka::Result<()> {
     let mut expected = [0; 256];
     values.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
 
-    let (bytes, mut counts) = (Array::from_slice(device, &values)?, Array::<u32>::zeros(device, 256)?);
+    let bytes = Array::from_slice(device, &values)?;
+    let mut counts = Array::<u32>::zeros(device, 256)?;
     histogram(&bytes, &mut counts).launch_groups(bytes.len().div_ceil(256))?;
     assert_eq!(counts.to_vec()?, expected);
     println!("the first counts of {len} bytes on {device}: {:?}", &expected[..8]);

@@ -15,8 +15,10 @@ fn tiled(
     c: &mut NdSlice<f32, 2>,
     #[specialize] side: usize,
 ) {
-    let (left, right) = (shared_slice::<f32>(side * side), shared_slice::<f32>(side * side));
-    let ([row, column], [y, x]) = (global_position(), local_position());
+    let left = shared_slice::<f32>(side * side);
+    let right = shared_slice::<f32>(side * side);
+    let [row, column] = global_position();
+    let [y, x] = local_position();
     let mut sum = 0.0;
     for start in (0..a.shape()[1]).step_by(side) {
         left[y * side + x] = a.get([row, start + x]).copied().unwrap_or(0.0);

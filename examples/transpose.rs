@@ -15,7 +15,8 @@ fn naive<T: DeviceType>(#[constant] a: &NdSlice<T, 2>, b: &mut NdSlice<T, 2>) {
 fn tiled<T: DeviceType>(#[constant] a: &NdSlice<T, 2>, b: &mut NdSlice<T, 2>) {
     // The extra column puts each element of a column in another bank.
     let tile = shared::<[T; TILE + 1], TILE>();
-    let ([top, left], [first, column]) = (group_position().map(|group| group * TILE), local_position());
+    let [top, left] = group_position().map(|group| group * TILE);
+    let [first, column] = local_position();
     for row in (0..TILE / ROWS).map(|step| step * ROWS + first) {
         if let Some(&value) = a.get([top + row, left + column]) {
             tile[row][column] = value;

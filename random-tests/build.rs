@@ -49,8 +49,11 @@ impl Generator {
                 format!("({})", self.place(1))
             };
         }
-        let (ty, a, b) = (self.pick(&TYPES), self.value(depth - 1), self.value(depth - 1));
-        let (wide_a, wide_b) = (format!("({a} as {ty})"), format!("({b} as {ty})"));
+        let ty = self.pick(&TYPES);
+        let a = self.value(depth - 1);
+        let b = self.value(depth - 1);
+        let wide_a = format!("({a} as {ty})");
+        let wide_b = format!("({b} as {ty})");
         match self.rng.u32(..8) {
             0 | 1 => format!(
                 "({wide_a}.{}({wide_b}) as i32)",
@@ -92,7 +95,8 @@ impl Generator {
                 self.block(depth - 1)
             ),
             kind => {
-                let (label, passes) = (self.loops, format!("({} & 3)", self.value(0)));
+                let label = self.loops;
+                let passes = format!("({} & 3)", self.value(0));
                 self.loops += 1;
                 let body = self.block(depth - 1);
                 self.loops -= 1;
@@ -114,7 +118,8 @@ impl Generator {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-env-changed=KA_SEED");
     let seed = std::env::var("KA_SEED").map_or(Ok(1), |seed| seed.parse())?;
-    let (mut generator, mut source) = (Generator { rng: fastrand::Rng::with_seed(seed), loops: 0 }, String::new());
+    let mut generator = Generator { rng: fastrand::Rng::with_seed(seed), loops: 0 };
+    let mut source = String::new();
     for index in 0..PROGRAMS {
         writeln!(source, "#[device] fn program{index}(mut x: i32, mut y: i32) -> Outcome {{")?;
         writeln!(source, "let (mut z, mut short, mut long, mut maybe) = (5, [x, y, 1], [y; 11], Some(x));")?;

@@ -94,7 +94,9 @@ fn nearest(bodies: &[Body], origin: Vec3, direction: Vec3) -> Option<(f32, &Body
 pub fn pixel(bodies: &[Body], [row, column]: [usize; 2], [height, width]: [usize; 2]) -> [u8; 3] {
     let scale = 1.0 / height as f32;
     let mut direction = Vec3((column as f32 - width as f32 / 2.0) * scale, 0.35 - row as f32 * scale, 1.0).unit();
-    let (mut origin, mut colour, mut weight) = (Vec3(0.0, 0.6, -1.0), Vec3(0.0, 0.0, 0.0), 1.0);
+    let mut origin = Vec3(0.0, 0.6, -1.0);
+    let mut colour = Vec3(0.0, 0.0, 0.0);
+    let mut weight = 1.0;
     for _ in 0..BOUNCES {
         let Some((distance, body)) = nearest(bodies, origin, direction) else {
             colour = colour + Vec3(0.6, 0.75, 1.0) * (weight * (0.9 - direction.1 * 0.6));

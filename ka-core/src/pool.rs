@@ -14,8 +14,13 @@ const MAX_KEPT_BLOCKS: usize = 512;
 
 /// Free blocks, oldest first, and the account of all blocks.
 pub struct Pool<T> {
-    free: VecDeque<(u64, T)>,
+    free: VecDeque<Free<T>>,
     usage: MemoryUsage,
+}
+
+struct Free<T> {
+    size: u64,
+    block: T,
 }
 
 /// The size of the block for a request: at most 1/16 more, with room for an access of
@@ -44,7 +49,8 @@ impl<T> Pool<T> {
 
     /// The latest free block of this size.
     pub fn reuse(&mut self, size: u64) -> Option<T> {
-        let (_, block) = self.free.remove(self.free.iter().rposition(|block| block.0 == size)?)?;
+        let latest = self.free.iter().rposition(|free| free.size == size)?;
+        let Free { block, .. } = self.free.remove(latest)?;
         self.usage.pooled -= size;
         self.count_use(size);
         Some(block)
@@ -60,14 +66,14 @@ impl<T> Pool<T> {
     pub fn release(&mut self, size: u64, block: T) {
         self.usage.used -= size;
         self.usage.pooled += size;
-        self.free.push_back((size, block));
+        self.free.push_back(Free { size, block });
     }
 
     /// Removes the blocks that are not worth keeping, or with `all` every one.
     pub fn evict(&mut self, all: bool) -> Vec<T> {
         let mut evicted = Vec::new();
         while (all || self.usage.pooled > self.usage.peak.max(MIN_KEPT_BYTES) || self.free.len() > MAX_KEPT_BLOCKS)
-            && let Some((size, block)) = self.free.pop_front()
+            && let Some(Free { size, block }) = self.free.pop_front()
         {
             self.usage.pooled -= size;
             evicted.push(block);
@@ -82,7 +88,8 @@ mod tests {
 
     #[test]
     fn changing_sizes_keep_the_pool_bounded() {
-        let (mut pool, mut rng) = (Pool::default(), fastrand::Rng::with_seed(2));
+        let mut pool = Pool::default();
+        let mut rng = fastrand::Rng::with_seed(2);
         for _ in 0..10_000 {
             let bytes = rng.u64(..1 << 28) >> rng.u32(0..28);
             let size = block_size(bytes).unwrap();

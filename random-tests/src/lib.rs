@@ -19,7 +19,9 @@ fn random_programs_agree_with_the_host() -> ka::Result<()> {
     let mut number = || rng.i32(..) >> rng.u32(..32);
     let inputs: Vec<_> =
         (0..300).map(|_| (number(), number())).chain([(0, 0), (i32::MIN, -1), (i32::MAX, i32::MAX)]).collect();
-    for name in std::env::var("KA_TEST_DEVICES").unwrap_or("cpu vulkan".into()).split_whitespace() {
+    let names = std::env::var("KA_TEST_DEVICES").unwrap_or("cpu vulkan".into());
+    assert!(!names.trim().is_empty(), "KA_TEST_DEVICES names no device");
+    for name in names.split_whitespace() {
         let on_device = ka::Array::from_slice(&ka::Device::select(name)?, &inputs)?;
         for (index, (on_host, op)) in programs::all().into_iter().enumerate() {
             // A GPU has other instructions for values that are the same in all invocations.
