@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+
 const MAGIC: &[u8; 8] = b"ka-pipe1";
 /// Only files that end in this are ever removed.
 const EXTENSION: &str = "ka-pipeline";
@@ -36,10 +38,7 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 fn user_folder() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let under_home = if cfg!(target_vendor = "apple") { "Library/Caches" } else { ".cache" };
-    let own = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
-    Some(own.or_else(|| Some(variable("HOME")?.join(under_home)))?.join("kernel-abstractions"))
+    Some(choose_native_strategy().ok()?.cache_dir().join("kernel-abstractions"))
 }
 
 impl DiskCache {
@@ -70,7 +69,11 @@ impl Entry {
 
     pub fn load(&self) -> Option<Vec<u8>> {
         // Opening anything but a plain file could block.
-        let (file, mut bytes) = (self.path.is_file().then(|| File::open(&self.path))?.ok()?, Vec::new());
+        if !self.path.is_file() {
+            return None;
+        }
+        let file = File::open(&self.path).ok()?;
+        let mut bytes = Vec::new();
         (&file).take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
         // A folder that cannot be written still serves.
         let _ = file.set_modified(SystemTime::now());
@@ -80,8 +83,8 @@ impl Entry {
     pub fn store(&self, data: &[u8]) {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let unique = hash((std::process::id(), SystemTime::now(), COUNT.fetch_add(1, Ordering::Relaxed)));
-        let (folder, draft) =
-            (self.path.with_file_name(""), self.path.with_file_name(format!("{unique:016x}.{EXTENSION}")));
+        let folder = self.path.with_file_name("");
+        let draft = self.path.with_file_name(format!("{unique:016x}.{EXTENSION}"));
         let stored = fs::create_dir_all(&folder)
             .and_then(|()| fs::write(&draft, [&self.header(data), data].concat()))
             .and_then(|()| fs::rename(&draft, &self.path))
@@ -95,7 +98,8 @@ impl Entry {
 
 fn trim(folder: &Path, max_bytes: u64, max_files: usize) -> io::Result<()> {
     let describe = |entry: fs::DirEntry| {
-        let (path, metadata) = (entry.path(), entry.metadata().ok()?);
+        let path = entry.path();
+        let metadata = entry.metadata().ok()?;
         (path.extension()? == EXTENSION).then_some((metadata.modified().ok()?, metadata.len(), path))
     };
     let mut files: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
@@ -123,8 +127,10 @@ mod tests {
 
     #[test]
     fn only_a_whole_file_of_the_same_key_is_read() {
-        let (cache, mut rng) = (cache("fuzz"), fastrand::Rng::with_seed(6));
-        let (entry, data) = (cache.entry("code"), (0..200).map(|_| rng.u8(..)).collect::<Vec<_>>());
+        let cache = cache("fuzz");
+        let mut rng = fastrand::Rng::with_seed(6);
+        let entry = cache.entry("code");
+        let data = (0..200).map(|_| rng.u8(..)).collect::<Vec<_>>();
         entry.store(&data);
         assert_eq!(entry.load().as_ref(), Some(&data));
         let whole = fs::read(&entry.path).unwrap();
@@ -133,7 +139,8 @@ mod tests {
             let mut file = whole.clone();
             for _ in 0..rng.usize(1..4) {
                 let start = rng.usize(..=file.len());
-                let (end, added) = (rng.usize(start..=file.len().min(start + 300)), rng.usize(..3));
+                let end = rng.usize(start..=file.len().min(start + 300));
+                let added = rng.usize(..3);
                 file.splice(
                     start..if rng.bool() { end } else { end.min(start + added) },
                     (0..added).map(|_| rng.u8(..)),

@@ -1,12 +1,13 @@
-//! Makes the driver seem to fail, for tests. No real one fails on request.
+//! Makes the driver seem to fail or stall, for tests. No real one does so on request.
+//!
+//! Only the feature `inject` compiles this, and only the workspace's own tests switch that on.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock, TryLockError};
 
 use ash::prelude::VkResult;
 use ash::vk;
-
-use crate::lock;
+use ka_core::lock;
 
 thread_local! {
     static NEXT: Cell<Option<Arc<Injector>>> = const { Cell::new(None) };
@@ -28,11 +29,16 @@ struct State {
     memory_used: u64,
     memory_limit: Option<u64>,
     skips_barriers: bool,
+    submissions: u64,
 }
 
 /// Stands between one device and its driver.
 #[derive(Default)]
-pub struct Injector(Mutex<State>);
+pub struct Injector {
+    state: Mutex<State>,
+    /// It is locked for writing during a stall.
+    progress: RwLock<()>,
+}
 
 impl Injector {
     /// The injector of the next device that this thread opens.
@@ -44,23 +50,35 @@ impl Injector {
 
     /// Fails one call, after so many. Later ones succeed, as they may on a lost device.
     pub fn fail_after(&self, calls: u64, failure: Failure) {
-        lock(&self.0).failing = Some((calls, failure));
+        lock(&self.state).failing = Some((calls, failure));
     }
 
     /// Cancels the failure, and returns whether it was still to come.
     pub fn disarm(&self) -> bool {
-        lock(&self.0).failing.take().is_some()
+        lock(&self.state).failing.take().is_some()
     }
 
     /// Lets the device's buffers have at most so many more bytes than now, or any number.
     pub fn limit_memory(&self, more: Option<u64>) {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         state.memory_limit = more.map(|more| state.memory_used + more);
     }
 
     /// Leaves out every barrier between commands.
     pub fn skip_barriers(&self) {
-        lock(&self.0).skips_barriers = true;
+        lock(&self.state).skips_barriers = true;
+    }
+
+    /// Runs `work` while the device seems to finish nothing. The device must be idle at the start,
+    /// and `work` must not wait for it.
+    pub fn stall_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _stall = self.progress.write();
+        work()
+    }
+
+    /// How many batches have gone to the driver.
+    pub fn submissions(&self) -> u64 {
+        lock(&self.state).submissions
     }
 
     pub(crate) fn take_next() -> Option<Arc<Self>> {
@@ -68,7 +86,7 @@ impl Injector {
     }
 
     pub(crate) fn before_call(&self) -> VkResult<()> {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         match state.failing.take() {
             Some((0, Failure::OutOfDeviceMemory)) => return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY),
             Some((0, Failure::OutOfHostMemory)) => return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY),
@@ -78,14 +96,30 @@ impl Injector {
         Ok(())
     }
 
-    /// Counts a block as it comes or, if negative, goes. Returns whether all of them fit.
-    pub(crate) fn count_memory(&self, bytes: i64) -> bool {
-        let mut state = lock(&self.0);
-        state.memory_used = state.memory_used.wrapping_add_signed(bytes);
+    /// Counts a new block, and returns whether it fits. It is counted either way, until it is returned.
+    pub(crate) fn take_memory(&self, bytes: u64) -> bool {
+        let mut state = lock(&self.state);
+        state.memory_used += bytes;
         state.memory_limit.is_none_or(|limit| state.memory_used <= limit)
     }
 
+    pub(crate) fn return_memory(&self, bytes: u64) {
+        lock(&self.state).memory_used -= bytes;
+    }
+
+    pub(crate) fn count_submission(&self) {
+        lock(&self.state).submissions += 1;
+    }
+
+    pub(crate) fn is_stalled(&self) -> bool {
+        matches!(self.progress.try_read(), Err(TryLockError::WouldBlock))
+    }
+
+    pub(crate) fn wait_out_stall(&self) {
+        drop(self.progress.read());
+    }
+
     pub(crate) fn skips_barriers(&self) -> bool {
-        lock(&self.0).skips_barriers
+        lock(&self.state).skips_barriers
     }
 }

@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use ash::{ext, khr, vk};
 use ka_core::{Result, error};
 
-use crate::{failure, validation};
+use crate::error::failure;
+use crate::validation;
 
 pub struct Instance {
     pub raw: ash::Instance,
@@ -33,33 +34,42 @@ fn open() -> Result<Instance> {
     // SAFETY: this only queries the loader.
     let available = unsafe { entry.enumerate_instance_extension_properties(None) }
         .map_err(|result| failure("list Vulkan's extensions", result))?;
+    let has_labels = has_extension(&available, ext::debug_utils::NAME);
     // Without the portability extension and flag, the loader hides MoltenVK.
-    let [portable, has_labels] = [khr::portability_enumeration::NAME, ext::debug_utils::NAME]
-        .map(|name| has_extension(&available, name).then_some(name));
-    let validates = validation::enabled().then_some(ext::validation_features::NAME);
-    let extensions: Vec<_> = portable.into_iter().chain(has_labels).chain(validates).map(CStr::as_ptr).collect();
+    let is_portable = has_extension(&available, khr::portability_enumeration::NAME);
+    let wanted = [
+        is_portable.then_some(khr::portability_enumeration::NAME),
+        has_labels.then_some(ext::debug_utils::NAME),
+        validation::enabled().then_some(ext::validation_features::NAME),
+    ];
+    let extensions: Vec<_> = wanted.into_iter().flatten().map(CStr::as_ptr).collect();
     let application =
         vk::ApplicationInfo::default().engine_name(c"kernel-abstractions").api_version(vk::API_VERSION_1_3);
     let mut info =
         vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
-    if portable.is_some() {
+    if is_portable {
         info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
     }
-    let (layers, checks) = ([validation::LAYER.as_ptr()], [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+    let layers = [validation::LAYER.as_ptr()];
+    let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
     let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
     if validation::enabled() {
         info = info.enabled_layer_names(&layers).push_next(&mut features);
     }
     // SAFETY: `info` and all that it points to outlive the call.
     let raw = unsafe { entry.create_instance(&info, None) }.map_err(|result| match result {
-        vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
-            error!(NoDevice, "no Vulkan driver starts; install your GPU's. NVIDIA's also needs `libegl1` and the glvnd libraries, which containers often lack")
+        vk::Result::ERROR_INCOMPATIBLE_DRIVER => error!(
+            NoDevice,
+            "no Vulkan driver starts; install your GPU's. NVIDIA's also needs `libegl1` and the glvnd libraries, \
+             which containers often lack"
+        ),
+        vk::Result::ERROR_LAYER_NOT_PRESENT => {
+            error!(NoDevice, "KA_VALIDATE is set, but the Vulkan validation layer is not installed")
         }
-        vk::Result::ERROR_LAYER_NOT_PRESENT => error!(NoDevice, "KA_VALIDATE is set, but the Vulkan validation layer is not installed"),
         other => failure("start Vulkan", other),
     })?;
-    if validation::enabled() && has_labels.is_some() {
+    if validation::enabled() && has_labels {
         validation::listen(&entry, &raw)?;
     }
-    Ok(Instance { raw, has_labels: has_labels.is_some(), _entry: entry })
+    Ok(Instance { raw, has_labels, _entry: entry })
 }

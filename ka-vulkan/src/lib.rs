@@ -2,36 +2,43 @@
 //!
 //! One queue runs everything in order, with a barrier between commands and one timeline semaphore
 //! to wait on. No state is kept for a resource, and kernels reach buffers by address.
+//!
+//! The modules form layers, and each uses only its own and those above it in this table.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Finding devices | `error`, `validation`, `instance`, `features`, `target`, `adapter` |
+//! | Calling one | `inject`, `driver` |
+//! | Running work in order | `timeline`, `order`, `batch`, `queue`, `timer` |
+//! | Memory | `block`, `memory`, `transfer` |
+//! | Kernels | `cache`, `pipeline`, `launch` |
+//! | The back-end interface | `device` |
+//!
+//! Each type destroys the handles that it made, and keeps alive what they were made from. So
+//! everything can be dropped in any order, and only `Driver` knows who opened the Vulkan device.
 
 mod adapter;
+mod batch;
+mod block;
 mod cache;
-mod context;
 mod device;
+mod driver;
+mod error;
+mod features;
+#[cfg(feature = "inject")]
 mod inject;
 mod instance;
+mod launch;
 mod memory;
 mod order;
 mod pipeline;
 mod queue;
+mod target;
+mod timeline;
+mod timer;
 mod transfer;
 mod validation;
 
 pub use adapter::{Adapter, adapters};
+#[cfg(feature = "inject")]
 pub use inject::{Failure, Injector};
-
-use ash::vk;
-use ka_core::lock;
-use ka_core::{Error, error};
-
-/// The error for a failed call. `action` completes "cannot ...".
-fn failure(action: &str, result: vk::Result) -> Error {
-    match result {
-        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => error!(OutOfMemory, "cannot {action}: the device is out of memory"),
-        vk::Result::ERROR_OUT_OF_HOST_MEMORY => error!(OutOfMemory, "cannot {action}: the host is out of memory"),
-        vk::Result::ERROR_DEVICE_LOST => error!(
-            DeviceLost,
-            "cannot {action}: the device is lost, by a driver reset, a time limit or a bad unchecked index"
-        ),
-        other => error!(Internal, "cannot {action}: the Vulkan driver reports {other:?}"),
-    }
-}

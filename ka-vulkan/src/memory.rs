@@ -1,176 +1,133 @@
-//! Buffers and their pool.
+//! Hands out buffers, and keeps the blocks of dropped ones for reuse.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, Mutex};
 
-use ash::vk;
-use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
-use gpu_allocator::{AllocationError, MemoryLocation};
-use ka_core::backend::{BUFFER_ALIGN, Placement, Ticket};
-use ka_core::pool::block_size;
-use ka_core::{ErrorKind, Result, ensure, error};
+use ka_core::backend::{self, BUFFER_ALIGN, MemoryUsage, Placement, Ticket};
+use ka_core::pool::{Pool, block_size};
+use ka_core::{ErrorKind, Result, ensure, error, lock};
 
-use crate::context::Context;
-use crate::lock;
+use crate::block::{Allocator, Block};
+use crate::queue::Queue;
 
 /// Host blocks up to this size are kept for reuse. A thread holds one only while it waits.
 const ANSWER_BYTES: u64 = 4096;
 
-/// A Vulkan buffer with its memory.
-#[derive(Default)]
-pub struct Block {
-    pub raw: vk::Buffer,
-    pub address: u64,
-    size: u64,
-    allocation: Allocation,
-    /// All work that used it while it was last in use comes before this.
+pub struct Memory {
+    allocator: Arc<Allocator>,
+    pool: Mutex<Pool<FreeBlock>>,
+    /// Free host blocks of the smallest size, which carry results.
+    answers: Mutex<Vec<Block>>,
+    pub queue: Arc<Queue>,
+}
+
+struct FreeBlock {
+    block: Block,
+    /// All work that uses the block comes before this.
     released: Ticket,
 }
 
-/// A block that is in use.
+/// A block that is in use. It can be dropped while work that uses it is pending.
 pub struct Buffer {
-    pub block: Block,
+    pub block: ManuallyDrop<Block>,
     pub placement: Placement,
-    context: Arc<Context>,
+    memory: Arc<Memory>,
 }
 
 impl Buffer {
-    /// A pointer to `bytes` bytes of a host buffer. Host memory is always coherent.
-    pub fn mapped(&self, offset: u64, bytes: usize) -> Result<*mut u8> {
-        let start = self.block.allocation.mapped_ptr().filter(|_| offset + bytes as u64 <= self.block.size);
-        start
-            .map(|start| start.as_ptr().cast::<u8>().wrapping_add(offset as usize))
-            .ok_or_else(|| error!(Internal, "a buffer is not mapped where it is accessed"))
+    /// The buffer behind a handle of the back-end interface.
+    pub fn of(handle: &backend::Buffer) -> Result<&Self> {
+        handle.downcast_ref().ok_or_else(|| error!(Internal, "a buffer belongs to another back end"))
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let block = Block { released: self.context.recording.load(Relaxed), ..std::mem::take(&mut self.block) };
-        match self.placement {
-            Placement::Device => lock(&self.context.pool).release(block.size, block),
-            Placement::Host if block.size == ANSWER_BYTES => lock(&self.context.answers).push(block),
-            Placement::Host => self.context.retire(block),
-        }
+        // SAFETY: the field is not used again.
+        let block = unsafe { ManuallyDrop::take(&mut self.block) };
+        self.memory.release(block, self.placement);
     }
 }
 
-impl Context {
+impl Memory {
+    pub fn new(allocator: Arc<Allocator>, queue: Arc<Queue>) -> Self {
+        Self { allocator, pool: Mutex::default(), answers: Mutex::default(), queue }
+    }
+
+    pub fn usage(&self) -> MemoryUsage {
+        lock(&self.pool).usage()
+    }
+
     pub fn allocate(self: &Arc<Self>, bytes: u64, placement: Placement) -> Result<Buffer> {
-        self.ensure_alive()?;
-        let limit = self.limits.allocation_bytes;
+        self.queue.driver.ensure_alive()?;
+        let size = self.size_for(bytes, placement)?;
+        let reused = match placement {
+            Placement::Device => lock(&self.pool).reuse(size).map(|free| free.block),
+            Placement::Host if size == ANSWER_BYTES => lock(&self.answers).pop(),
+            Placement::Host => None,
+        };
+        let block = match reused {
+            Some(block) => block,
+            None => self.create(size, placement)?,
+        };
+        Ok(Buffer { block: ManuallyDrop::new(block), placement, memory: self.clone() })
+    }
+
+    /// The size of the block that serves a request.
+    fn size_for(&self, bytes: u64, placement: Placement) -> Result<u64> {
+        let driver = &self.queue.driver;
+        let limit = driver.limits.allocation_bytes;
         let size = block_size(bytes).unwrap_or(u64::MAX).min(limit / BUFFER_ALIGN * BUFFER_ALIGN);
         ensure!(
             size >= bytes,
             OutOfMemory,
             "cannot allocate {bytes} bytes: an array on {} has at most {limit}",
-            self.description.name
+            driver.description.name
         );
-        let (size, reused) = match placement {
-            Placement::Device => (size, lock(&self.pool).reuse(size)),
-            Placement::Host if size <= ANSWER_BYTES => (ANSWER_BYTES, lock(&self.answers).pop()),
-            Placement::Host => (size, None),
-        };
-        let block = match reused {
-            Some(block) => block,
-            None => {
-                self.evict(false);
-                let block = match self.create(size, placement) {
-                    Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                        self.evict(true);
-                        self.create(size, placement)?
-                    }
-                    other => other?,
-                };
-                if placement == Placement::Device {
-                    lock(&self.pool).count_new(size);
-                }
-                block
+        Ok(if placement == Placement::Host { size.max(ANSWER_BYTES) } else { size })
+    }
+
+    fn create(&self, size: u64, placement: Placement) -> Result<Block> {
+        self.evict(false);
+        let block = match self.allocator.create(size, placement) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.trim();
+                self.allocator.create(size, placement)?
             }
+            other => other?,
         };
-        Ok(Buffer { block, placement, context: self.clone() })
+        if placement == Placement::Device {
+            lock(&self.pool).count_new(size);
+        }
+        Ok(block)
     }
 
-    pub fn evict(&self, all: bool) {
-        let blocks = lock(&self.pool).evict(all);
-        blocks.into_iter().for_each(|block| self.retire(block));
-    }
-
-    /// Destroys a block once the device is done with it.
-    fn retire(&self, block: Block) {
-        self.destroy_after(block.released, |context| context.destroy(block));
-    }
-
-    pub fn create(&self, size: u64, placement: Placement) -> Result<Block> {
-        use vk::BufferUsageFlags as Usage;
-        let action = format!("allocate {size} bytes");
-        let info = vk::BufferCreateInfo::default()
-            .size(size)
-            .usage(Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-        // SAFETY: the size is not zero, and the device has buffer addresses enabled.
-        let raw = self.call(&action, |raw| unsafe { raw.create_buffer(&info, None) })?;
-        let mut block = Block { raw, size, ..Block::default() };
-        match self.bind(&mut block, placement, &action) {
-            Ok(()) => Ok(block),
-            Err(error) => {
-                self.destroy(block);
-                Err(error)
-            }
+    fn release(&self, block: Block, placement: Placement) {
+        let released = self.queue.recording();
+        match placement {
+            Placement::Device => lock(&self.pool).release(block.size, FreeBlock { block, released }),
+            Placement::Host if block.size == ANSWER_BYTES => lock(&self.answers).push(block),
+            Placement::Host => self.queue.drop_after(released, block),
         }
     }
 
-    fn bind(&self, block: &mut Block, placement: Placement, action: &str) -> Result<()> {
-        // SAFETY: the buffer is this device's.
-        let mut requirements = unsafe { self.raw.get_buffer_memory_requirements(block.raw) };
-        requirements.alignment = requirements.alignment.max(16 * BUFFER_ALIGN);
-        let location = if placement == Placement::Device { MemoryLocation::GpuOnly } else { MemoryLocation::GpuToCpu };
-        let request = AllocationCreateDesc {
-            name: "",
-            requirements,
-            location,
-            linear: true,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
-        };
-        let fits = self.injector.as_ref().is_none_or(|injector| injector.count_memory(block.size as i64));
-        let allocation = lock(&self.allocator)
-            .as_mut()
-            .filter(|_| fits)
-            .map_or(Err(AllocationError::OutOfMemory), |allocator| allocator.allocate(&request));
-        block.allocation = allocation.map_err(|cause| match cause {
-            AllocationError::OutOfMemory => {
-                error!(OutOfMemory, "cannot {action}: {} is out of memory", self.description.name)
-            }
-            other => error!(Internal, "cannot {action}: {other}"),
-        })?;
-        let is_coherent = block.allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_COHERENT);
-        // Vulkan promises a coherent type for every buffer, so nothing here ever flushes.
-        ensure!(
-            placement == Placement::Device || is_coherent,
-            Internal,
-            "cannot {action}: the host's memory is not coherent"
-        );
-        if let Some(start) = block.allocation.mapped_ptr().filter(|_| placement == Placement::Host) {
-            // SAFETY: the block is mapped and not yet shared. Zeroing lets it be viewed as bytes.
-            unsafe { start.cast::<u8>().write_bytes(0, block.size as usize) };
-        }
-        // SAFETY: the memory meets the buffer's requirements, and is freed only with it.
-        unsafe {
-            self.call(action, |raw| {
-                raw.bind_buffer_memory(block.raw, block.allocation.memory(), block.allocation.offset())
-            })?;
-            block.address =
-                self.raw.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(block.raw));
-        }
-        Ok(())
+    /// Gives all the pool's free blocks back to the driver.
+    pub fn trim(&self) {
+        self.evict(true);
     }
 
-    /// Destroys a block that no pending work uses.
-    pub fn destroy(&self, block: Block) {
-        self.injector.iter().for_each(|injector| _ = injector.count_memory(-(block.size as i64)));
-        // SAFETY: callers have waited for the block's last use, and this consumes it.
-        unsafe { self.raw.destroy_buffer(block.raw, None) };
-        if let Some(Err(cause)) = lock(&self.allocator).as_mut().map(|allocator| allocator.free(block.allocation)) {
-            log::error!("cannot free device memory: {cause}");
+    fn evict(&self, all: bool) {
+        // The pool is not locked while we wait for the device.
+        let evicted = lock(&self.pool).evict(all);
+        for free in evicted {
+            self.queue.drop_after(free.released, free.block);
         }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.queue.drop_at_end(std::mem::take(&mut self.pool));
+        self.queue.drop_at_end(std::mem::take(&mut self.answers));
     }
 }

@@ -40,7 +40,8 @@ impl Order {
     pub fn before(&mut self, next: Stage) -> Option<Barrier> {
         // The host is no link in the chain: the next command still follows the last one.
         let earlier = if next == Stage::Host { self.last } else { self.last.replace(next) }?;
-        let ((source, _, written), (destination, reads, writes)) = (earlier.scope(), next.scope());
+        let (source, _, written) = earlier.scope();
+        let (destination, reads, writes) = next.scope();
         let memory = vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(reads | writes);
         Some(Barrier { source, destination, memory })
     }
@@ -64,7 +65,9 @@ mod tests {
             (Stage::Transfer, Stages::TRANSFER, Access::TRANSFER_WRITE, Access::TRANSFER_READ),
             (Stage::Host, Stages::HOST, Access::empty(), Access::HOST_READ),
         ];
-        let (mut order, mut rng, mut unfinished) = (Order::default(), fastrand::Rng::with_seed(3), None);
+        let mut order = Order::default();
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut unfinished = None;
         for _ in 0..500 {
             let (stage, stages, writes, reads) = kinds[rng.usize(..3)];
             let found = order.before(stage).map(|Barrier { source, destination, memory }| {

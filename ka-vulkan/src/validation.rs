@@ -4,9 +4,9 @@ use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
 use ash::{ext, vk};
-use ka_core::{Result, error};
+use ka_core::{Result, error, lock};
 
-use crate::{failure, lock};
+use crate::error::failure;
 
 pub const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 

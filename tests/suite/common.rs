@@ -1,9 +1,12 @@
 //! The devices to test on, and checks that say where results differ.
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::io::Write;
 use std::process::{Command, Output};
+use std::sync::Mutex;
 
-use ka::{Device, ErrorKind};
+use ka::{Device, DeviceKind, ErrorKind};
 
 fn open(names: &str) -> Vec<Device> {
     names
@@ -17,6 +20,7 @@ fn open(names: &str) -> Vec<Device> {
 /// Fresh devices, so that no test sees another's fault. `KA_TEST_DEVICES` names others.
 pub fn devices() -> Vec<Device> {
     let devices = open(&std::env::var("KA_TEST_DEVICES").unwrap_or("cpu sanitize vulkan".into()));
+    assert!(!devices.is_empty(), "KA_TEST_DEVICES names no device");
     if let Ok(size) = std::env::var("KA_TEST_SUBGROUP") {
         assert!(
             devices.iter().all(|device| device.info().subgroup_size().to_string() == size),
@@ -26,23 +30,67 @@ pub fn devices() -> Vec<Device> {
     devices
 }
 
-/// Those, and the sanitizer posing as other hardware.
+/// Whether the user has chosen the devices, so that a test may find none that suits it.
+fn is_narrowed() -> bool {
+    std::env::var_os("KA_TEST_DEVICES").is_some()
+}
+
+/// Says that a device sits out some or all of the test. Where the user has chosen the devices, the line
+/// goes past the harness's capture, since the test may then pass without having run.
+fn report_skip(device: &Device, need: &str) {
+    static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let line = format!("skipped on {device}: {} needs {need}", std::thread::current().name().unwrap_or("a test"));
+    if !is_narrowed() {
+        eprintln!("{line}");
+    } else if REPORTED.lock().unwrap().insert(line.clone()) {
+        writeln!(std::io::stderr(), "{line}").unwrap();
+    }
+}
+
+/// The devices that have what a test needs. Of the default ones, at least one must.
+pub fn devices_with(need: &str, is_fit: impl Fn(&Device) -> bool) -> Vec<Device> {
+    let (fit, unfit): (Vec<_>, Vec<_>) = devices().into_iter().partition(is_fit);
+    unfit.iter().for_each(|device| report_skip(device, need));
+    assert!(!fit.is_empty() || is_narrowed(), "the test needs {need}, and found no such device");
+    fit
+}
+
+/// The devices but for the sanitizer, which takes too long over large inputs.
+pub fn fast_devices() -> Vec<Device> {
+    devices_with("a faster device than the sanitizer", |device| !is_sanitizer(device))
+}
+
+/// Whether a device can run one part of a test. The CPU device must, so that every part runs by default.
+pub fn offers(device: &Device, need: &str, is_offered: bool) -> bool {
+    if !is_offered {
+        assert!(device.info().kind() != DeviceKind::Cpu, "the CPU device lacks {need}");
+        report_skip(device, need);
+    }
+    is_offered
+}
+
+/// The devices to test, and the sanitizer posing as other hardware.
 pub fn all_poses() -> Vec<Device> {
-    let poses = "sanitize:nvidia sanitize:amd sanitize:intel sanitize:apple sanitize:minimal sanitize:subgroup=4 sanitize:subgroup=8 sanitize:subgroup=128";
-    devices().into_iter().chain(open(if std::env::var_os("KA_TEST_DEVICES").is_some() { "" } else { poses })).collect()
+    let poses = "sanitize:nvidia sanitize:amd sanitize:intel sanitize:apple sanitize:minimal \
+                 sanitize:subgroup=4 sanitize:subgroup=8 sanitize:subgroup=128";
+    devices().into_iter().chain(open(if is_narrowed() { "" } else { poses })).collect()
+}
+
+pub fn is_sanitizer(device: &Device) -> bool {
+    device.info().kind() == DeviceKind::Sanitizer
 }
 
 pub fn is_gpu(device: &Device) -> bool {
-    matches!(device.info().kind(), ka::DeviceKind::DiscreteGpu | ka::DeviceKind::IntegratedGpu)
+    matches!(device.info().kind(), DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu)
 }
 
 /// Whether a device without 64-bit types refused the work for that reason. If so, this says "skipped".
 pub fn needs_64_bits<T>(device: &Device, result: &ka::Result<T>) -> bool {
-    let refusal = result.as_ref().err().filter(|error| {
+    let is_refused = result.as_ref().is_err_and(|error| {
         let text = error.to_string();
         !device.info().has_int64() && (text.contains("shaderInt64") || text.contains("shaderFloat64"))
     });
-    refusal.inspect(|error| eprintln!("skipped on {device}: {error}")).is_some()
+    !offers(device, "64-bit types", !is_refused)
 }
 
 #[track_caller]
@@ -69,20 +117,28 @@ pub fn marked(file: &str, source: &str, mark: &str) -> String {
     )
 }
 
+/// Whether this is a process that [`in_child`] started.
+pub fn is_child() -> bool {
+    std::env::var_os("KA_TEST_CHILD").is_some()
+}
+
 /// Runs the calling test again in a process of its own. There, this returns `None`.
 pub fn in_child(variables: &[(&str, &str)]) -> Option<Output> {
-    let test = std::thread::current().name()?.to_owned();
-    std::env::var_os("KA_TEST_CHILD").is_none().then(|| {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        let output = command
-            .args(["--exact", &test, "--nocapture"])
-            .env("KA_TEST_CHILD", "1")
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        output
-    })
+    if is_child() {
+        return None;
+    }
+    let thread = std::thread::current();
+    let test = thread.name().expect("the harness names a test's thread");
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", test, "--include-ignored", "--nocapture"])
+        .env("KA_TEST_CHILD", "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    // A name that matches no test would succeed too.
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "the child did not run `{test}`");
+    Some(output)
 }
 
 pub fn scratch_folder(name: &str) -> std::path::PathBuf {

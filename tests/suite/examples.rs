@@ -29,16 +29,15 @@ mod transpose;
 use std::error::Error;
 use std::fs;
 
-use crate::common::{devices, in_child, scratch_folder};
+use crate::common::{devices, in_child, offers, scratch_folder};
 
 #[test]
 fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
     let folder = scratch_folder("examples");
     missing_barrier::main()?;
     for device in devices() {
-        match device.info().has_float64() {
-            true => black_scholes::run(&device, 1000)?,
-            false => eprintln!("skipped black_scholes: {device} has no f64"),
+        if offers(&device, "f64 for black_scholes", device.info().has_float64()) {
+            black_scholes::run(&device, 1000)?;
         }
         copy::run(&device)?;
         heat::run(&device, 40, 30, &folder.join("heat.png"))?;
@@ -65,8 +64,10 @@ fn the_quickstart_falls_back_to_the_cpu_and_vulkan_does_not() -> ka::Result<()> 
 
 #[test]
 fn sort_npy_sorts_a_file_or_names_what_is_wrong() -> Result<(), Box<dyn Error>> {
-    let (folder, device) = (scratch_folder("npy"), &devices()[0]);
-    let (input, output) = (folder.join("in.npy"), folder.join("out.npy"));
+    let folder = scratch_folder("npy");
+    let device = &devices()[0];
+    let input = folder.join("in.npy");
+    let output = folder.join("out.npy");
     npyz::to_file_1d(&input, [7i32, -2, i32::MAX, 4])?;
     let whole = fs::read(&input)?;
     let as_text = whole.iter().map(|&byte| if byte == b'i' { b'S' } else { byte }).collect::<Vec<_>>();

@@ -119,7 +119,8 @@ fn a_fault_skips_no_barrier_and_ends_every_loop() -> Result<()> {
 #[test]
 fn a_fault_reaches_its_own_thread_whoever_waits_first() -> Result<()> {
     for device in devices() {
-        let (mut faulty, fine) = (Array::zeros(&device, 1)?, Array::full(&device, 1, 5)?);
+        let mut faulty = Array::zeros(&device, 1)?;
+        let fine = Array::full(&device, 1, 5)?;
         write_ones(&mut faulty).launch(2)?;
         std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -173,7 +174,8 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
         }
         return Ok(());
     };
-    let (out, err) = (String::from_utf8_lossy(&child.stdout), String::from_utf8_lossy(&child.stderr));
+    let out = String::from_utf8_lossy(&child.stdout);
+    let err = String::from_utf8_lossy(&child.stderr);
     assert!(
         out.contains("value 000 is Some(1.50)\n") && out.contains("value 001 is None\n") && err.contains("i + 41 = 42"),
         "{err}"

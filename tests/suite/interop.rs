@@ -7,11 +7,13 @@ use crate::common::{assert_error, devices};
 
 fn prints_like_ndarray<const N: usize>(device: &Device, shape: [usize; N]) -> Result<()> {
     let values: Vec<f64> = (0..shape.iter().product()).map(|index: usize| index as f64 / 8.0).collect();
-    let (array, theirs) =
-        (Array::from_slice(device, &values)?, ndarray::ArrayD::from_shape_vec(&shape[..], values).unwrap());
-    let (ours, theirs) = (array.reshape(shape)?.transpose(), theirs.t());
+    let array = Array::from_slice(device, &values)?;
+    let theirs = ndarray::ArrayD::from_shape_vec(&shape[..], values).unwrap();
+    let ours = array.reshape(shape)?.transpose();
+    let theirs = theirs.t();
     assert_eq!(format!("{ours} {ours:7.2} {ours:#}"), format!("{theirs} {theirs:7.2} {theirs:#}"));
-    let (elements, shape) = (format!("{theirs:?}").split(", shape").next().unwrap().to_owned(), ours.shape());
+    let elements = format!("{theirs:?}").split(", shape").next().unwrap().to_owned();
+    let shape = ours.shape();
     assert_eq!(format!("{ours:?}"), format!("{elements}, shape={shape:?}, device={device}"));
     Ok(())
 }
@@ -79,7 +81,8 @@ fn ndarrays_go_both_ways_in_any_memory_order() -> Result<()> {
 #[allow(unused_macros, reason = "only the optional features use it")]
 macro_rules! agree {
     ($tolerance:expr, |$input:pat_param| $body:expr) => {{
-        let (mut rng, on_host) = (fastrand::Rng::with_seed(91), |$input: [f32; 4]| $body);
+        let mut rng = fastrand::Rng::with_seed(91);
+        let on_host = |$input: [f32; 4]| $body;
         let inputs: Vec<[f32; 4]> = (0..200).map(|_| [(); 4].map(|()| rng.f32() * 6.0 - 3.0)).collect();
         for device in devices() {
             let found = Array::from_slice(&device, &inputs)?.map(op!(|$input| $body)).to_vec()?;
@@ -87,7 +90,8 @@ macro_rules! agree {
                 let numbers = |text: String| -> Vec<f64> {
                     text.split(|c: char| "[](), ".contains(c)).filter_map(|word| word.parse().ok()).collect()
                 };
-                let (found, expected) = (numbers(format!("{found:?}")), numbers(format!("{:?}", on_host(input))));
+                let found = numbers(format!("{found:?}"));
+                let expected = numbers(format!("{:?}", on_host(input)));
                 let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= $tolerance * b.abs().max(1.0);
                 assert!(
                     !found.is_empty() && found.iter().zip(&expected).all(is_close),
@@ -105,7 +109,8 @@ fn complex_numbers_compute_as_on_the_host() -> Result<()> {
     {
         use num_complex::{Complex, Complex32};
         agree!(0.0, |[a, b, c, d]| {
-            let (mut z, w) = (Complex::new(a, b), Complex32 { re: c, im: d });
+            let mut z = Complex::new(a, b);
+            let w = Complex32 { re: c, im: d };
             z *= w - 1.0;
             z += Complex::i() * a;
             (
@@ -118,7 +123,8 @@ fn complex_numbers_compute_as_on_the_host() -> Result<()> {
             )
         });
         agree!(2e-6, |[a, b, c, d]| {
-            let (z, w) = (Complex32::new(a, b), Complex32::new(c, d));
+            let z = Complex32::new(a, b);
+            let w = Complex32::new(c, d);
             (
                 z / w,
                 a / w,
@@ -147,14 +153,14 @@ fn glams_types_compute_as_on_the_host() -> Result<()> {
     {
         use glam::{IVec3, Mat2, Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec4};
         agree!(if cfg!(target_arch = "x86_64") { 0.0 } else { 1e-5 }, |[a, b, c, d]| {
-            let (mut u, v) = (Vec3::new(a, b, c), Vec4::from_array([d, c, b, a]));
+            let mut u = Vec3::new(a, b, c);
+            let v = Vec4::from_array([d, c, b, a]);
             u += 2.0 * Vec3::X - Vec3::splat(d);
             u.y *= v[(a > 0.0) as usize];
-            let (m, q) = (Mat4::from_cols(v, -v.abs(), v * v, Vec4::W), Quat::from_xyzw(a, b, c, d));
-            let (cell, n) = (
-                u.floor().as_ivec3().clamp(IVec3::splat(-2), IVec3::ONE),
-                Mat3::from_cols(u, Vec3::Y, u.cross(Vec3::ONE)),
-            );
+            let m = Mat4::from_cols(v, -v.abs(), v * v, Vec4::W);
+            let q = Quat::from_xyzw(a, b, c, d);
+            let cell = u.floor().as_ivec3().clamp(IVec3::splat(-2), IVec3::ONE);
+            let n = Mat3::from_cols(u, Vec3::Y, u.cross(Vec3::ONE));
             (
                 (
                     u.dot(u),
@@ -180,7 +186,8 @@ fn glams_types_compute_as_on_the_host() -> Result<()> {
             )
         });
         agree!(1e-6, |[a, b, c, d]| {
-            let (u, v) = (Vec3::new(a, b, c), Vec4::new(a, b, c, d));
+            let u = Vec3::new(a, b, c);
+            let v = Vec4::new(a, b, c, d);
             (
                 u.length(),
                 u.normalize(),

@@ -53,7 +53,8 @@ fn number<const N: usize>(out: &mut NdSlice<u32, N>) {
 }
 
 fn check_indices<const N: usize>(device: &Device, shape: [usize; N], group: [usize; N]) -> Result<()> {
-    let (mut out, mut numbers) = (Array::zeros(device, shape)?, Array::zeros(device, shape)?);
+    let mut out = Array::zeros(device, shape)?;
+    let mut numbers = Array::zeros(device, shape)?;
     where_am_i(&mut out).workgroup(group).launch(shape)?;
     number(&mut numbers).launch(shape)?;
     let grid: [usize; N] = std::array::from_fn(|axis| shape[axis].div_ceil(group[axis]));
@@ -62,8 +63,8 @@ fn check_indices<const N: usize>(device: &Device, shape: [usize; N], group: [usi
     };
     let expected = (0..out.len()).map(|i| {
         let at = |axis: usize| i / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-        let (local, own) =
-            (std::array::from_fn(|axis| at(axis) % group[axis]), std::array::from_fn(|axis| at(axis) / group[axis]));
+        let local = std::array::from_fn(|axis| at(axis) % group[axis]);
+        let own = std::array::from_fn(|axis| at(axis) / group[axis]);
         (
             [local, own, shape, group, grid],
             [i, flat(local, group), flat(own, grid), out.len(), group.iter().product(), grid.iter().product()],
@@ -102,7 +103,8 @@ fn apply(
 #[test]
 fn kernels_take_operators_lazy_inputs_and_more_than_push_constants_hold() -> Result<()> {
     for device in devices() {
-        let (input, mut out) = (Array::from_slice(&device, &[1, 2, 3])?, Array::zeros(&device, 3)?);
+        let input = Array::from_slice(&device, &[1, 2, 3])?;
+        let mut out = Array::zeros(&device, 3)?;
         for round in 0..3 {
             let table = std::array::from_fn(|i| (i as u32 + round) * 100);
             apply(op!(|a, b| a * 2 + b), &table, (10, 20 << 20), &input.map(op!(|x| x + round)), &mut out).launch(3)?;
@@ -116,11 +118,9 @@ fn kernels_take_operators_lazy_inputs_and_more_than_push_constants_hold() -> Res
 fn loop_bodies_read_write_and_update_what_they_capture() -> Result<()> {
     for device in all_poses() {
         let a = Array::from_slice(&device, &[3u32, 1, 4, 1, 5, 1])?.into_shape([2, 3])?;
-        let (mut b, mut counts, mut sums) = (
-            Array::<u32, 2>::zeros(&device, [3, 2])?,
-            Array::<u32>::zeros(&device, 6)?,
-            Array::<u32>::zeros(&device, 3)?,
-        );
+        let mut b = Array::<u32, 2>::zeros(&device, [3, 2])?;
+        let mut counts = Array::<u32>::zeros(&device, 6)?;
+        let mut sums = Array::<u32>::zeros(&device, 3)?;
         foreachindex!(&a, |[row, column]| {
             b[[column, row]] = a[[row, column]];
             counts[a[[row, column]] as usize].fetch_add(1, Relaxed);
@@ -175,7 +175,8 @@ fn hoard(#[specialize] words: usize, out: &mut [u32]) {
 #[test]
 fn bad_launches_are_errors_that_give_the_values() -> Result<()> {
     for device in devices() {
-        let (mut values, mut elsewhere) = (Array::zeros(&device, 9)?, Array::zeros(&Device::select("cpu")?, 9)?);
+        let mut values = Array::zeros(&device, 9)?;
+        let mut elsewhere = Array::zeros(&Device::select("cpu")?, 9)?;
         assert_error(number_groups(&mut values).launch(9), InvalidArgument, &["launch_groups", "[9]"]);
         assert_error(number_groups(&mut values).workgroup(4).launch(8), InvalidArgument, &["[2]", "[4]"]);
         assert_error(increment(&mut values).workgroup([2, 2]).launch(9), InvalidArgument, &["rank 1"]);

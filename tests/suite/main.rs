@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod common;
+mod constify;
 mod examples;
 mod faults;
 mod interop;

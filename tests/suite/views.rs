@@ -1,4 +1,4 @@
-//! Views against ndarray, what constify marks, and element layouts.
+//! Views against ndarray, element layouts and transfers.
 
 use fastrand::Rng;
 use ka::ErrorKind::InvalidArgument;
@@ -20,7 +20,8 @@ fn add_grid(from: &NdSlice<u32, 3>, to: &mut NdSlice<u32, 3>) {
 
 /// Applies one random step to a view, and to the indices that ndarray says it reaches.
 fn step<'a>(rng: &mut Rng, view: ViewMut<'a, u32, 3>, model: &mut Array3<u32>) -> Result<ViewMut<'a, u32, 3>> {
-    let (axis, shape) = (rng.usize(..3), view.shape());
+    let axis = rng.usize(..3);
+    let shape = view.shape();
     match rng.u32(..8) {
         0 => {
             let ranges = shape.map(|extent| rng.usize(..=extent / 4)..extent - rng.usize(..=extent / 4));
@@ -47,7 +48,8 @@ fn step<'a>(rng: &mut Rng, view: ViewMut<'a, u32, 3>, model: &mut Array3<u32>) -
             view.permute(axes)
         }
         5 => {
-            let (middle, second) = (rng.usize(..=shape[axis]), rng.bool());
+            let middle = rng.usize(..=shape[axis]);
+            let second = rng.bool();
             model.slice_axis_inplace(Axis(axis), if second { Slice::from(middle..) } else { Slice::from(..middle) });
             view.split_at_mut(axis, middle).map(|halves| if second { halves.1 } else { halves.0 })
         }
@@ -69,12 +71,13 @@ fn random_chains_of_views_agree_with_ndarray() -> Result<()> {
     let numbers: Vec<u32> = (0..6 * 8 * 12).collect();
     for device in devices() {
         for seed in 0..60 {
-            let (mut rng, mut array) =
-                (Rng::with_seed(seed), Array::from_slice(&device, &numbers)?.into_shape([6, 8, 12])?);
+            let mut rng = Rng::with_seed(seed);
+            let mut array = Array::from_slice(&device, &numbers)?.into_shape([6, 8, 12])?;
             let mut model = Array3::from_shape_vec([6, 8, 12], numbers.clone()).unwrap();
             let mut view =
                 (0..rng.usize(1..7)).try_fold(array.view_mut(), |view, _| step(&mut rng, view, &mut model))?;
-            let (reached, [a, b, c]): (Vec<u32>, _) = (model.iter().copied().collect(), view.shape());
+            let reached: Vec<u32> = model.iter().copied().collect();
+            let [a, b, c] = view.shape();
 
             let mut flat = Array::zeros(&device, view.len())?;
             copy(&view.view().reshape(view.len())?, &mut flat).launch(view.len())?;
@@ -87,58 +90,6 @@ fn random_chains_of_views_agree_with_ndarray() -> Result<()> {
             let expected: Vec<u32> =
                 numbers.iter().map(|index| if reached.contains(index) { index + 1005 } else { *index }).collect();
             assert_same(&array.to_vec()?, &expected, (&device, seed));
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn constify_marks_only_dense_plain_buffers() -> Result<()> {
-    let is_marked = |launch: ka::Launch| {
-        let text = launch.inspect(1).unwrap().assembly().to_owned();
-        assert_eq!(text.contains("NonWritable"), text.contains("Restrict"));
-        text.contains("Restrict")
-    };
-    for device in devices() {
-        let (square, mut out) = (Array::<u32, 2>::zeros(&device, [5, 5])?, Array::zeros(&device, 16)?);
-        assert!(is_marked(copy(&square.reshape(25)?.slice(3..)?, &mut out)));
-        assert!(!is_marked(copy(&square.slice([0..4, 0..4])?.reshape(16)?, &mut out)));
-        assert!(!is_marked(copy(&square.reshape(25)?.step(0, 2)?, &mut out)));
-        let (tagged, mut same) =
-            (Array::from_slice(&device, &[Some(true), None, Some(false)])?, Array::zeros(&device, 3)?);
-        assert!(!is_marked(copy(&tagged, &mut same)));
-        copy(&tagged, &mut same).launch(3)?;
-        assert_eq!(same.to_vec()?, tagged.to_vec()?);
-    }
-    Ok(())
-}
-
-#[test]
-fn a_reshaped_view_divides_nothing_and_compiles_once() -> Result<()> {
-    for device in devices() {
-        let mut compiled = None;
-        for (side, corner) in [(5, 4), (9, 7), (300, 123)] {
-            let square = Array::from_slice(&device, &(0..side * side).map(|i| i as u32).collect::<Vec<_>>())?
-                .into_shape([side, side])?;
-            let (view, mut out) = (
-                square.slice([0..corner, 0..corner])?.reshape(corner * corner)?,
-                Array::zeros(&device, corner * corner)?,
-            );
-            let text = copy(&view, &mut out).inspect(1)?.assembly().to_owned();
-            assert!(["Div", "Mod ", "Rem", "FindUMsb"].iter().all(|word| !text.contains(word)), "{text}");
-            copy(&view, &mut out).launch(corner * corner)?;
-            assert!(
-                out.to_vec()?.into_iter().eq((0..corner * corner).map(|i| (i / corner * side + i % corner) as u32))
-            );
-            assert_eq!(*compiled.get_or_insert(device.compiled_kernels()), device.compiled_kernels());
-        }
-        // A broadcast this long makes `usize`, and so the divisors, 64 bits wide.
-        let (row, mut out) = (Array::from_slice(&device, &[4u32, 5, 6])?, Array::zeros(&device, 4)?);
-        let launched =
-            copy(&row.broadcast([1 << 40, 3])?.reshape(3 << 40)?.slice((3 << 40) - 4..)?, &mut out).launch(4);
-        if !crate::common::needs_64_bits(&device, &launched) {
-            launched?;
-            assert_eq!(out.to_vec()?, [6, 4, 5, 6]);
         }
     }
     Ok(())
@@ -205,7 +156,9 @@ fn downloads_go_to_slices_of_the_same_length() -> Result<()> {
     let (plain, tagged): (Vec<u32>, Vec<_>) =
         (0..700_001u32).map(|i| (i.wrapping_mul(0x9e37_79b1), (i % 3 > 0).then_some(i))).unzip();
     for device in devices() {
-        let (array, mut words, mut options) = (Array::from_slice(&device, &plain)?, vec![0; 700_000], vec![None; 1000]);
+        let array = Array::from_slice(&device, &plain)?;
+        let mut words = vec![0; 700_000];
+        let mut options = vec![None; 1000];
         array.slice(1..)?.copy_to_slice(&mut words)?;
         Array::from_slice(&device, &tagged[..1000])?.copy_to_slice(&mut options)?;
         assert!(words == plain[1..] && options == tagged[..1000], "{device}");

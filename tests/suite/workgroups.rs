@@ -9,7 +9,9 @@ use crate::common::{all_poses, assert_error, assert_same, devices, marked};
 
 #[kernel(workgroup = 64)]
 fn tree_sum(#[constant] values: &[u16], sums: &mut [u16], lanes: &mut [u8]) {
-    let (tile, lane, mut stride) = (shared::<Option<u16>, 64>(), local_index(), 32);
+    let tile = shared::<Option<u16>, 64>();
+    let lane = local_index();
+    let mut stride = 32;
     tile[lane] = values.get(global_index()).copied();
     while stride > 0 {
         barrier();
@@ -29,11 +31,9 @@ fn tree_sum(#[constant] values: &[u16], sums: &mut [u16], lanes: &mut [u8]) {
 #[test]
 fn barriers_work_in_uniform_loops_and_with_idle_lanes() -> Result<()> {
     for device in all_poses() {
-        let (values, mut sums, mut lanes) = (
-            Array::from_slice(&device, &(1..=70).collect::<Vec<_>>())?,
-            Array::zeros(&device, 2)?,
-            Array::zeros(&device, 128)?,
-        );
+        let values = Array::from_slice(&device, &(1..=70).collect::<Vec<_>>())?;
+        let mut sums = Array::zeros(&device, 2)?;
+        let mut lanes = Array::zeros(&device, 128)?;
         tree_sum(&values, &mut sums, &mut lanes).launch_groups(2)?;
         assert_eq!((sums.to_vec()?, lanes.to_vec()?), (vec![2080, 405], (0..128).map(|i| i % 64).collect()));
     }
@@ -49,7 +49,8 @@ fn wait() {
 #[rustfmt::skip]
 fn partial(#[specialize] case: u32, values: &mut [u32]) {
     let own = values[global_index()];
-    let (many, leaves) = (own > 3, local_index() > 9);
+    let many = own > 3;
+    let leaves = local_index() > 9;
     match case {
         0 => if many { wait() } else { values[0] = 1 }, // branch
         1 => {
@@ -107,18 +108,22 @@ macro_rules! atomics {
             }
 
             // Unsigned types get large values in place of negative ones, but no sum that wraps.
-            let values: Vec<$ty> = (0..192).map(|i| (i * 37 % 101) as $ty - (-40.0f32 as $ty) * (-1.0f32 as $ty)).collect();
+            let shift = (-40.0f32 as $ty) * (-1.0f32 as $ty);
+            let values: Vec<$ty> = (0..192).map(|i| (i * 37 % 101) as $ty - shift).collect();
             for device in devices() {
-                let [mut cells, mut copies] = [Array::zeros(&device, 6)?, Array::zeros(&device, 6)?];
+                let mut cells = Array::zeros(&device, 6)?;
+                let mut copies = Array::zeros(&device, 6)?;
                 let launched = contend(&Array::from_slice(&device, &values)?, &mut cells, &mut copies).launch(192);
                 if size_of::<$ty>() == 8 && crate::common::needs_64_bits(&device, &launched) {
                     continue;
                 }
                 launched?;
                 for (cells, values) in [(cells.to_vec()?, &values[..]), (copies.to_vec()?, &values[..64])] {
-                    let (sum, zero) = (values.iter().sum::<$ty>(), 0 as $ty);
+                    let sum = values.iter().sum::<$ty>();
+                    let zero = 0 as $ty;
                     let extrema = [$ty::min, $ty::max].map(|pick| values.iter().copied().fold(zero, pick));
-                    assert_eq!([cells[0] + cells[5], cells[2], cells[3], cells[4]], [sum + sum, extrema[0], extrema[1], sum], "{device}");
+                    let found = [cells[0] + cells[5], cells[2], cells[3], cells[4]];
+                    assert_eq!(found, [sum + sum, extrema[0], extrema[1], sum], "{device}");
                     assert_eq!(cells[1] as i128 as i32, -(sum as i32));
                 }
             }
@@ -127,17 +132,20 @@ macro_rules! atomics {
     )*};
 }
 
-atomics!(atomic_u32 AtomicU32 u32 atomic_i32 AtomicI32 i32 atomic_u64 AtomicU64 u64 atomic_i64 AtomicI64 i64 atomic_f32 AtomicF32 f32 atomic_f64 AtomicF64 f64);
+atomics!(atomic_u32 AtomicU32 u32 atomic_i32 AtomicI32 i32 atomic_u64 AtomicU64 u64 atomic_i64 AtomicI64 i64);
+atomics!(atomic_f32 AtomicF32 f32 atomic_f64 AtomicF64 f64);
 
 #[kernel]
 fn collectives(#[constant] maps: &[Affine], combined: &mut [[Affine; 6]], counts: &mut [[u32; 7]]) {
-    let (i, own) = (global_index(), maps[global_index()]);
+    let i = global_index();
+    let own = maps[global_index()];
     let add = |a: Affine, b| a + b;
     let within = [subgroup_shuffle(own, lane_index() + 1), subgroup_scan(own, add), subgroup_reduce(own, add)];
     let across =
         [workgroup_scan(own, add), workgroup_exclusive_scan(own, Affine(3, 1), add), workgroup_reduce(own, add)];
     combined[i] = [within[0], within[1], within[2], across[0], across[1], across[2]];
-    let (ballot, rare) = (subgroup_ballot(own.1 % 2 == 1), own.1 % 16 == 0);
+    let ballot = subgroup_ballot(own.1 % 2 == 1);
+    let rare = own.1 % 16 == 0;
     let votes = u32::from(subgroup_any(rare)) + 2 * u32::from(subgroup_all(!rare));
     let position = (subgroup_index() * subgroup_size() + lane_index()) as u32;
     counts[i] = [
@@ -157,18 +165,19 @@ fn subgroup_and_workgroup_operations_keep_their_order_at_any_size() -> Result<()
     let fold = |maps: &[Affine]| maps.iter().copied().reduce(|a, b| a + b).unwrap();
     for (device, group) in all_poses().iter().flat_map(|device| [(device, 128), (device, 6)]) {
         let maps: Vec<Affine> = (0..2 * group).map(|_| Affine(rng.u32(..) | 1, rng.u32(..1 << 20))).collect();
-        let (mut combined, mut counts) = (Array::zeros(device, maps.len())?, Array::zeros(device, maps.len())?);
+        let mut combined = Array::zeros(device, maps.len())?;
+        let mut counts = Array::zeros(device, maps.len())?;
         collectives(&Array::from_slice(device, &maps)?, &mut combined, &mut counts)
             .workgroup(group)
             .launch_groups(2)?;
         let size = if group == 6 { 1 } else { device.info().subgroup_size() };
         let expected = (0..maps.len()).map(|i| {
-            let (lanes, all, lane, local) =
-                (&maps[i / size * size..][..size], &maps[i / group * group..][..group], i % size, i % group);
-            let (odd, sum) = (
-                |maps: &[Affine]| maps.iter().map(|map| map.1 % 2).sum(),
-                |maps: &[Affine]| maps.iter().map(|map| map.1).sum(),
-            );
+            let lanes = &maps[i / size * size..][..size];
+            let all = &maps[i / group * group..][..group];
+            let lane = i % size;
+            let local = i % group;
+            let odd = |maps: &[Affine]| maps.iter().map(|map| map.1 % 2).sum();
+            let sum = |maps: &[Affine]| maps.iter().map(|map| map.1).sum();
             let votes = if lanes.iter().any(|map| map.1 % 16 == 0) { 1 } else { 2 };
             let exclusive = fold(&[&[Affine(3, 1)], &all[..local]].concat());
             let combined = [
@@ -217,9 +226,10 @@ fn a_subgroup_agrees_on_an_index_divided_by_its_size() -> Result<()> {
     let values: Vec<f32> = (0..7 * 150).map(|i| (i * i % 23) as f32).collect();
     let expected: Vec<_> = values.chunks(150).map(|row| row.iter().sum()).map(|sum: f32| (sum, -sum as i32)).collect();
     for device in all_poses() {
-        let (matrix, size) =
-            (Array::from_slice(&device, &values)?.into_shape([7, 150])?, device.info().subgroup_size());
-        let (mut sums, mut first) = (Array::zeros(&device, 7)?, Array::zeros(&device, size)?);
+        let matrix = Array::from_slice(&device, &values)?.into_shape([7, 150])?;
+        let size = device.info().subgroup_size();
+        let mut sums = Array::zeros(&device, 7)?;
+        let mut first = Array::zeros(&device, size)?;
         row_sums(&matrix, &mut sums, &mut first).launch_groups((7 * size).div_ceil(128))?;
         assert_eq!(sums.to_vec()?, expected, "{device}");
         assert!(first.to_vec()?.into_iter().eq((1..=size).map(|lanes| lanes as f32 / 2.0)), "{device}");

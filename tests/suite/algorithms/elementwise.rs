@@ -10,8 +10,10 @@ use crate::common::{all_poses, assert_error, assert_same, devices};
 fn maps_take_several_sources_and_go_anywhere() -> Result<()> {
     for device in devices() {
         for len in [0, 1, 1023, 1024, 2049] {
-            let (a, b) = (random(len, 1, |rng| rng.i16(..)), random(len, 2, token));
-            let (x, y) = (Array::from_slice(&device, &a)?, Array::from_slice(&device, &b)?);
+            let a = random(len, 1, |rng| rng.i16(..));
+            let b = random(len, 2, token);
+            let x = Array::from_slice(&device, &a)?;
+            let y = Array::from_slice(&device, &b)?;
             let three = x.zip(&y).zip(x.reversed()).map(op!(|((a, b), c)| (a < c).then_some(b)));
             let expected: Vec<_> = (0..len).map(|i| (a[i] < a[len - 1 - i]).then_some(b[i])).collect();
             assert_same(&three.collect()?.to_vec()?, &expected, &device);
@@ -23,7 +25,8 @@ fn maps_take_several_sources_and_go_anywhere() -> Result<()> {
             let each = |i: usize| [expected[i].filter(|_| a[i] > 0), None].map(|own| own.or(Some(super::Token::End)));
             assert_same(&spaced.to_vec()?, &(0..len).flat_map(each).collect::<Vec<_>>(), &device);
         }
-        let (a, mut b) = (Array::<u32>::zeros(&device, 3)?, Array::<u32>::zeros(&device, 4)?);
+        let a = Array::<u32>::zeros(&device, 3)?;
+        let mut b = Array::<u32>::zeros(&device, 4)?;
         assert_error(b.zip_map_in_place(&a, op!(|a, b| a + b)), ErrorKind::InvalidArgument, &["[4]", "[3]"]);
     }
     Ok(())
@@ -37,7 +40,8 @@ fn ranges_are_sources() -> Result<()> {
         assert_same(&Lazy::range(&device, 0..=u8::MAX)?.to_vec()?, &(0..=u8::MAX).collect::<Vec<_>>(), &device);
         assert_error(Lazy::range(&device, 3u32..), ka::ErrorKind::InvalidArgument, &["both ends"]);
         assert_eq!(Lazy::range(&device, 3usize..6)?.reversed().enumerate().to_vec()?, [(0, 5), (1, 4), (2, 3)]);
-        let (start, end) = (5, 2);
+        let start = 5;
+        let end = 2;
         assert_eq!(Lazy::range(&device, start..end)?.max()?, None::<i32>);
         assert_error(Lazy::range(&device, 0..u64::MAX), ErrorKind::InvalidArgument, &["overflows"]);
     }

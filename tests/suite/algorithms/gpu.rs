@@ -1,16 +1,17 @@
 //! Repeats and sizes that take a GPU. Other devices run the repeats on less.
 
 use ka::prelude::*;
-use ka::{DeviceKind, Lazy, Result, SortOptions};
+use ka::{Lazy, Result, SortOptions};
 
 use super::scan::scanned;
 use super::{affine, bits, random};
-use crate::common::{assert_same, devices, is_gpu};
+use crate::common::{assert_same, devices, fast_devices, is_gpu};
 
 /// Each device but the sanitizer, with a length and a number of repeats.
 fn workloads(len: usize, repeats: usize) -> impl Iterator<Item = (Device, usize, usize)> {
-    let devices = devices().into_iter().filter(|device| device.info().kind() != DeviceKind::Sanitizer);
-    devices.map(move |device| if is_gpu(&device) { (device, len, repeats) } else { (device, 200_003, 2) })
+    fast_devices()
+        .into_iter()
+        .map(move |device| if is_gpu(&device) { (device, len, repeats) } else { (device, 200_003, 2) })
 }
 
 fn differences<T: DeviceType + PartialEq>(a: &Array<T>, b: &Array<T>) -> Result<usize> {
@@ -21,14 +22,18 @@ fn differences<T: DeviceType + PartialEq>(a: &Array<T>, b: &Array<T>) -> Result<
 #[test]
 fn repeats_of_a_scan_a_filter_and_a_sort_all_match_the_host() -> Result<()> {
     for (device, len, repeats) in workloads(1 << 24, 200) {
-        let (keys, maps) = (random(len, 80, |rng| rng.u32(..)), random(len, 81, affine));
-        let (mut sorted, odd) = (keys.clone(), keys.iter().copied().filter(|key| key % 2 == 1).collect::<Vec<_>>());
+        let keys = random(len, 80, |rng| rng.u32(..));
+        let maps = random(len, 81, affine);
+        let mut sorted = keys.clone();
+        let odd = keys.iter().copied().filter(|key| key % 2 == 1).collect::<Vec<_>>();
         sorted.sort_unstable();
         let upload = |values: &[u32]| Array::from_slice(&device, values);
-        let (sums, sorted, odd, keys) =
-            (upload(&scanned(&keys, u32::wrapping_add))?, upload(&sorted)?, upload(&odd)?, upload(&keys)?);
-        let (composed, maps) =
-            (Array::from_slice(&device, &scanned(&maps, std::ops::Add::add))?, Array::from_slice(&device, &maps)?);
+        let sums = upload(&scanned(&keys, u32::wrapping_add))?;
+        let sorted = upload(&sorted)?;
+        let odd = upload(&odd)?;
+        let keys = upload(&keys)?;
+        let composed = Array::from_slice(&device, &scanned(&maps, std::ops::Add::add))?;
+        let maps = Array::from_slice(&device, &maps)?;
         let mut allocations = None;
         for _ in 0..repeats {
             let mut copy = keys.collect()?;
@@ -55,7 +60,8 @@ fn float_sums_and_scans_repeat_bit_for_bit() -> Result<()> {
     {
         let values =
             Array::from_slice(&device, &random(len, 82, |rng| (rng.f32() - 0.5) * 10f32.powi(rng.i32(-6..7))))?;
-        let (sum, sums) = (values.sum()?, bits(&values.cumsum()?.to_vec()?));
+        let sum = values.sum()?;
+        let sums = bits(&values.cumsum()?.to_vec()?);
         for _ in 0..repeats {
             assert_eq!(values.sum()?.to_bits(), sum.to_bits());
             assert!(bits(&values.cumsum()?.to_vec()?) == sums, "{device}");
@@ -68,7 +74,8 @@ fn float_sums_and_scans_repeat_bit_for_bit() -> Result<()> {
 fn a_large_sort_needs_little_scratch() -> Result<()> {
     for (device, len, _) in workloads(16_777_259, 1) {
         let mut keys = random(len, 83, |rng| rng.u32(..) & rng.u32(..));
-        let (mut array, before) = (Array::from_slice(&device, &keys)?, device.memory_usage().used);
+        let mut array = Array::from_slice(&device, &keys)?;
+        let before = device.memory_usage().used;
         array.sort()?;
         keys.sort_unstable();
         assert_same(&array.to_vec()?, &keys, &device);
@@ -84,17 +91,16 @@ fn byte(index: u64) -> u8 {
 }
 
 #[test]
+#[ignore = "needs a GPU with more than 24 GiB"]
 fn sizes_past_32_bits() -> Result<()> {
     const LEN: u64 = (1 << 32) + 5;
     let is_roomy = |device: &Device| is_gpu(device) && device.info().memory_bytes() > Some(24 << 30);
-    let Some(device) = devices().into_iter().find(is_roomy) else {
-        eprintln!("skipped: sizes past 32 bits need a GPU with 24 GiB");
-        return Ok(());
-    };
+    let device = devices().into_iter().find(is_roomy).expect("this test needs a GPU with more than 24 GiB");
     let mut array = Array::full(&device, LEN as usize, 9u8)?;
     assert_eq!((array.slice(LEN as usize - 2..)?.to_vec()?, array.count(op!(|x| x == 9))?), (vec![9, 9], LEN as usize));
 
-    let (host, mut counts) = ((0..LEN).map(byte).collect::<Vec<_>>(), [0; 256]);
+    let host = (0..LEN).map(byte).collect::<Vec<_>>();
+    let mut counts = [0; 256];
     host.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     array.copy_from(&Lazy::range(&device, 0..LEN)?.map(op!(|index| byte(index))))?;
     assert_eq!(array.map(op!(|x| u64::from(x))).sum()?, host.iter().map(|&x| u64::from(x)).sum::<u64>());

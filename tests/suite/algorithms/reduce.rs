@@ -6,7 +6,7 @@ use ka::prelude::*;
 use ka::{ErrorKind, Lazy, ReduceShape, Result};
 
 use super::{Affine, affine, around, join, large, lines, optional_flags, random, small_shapes, special_float, token};
-use crate::common::{all_poses, assert_error, assert_same, devices};
+use crate::common::{all_poses, assert_error, assert_same, devices, devices_with};
 
 const SHAPES: [ReduceShape; 5] = [
     ReduceShape::ByThread,
@@ -65,7 +65,8 @@ fn init_counts_once_and_nothing_is_ordinary_input() -> Result<()> {
     for device in devices() {
         let ones = Array::full(&device, 20_000, 1u32)?;
         assert_eq!(ones.reduce_from(7, op!(|a, b| a + b))?, 20_007);
-        let (none, mut out) = (ones.slice(..0)?, Array::zeros(&device, 1)?);
+        let none = ones.slice(..0)?;
+        let mut out = Array::zeros(&device, 1)?;
         assert_eq!((none.sum()?, none.product()?, none.count(op!(|x| x > 0))?), (0, 1, 0));
         assert_eq!((none.any(op!(|x| x > 0))?, none.all(op!(|x| x > 1))?), (false, true));
         assert_eq!((none.min()?, none.argmax()?, none.reduce(op!(|a, b| a + b))?), (None, None, None));
@@ -127,7 +128,8 @@ fn views_are_reduced_in_their_own_order() -> Result<()> {
             array.permute([1, 0, 2])?.flip(2)?,
             array.slice((..1, .., 1..))?.broadcast([3, 40, 34])?,
         ] {
-            let (maps, shape) = (view.to_vec()?, view.shape());
+            let maps = view.to_vec()?;
+            let shape = view.shape();
             for axes in [&[0][..], &[0, 2], &[0, 1, 2]] {
                 let mut out = Array::zeros(&device, view.sum_axis(axes)?.transpose().shape())?;
                 view.reduce_axis_into(axes, Affine(3, 5), op!(|a, b| a + b), &mut out.view_mut().transpose())?;
@@ -219,7 +221,7 @@ fn every_forced_shape_keeps_the_order() -> Result<()> {
 
 #[test]
 fn any_stops_once_it_knows() -> Result<()> {
-    for device in devices().into_iter().filter(|device| device.info().has_int64()) {
+    for device in devices_with("64-bit integers", |device| device.info().has_int64()) {
         // Visiting them all would take hours.
         assert!(Lazy::range(&device, 0..1u64 << 50)?.any(op!(|i| i % 1000 == 999))?);
     }
@@ -242,7 +244,8 @@ fn extrema_pass_over_nan_and_take_the_first_index() -> Result<()> {
         assert!(nans.min()?.is_some_and(f32::is_nan) && nans.argmax()? == Some(0));
     }
     for device in devices() {
-        let (array, greatest) = (Array::from_slice(&device, &tokens)?, tokens.iter().copied().max());
+        let array = Array::from_slice(&device, &tokens)?;
+        let greatest = tokens.iter().copied().max();
         assert_eq!((array.min()?, array.max()?), (tokens.iter().copied().min(), greatest));
         assert_eq!(array.argmax()?, tokens.iter().position(|&token| Some(token) == greatest));
         let floats: Vec<f32> = random(3000, 19, special_float).into_iter().filter(|x| !x.is_infinite()).collect();
@@ -275,7 +278,8 @@ fn large_elements_reduce_by_thread_only() -> Result<()> {
 #[test]
 fn mistakes_and_faults_are_reported() -> Result<()> {
     for device in devices() {
-        let (array, mut out) = (Array::full(&device, [50, 300], 1u32)?, Array::zeros(&device, [50, 2])?);
+        let array = Array::full(&device, [50, 300], 1u32)?;
+        let mut out = Array::zeros(&device, [50, 2])?;
         assert_error(array.sum_axis([0, 2]), ErrorKind::InvalidArgument, &["no axis 2", "[50, 300]"]);
         assert_error(array.sum_axis_into(1, &mut out), ErrorKind::InvalidArgument, &["[50, 2]", "[50, 1]"]);
         assert_error(

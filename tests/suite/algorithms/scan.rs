@@ -6,7 +6,7 @@ use ka::prelude::*;
 use ka::{ErrorKind, Lazy, Result, ScanAlgorithm, ScanOptions};
 
 use super::{Affine, Token, affine, around, bits, join, large, lines, random, small_shapes, token};
-use crate::common::{all_poses, assert_error, assert_same, devices, is_gpu};
+use crate::common::{all_poses, assert_error, assert_same, devices, devices_with, fast_devices, is_gpu};
 
 pub fn algorithms(device: &Device) -> Vec<ScanAlgorithm> {
     let single_pass = device.info().has_forward_progress().then_some(ScanAlgorithm::SinglePass);
@@ -51,7 +51,9 @@ fn cumsum_wraps_like_the_host_at_every_tile_edge() -> Result<()> {
 
 #[test]
 fn cumsum_takes_larger_tiles_once_there_are_enough() -> Result<()> {
-    for device in devices().into_iter().filter(|device| is_gpu(device) || device.name() == "CPU") {
+    for device in
+        devices_with("a GPU or the CPU device", |device| is_gpu(device) || device.info().kind() == ka::DeviceKind::Cpu)
+    {
         for len in around(&[256 * 16_384, 257 * 16_384]).into_iter().take(if is_gpu(&device) { 9 } else { 4 }) {
             let values = random(len, 38, |rng| rng.u32(..));
             assert_same(
@@ -71,8 +73,8 @@ fn an_operator_gets_its_operands_in_order_and_no_padding() -> Result<()> {
             .into_iter()
             .flat_map(|len| algorithms(&device).into_iter().map(move |a| (len as u32, a)))
         {
-            let (ranges, options) =
-                (Lazy::range(&device, 7..7 + len)?.map(op!(|i| (i, i + 1))), ScanOptions::new().algorithm(algorithm));
+            let ranges = Lazy::range(&device, 7..7 + len)?.map(op!(|i| (i, i + 1)));
+            let options = ScanOptions::new().algorithm(algorithm);
             let join = op!(|a, b| join(a, b));
             let expected: Vec<_> = (7..=7 + len).map(|end| (0, end)).collect();
             assert_same(
@@ -109,7 +111,8 @@ fn affine_maps_compose_in_order_and_init_counts_once() -> Result<()> {
 
 #[test]
 fn enums_and_large_elements_scan() -> Result<()> {
-    let (tokens, values) = (random(4000, 33, token), random(700, 34, large));
+    let tokens = random(4000, 33, token);
+    let values = random(700, 34, large);
     for device in devices().into_iter().chain([Device::select("sanitize:nvidia")?, Device::select("sanitize:minimal")?])
     {
         let latest = Array::from_slice(&device, &tokens)?.scan(op!(|a, b| if b == Token::End { a } else { b }))?;
@@ -140,8 +143,8 @@ fn lines_of_several_tiles_scan_in_place_and_in_views() -> Result<()> {
     for device in all_poses() {
         for shape in [[3, 1025, 1], [2, 9000, 1], [1, 1025, 3], [70, 63, 1], [2, 100, 37]] {
             let maps = random(shape.iter().product(), 36, affine);
-            let (mut array, add) =
-                (Array::from_slice(&device, &maps)?.into_shape(shape)?, op!(|a: Affine, b: Affine| a + b));
+            let mut array = Array::from_slice(&device, &maps)?.into_shape(shape)?;
+            let add = op!(|a: Affine, b: Affine| a + b);
             assert_same(
                 &array.transpose().scan_axis(1, add.clone())?.transpose().to_vec()?,
                 &along(&maps, shape, 1, None),
@@ -156,7 +159,7 @@ fn lines_of_several_tiles_scan_in_place_and_in_views() -> Result<()> {
 
 #[test]
 fn long_lines_of_ones_count_up() -> Result<()> {
-    for device in devices().into_iter().filter(|device| device.info().kind() != ka::DeviceKind::Sanitizer) {
+    for device in fast_devices() {
         for (shape, axis) in [[3, 1025], [1025, 3], [3, 1_000_000], [1_000_000, 3]]
             .into_iter()
             .flat_map(|shape| [(shape, 0), (shape, 1)])
@@ -189,7 +192,8 @@ fn float_scans_are_accurate_and_repeatable() -> Result<()> {
 #[test]
 fn mistakes_and_faults_are_reported() -> Result<()> {
     for device in devices().into_iter().chain([Device::select("sanitize:nvidia")?]) {
-        let (array, add) = (Array::full(&device, [30_000, 2], 1u32)?, op!(|a: u32, b: u32| a + b));
+        let array = Array::full(&device, [30_000, 2], 1u32)?;
+        let add = op!(|a: u32, b: u32| a + b);
         assert_error(array.scan_axis(2, add.clone()), ErrorKind::InvalidArgument, &["no axis 2"]);
         let single_pass = ScanOptions::new().axis(0).algorithm(ScanAlgorithm::SinglePass);
         let why = if device.info().has_forward_progress() { "last axis" } else { "forward progress" };

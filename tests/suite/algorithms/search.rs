@@ -4,7 +4,7 @@ use ka::prelude::*;
 use ka::{Lazy, Result};
 
 use super::{large, random, special_float, token};
-use crate::common::{all_poses, assert_same, devices};
+use crate::common::{all_poses, assert_same, devices, offers};
 
 fn counts<T, U>(sorted: &[T], needles: &[U], is_before: impl Fn(&T, &U) -> bool) -> Vec<u32> {
     needles.iter().map(|needle| sorted.partition_point(|element| is_before(element, needle)) as u32).collect()
@@ -36,7 +36,8 @@ fn bounds_match_partition_point() -> Result<()> {
 
 #[test]
 fn floats_are_found_where_they_sort() -> Result<()> {
-    let (mut floats, needles) = (random(900, 52, special_float), random(300, 53, special_float));
+    let mut floats = random(900, 52, special_float);
+    let needles = random(300, 53, special_float);
     floats.sort_by(f32::total_cmp);
     for device in devices() {
         let found = Array::from_slice(&device, &floats)?.lower_bound(&Array::from_slice(&device, &needles)?)?;
@@ -47,10 +48,12 @@ fn floats_are_found_where_they_sort() -> Result<()> {
 
 #[test]
 fn searches_take_keys_comparators_views_and_nothing() -> Result<()> {
-    let (mut values, keys) = (random(300, 54, large), (0..52).collect::<Vec<u32>>());
+    let mut values = random(300, 54, large);
+    let keys = (0..52).collect::<Vec<u32>>();
     values.sort_by_key(|value| value.key);
     for device in devices() {
-        let (sorted, needles) = (Array::from_slice(&device, &values)?, Lazy::range(&device, 0..52)?);
+        let sorted = Array::from_slice(&device, &values)?;
+        let needles = Lazy::range(&device, 0..52)?;
         assert_same(
             &sorted.lower_bound_by_key(&needles, op!(|x| x.key))?.to_vec()?,
             &counts(&values, &keys, |x, &key| x.key < key),
@@ -60,15 +63,17 @@ fn searches_take_keys_comparators_views_and_nothing() -> Result<()> {
         let found = sorted.flip(0)?.upper_bound_by(&needles, op!(|x, key| key.cmp(&x.key)))?;
         assert_same(&found.to_vec()?, &counts(&falling, &keys, |x, &key| x.key >= key), &device);
 
-        let (few, needles) = (Array::from_slice(&device, &[1, 2, 2, 5])?, Array::from_slice(&device, &[3, -1, 2])?);
+        let few = Array::from_slice(&device, &[1, 2, 2, 5])?;
+        let needles = Array::from_slice(&device, &[3, -1, 2])?;
         assert_eq!(few.slice(..0)?.lower_bound(&needles)?.to_vec()?, [0, 0, 0]);
         assert_eq!(
             (few.lower_bound(&needles)?.to_vec()?, few.upper_bound(&needles)?.to_vec()?),
             (vec![3, 0, 1], vec![3, 0, 3])
         );
         assert_eq!(few.upper_bound(&needles.slice(..0)?)?.len(), 0);
-        if device.info().has_int64() {
-            let (far, mut out) = (Array::full(&device, 1, 5u64 << 32)?, Array::<u64>::zeros(&device, 1)?);
+        if offers(&device, "64-bit integers", device.info().has_int64()) {
+            let far = Array::full(&device, 1, 5u64 << 32)?;
+            let mut out = Array::<u64>::zeros(&device, 1)?;
             Lazy::range(&device, 3..1u64 << 40)?.lower_bound_into(&far, &mut out)?;
             assert_eq!(out.to_vec()?, [(5 << 32) - 3]);
         }

@@ -5,7 +5,7 @@ use ka::{ErrorKind, Lazy, Result};
 
 use super::scan::algorithms;
 use super::{Token, around, large, optional_flags, random, small_shapes, token};
-use crate::common::{all_poses, assert_error, assert_same, devices};
+use crate::common::{all_poses, assert_error, assert_same, devices, offers};
 
 #[test]
 fn filter_is_stable_at_every_tile_edge_and_density() -> Result<()> {
@@ -65,11 +65,12 @@ fn filters_take_any_element_and_view() -> Result<()> {
 #[test]
 fn indices_that_do_not_fit_name_the_wide_form() -> Result<()> {
     for device in devices() {
-        let (huge, one) = (Lazy::range(&device, 0..1u64 << 32)?, Array::from_slice(&device, &[0u64])?);
+        let huge = Lazy::range(&device, 0..1u64 << 32)?;
+        let one = Array::from_slice(&device, &[0u64])?;
         assert_error(huge.find_all(op!(|i| i == 0)), ErrorKind::InvalidArgument, &["4294967296", "find_all_u64"]);
         assert_error(huge.argsort(), ErrorKind::InvalidArgument, &["argsort_into", "u64"]);
         assert_error(huge.upper_bound(&one), ErrorKind::InvalidArgument, &["upper_bound_into", "u64"]);
-        if device.info().has_int64() {
+        if offers(&device, "64-bit integers", device.info().has_int64()) {
             assert_eq!(Lazy::range(&device, 0..9)?.find_all_u64(op!(|i: i32| i % 4 == 0))?.to_vec()?, [0, 4, 8]);
         }
     }

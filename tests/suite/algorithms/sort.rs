@@ -33,10 +33,12 @@ fn check<K: SortKey, R: Ord + Debug>(
     rank: impl Fn(&K) -> R,
 ) -> Result<()> {
     let ranks = |keys: Vec<K>| keys.iter().map(&rank).collect::<Vec<_>>();
-    let (up, down) = (order(keys, |a, b| rank(a).cmp(&rank(b))), order(keys, |a, b| rank(b).cmp(&rank(a))));
+    let up = order(keys, |a, b| rank(a).cmp(&rank(b)));
+    let down = order(keys, |a, b| rank(b).cmp(&rank(a)));
     for algorithm in algorithms.iter().copied().map(Some).chain((device.name() == "CPU").then_some(None)) {
         let options = algorithm.map_or(SortOptions::new(), |algorithm| SortOptions::new().algorithm(algorithm));
-        let (mut array, context) = (Array::from_slice(device, keys)?, (device, keys.len(), algorithm));
+        let mut array = Array::from_slice(device, keys)?;
+        let context = (device, keys.len(), algorithm);
         array.sort_with(options.clone())?;
         assert_same(&ranks(array.to_vec()?), &ranks(picked(keys, &up)), context);
         let mut indices = Lazy::range(device, 0..keys.len() as u32)?.collect()?;
@@ -143,10 +145,13 @@ fn floats_sort_by_total_cmp_also_inside_other_types() -> Result<()> {
 
 #[test]
 fn comparators_and_keys_are_stable_for_any_element() -> Result<()> {
-    let (values, tokens) = (random(5000, 67, large), random(5000, 68, token));
-    let (by_key, by_token) = (order(&values, |a, b| a.key.cmp(&b.key)), order(&tokens, |a, b| b.cmp(a)));
+    let values = random(5000, 67, large);
+    let tokens = random(5000, 68, token);
+    let by_key = order(&values, |a, b| a.key.cmp(&b.key));
+    let by_token = order(&tokens, |a, b| b.cmp(a));
     for device in devices() {
-        let (mut array, mut keys) = (Array::from_slice(&device, &values)?, Array::from_slice(&device, &tokens)?);
+        let mut array = Array::from_slice(&device, &values)?;
+        let mut keys = Array::from_slice(&device, &tokens)?;
         assert_same(&array.argsort_by(op!(|a, b| a.key.cmp(&b.key)))?.to_vec()?, &by_key, &device);
         assert_same(&array.argsort_by_key(op!(|x| x.key))?.to_vec()?, &by_key, &device);
         array.sort_by(op!(|a, b| a.key.cmp(&b.key)))?;
@@ -168,10 +173,12 @@ fn comparators_and_keys_are_stable_for_any_element() -> Result<()> {
 #[test]
 fn values_of_any_size_follow_radix_keys() -> Result<()> {
     let keys = random(5000, 69, |rng| rng.i16(..) >> 6);
-    let (wide, bytes, sorted) =
-        (random(5000, 70, |rng| rng.f64()), random(5000, 71, |rng| rng.u8(..)), order(&keys, Ord::cmp));
+    let wide = random(5000, 70, |rng| rng.f64());
+    let bytes = random(5000, 71, |rng| rng.u8(..));
+    let sorted = order(&keys, Ord::cmp);
     for device in devices() {
-        let (mut with_wide, mut with_bytes) = (Array::from_slice(&device, &wide)?, Array::from_slice(&device, &bytes)?);
+        let mut with_wide = Array::from_slice(&device, &wide)?;
+        let mut with_bytes = Array::from_slice(&device, &bytes)?;
         Array::from_slice(&device, &keys)?.sort_pairs(&mut with_wide)?;
         Array::from_slice(&device, &keys)?.sort_pairs(&mut with_bytes)?;
         assert_eq!(
@@ -189,14 +196,15 @@ fn every_axis_of_small_and_long_shapes() -> Result<()> {
         for shape in small_shapes().chain([[70, 9, 5], [2, 5000, 2]]) {
             let values = random(shape.iter().product(), 72, |rng| rng.i32(-9..9));
             for axis in 0..3 {
-                let (mut sorted, mut places) = (values.clone(), vec![0; values.len()]);
+                let mut sorted = values.clone();
+                let mut places = vec![0; values.len()];
                 for line in lines(shape, &[axis]) {
                     for (&index, place) in line.iter().zip(order(&line, |&a, &b| values[a].cmp(&values[b]))) {
                         (sorted[index], places[index]) = (values[line[place as usize]], place);
                     }
                 }
-                let (mut array, mut out) =
-                    (Array::from_slice(&device, &values)?.into_shape(shape)?, Array::<u32, 3>::zeros(&device, shape)?);
+                let mut array = Array::from_slice(&device, &values)?.into_shape(shape)?;
+                let mut out = Array::<u32, 3>::zeros(&device, shape)?;
                 array.argsort_into(SortOptions::new().axis(axis), &mut out)?;
                 assert_same(&out.to_vec()?, &places, (&device, shape, axis));
                 array.sort_axis(axis)?;
@@ -214,8 +222,8 @@ fn every_axis_of_small_and_long_shapes() -> Result<()> {
 fn sort_of_a_view_leaves_its_neighbours() -> Result<()> {
     for device in devices().into_iter().chain([Device::select("sanitize:minimal")?]) {
         for algorithm in [SortAlgorithm::Merge, radix_sorts(&device)[0]] {
-            let (mut words, mut bytes) =
-                (Array::from_slice(&device, &[9u32, 8, 7, 6, 5])?, Array::from_slice(&device, &[9u8, 8, 7, 6, 5])?);
+            let mut words = Array::from_slice(&device, &[9u32, 8, 7, 6, 5])?;
+            let mut bytes = Array::from_slice(&device, &[9u8, 8, 7, 6, 5])?;
             words.slice_mut(1..4)?.sort_with(SortOptions::new().algorithm(algorithm))?;
             bytes.slice_mut(1..4)?.sort_with(SortOptions::new().algorithm(algorithm))?;
             assert_eq!((words.to_vec()?, bytes.to_vec()?), (vec![9, 6, 7, 8, 5], vec![9, 6, 7, 8, 5]));
@@ -254,7 +262,8 @@ fn a_fault_in_a_comparator_leaves_the_arrays_as_they_were() -> Result<()> {
     // Only a late merge compares these two.
     let values = [&[30_000], &values[..], &[30_001]].concat();
     for device in devices() {
-        let (mut keys, mut others) = (Array::from_slice(&device, &values)?, Array::from_slice(&device, &values)?);
+        let mut keys = Array::from_slice(&device, &values)?;
+        let mut others = Array::from_slice(&device, &values)?;
         let compare = op!(|a: u32, b: u32| if a + b == 60_001 { panic!("no order") } else { a.cmp(&b) });
         keys.sort_by(compare.clone())?;
         assert_error(device.synchronize(), ErrorKind::Fault, &["no order", file!()]);
@@ -271,7 +280,8 @@ fn a_fault_in_a_comparator_leaves_the_arrays_as_they_were() -> Result<()> {
 #[test]
 fn a_forced_algorithm_is_obeyed_or_refused() -> Result<()> {
     let device = Device::select("sanitize")?;
-    let (mut numbers, mut tokens) = (Array::from_slice(&device, &[2u32, 1])?, Array::full(&device, 3, Token::End)?);
+    let mut numbers = Array::from_slice(&device, &[2u32, 1])?;
+    let mut tokens = Array::full(&device, 3, Token::End)?;
     assert_error(
         numbers.sort_with(SortOptions::new().algorithm(SortAlgorithm::RadixSinglePass)),
         ErrorKind::Unsupported,
@@ -322,7 +332,8 @@ fn scramble(seed: u32, keys: &mut [u32]) {
 #[test]
 fn another_threads_launch_never_comes_inside_a_radix_sort() -> Result<()> {
     let device = Device::select("sanitize")?;
-    let (mut keys, sorting) = (Array::zeros(&device, 3000)?, std::sync::atomic::AtomicBool::new(true));
+    let mut keys = Array::zeros(&device, 3000)?;
+    let sorting = std::sync::atomic::AtomicBool::new(true);
     let launches = [0x9e37_79b1, 0].map(|seed| scramble(seed, &mut keys));
     std::thread::scope(|scope| {
         let mut launches = launches.iter().cycle().take_while(|_| sorting.load(Relaxed));

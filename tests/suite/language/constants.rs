@@ -11,7 +11,8 @@ const SLICE: &[u16] = &[5, 6, 7];
 const BORROWED: &Option<i32> = &Some(42);
 const LIMIT: u8 = 7;
 static SQUARES: [u32; 3000] = {
-    let (mut table, mut i) = ([0; 3000], 0);
+    let mut table = [0; 3000];
+    let mut i = 0;
     while i < 3000 {
         table[i] = (i * i) as u32;
         i += 1;
@@ -23,13 +24,23 @@ differential! {
     tables(a: u8, b: u8) {
         optional -> Option<i32> = SPARSE[usize::from(a)];
         of_enums -> Token = TOKENS[usize::from(a) % TOKENS.len()];
-        borrowed -> (Option<i32>, i32) = { let table = &SPARSE; (*BORROWED, table.iter().take(a.into()).flatten().sum()) };
+        borrowed -> (Option<i32>, i32) = {
+            let table = &SPARSE;
+            (*BORROWED, table.iter().take(a.into()).flatten().sum())
+        };
         slice -> Option<u16> = SLICE.get(usize::from(a)).copied();
-        found_early -> Option<u32> = SQUARES[..300].iter().copied().find(|&square| square > u32::from(a) * u32::from(b));
+        found_early -> Option<u32> =
+            SQUARES[..300].iter().copied().find(|&square| square > u32::from(a) * u32::from(b));
         large -> u32 = SQUARES[usize::from(a) * usize::from(b)];
         in_patterns -> u8 = match a { LIMIT => 0, ..LIMIT => 1, _ => 2 };
-        local_items -> u8 = { const MASK: u8 = 0x55; (a & MASK) ^ const { 1 + 2 } ^ b"xyz"[usize::from(b % 3)] };
-        built_table -> i16 = { let table = [3, -4, 5, 9, 2, 6, 5, 3, 5, 8]; table[usize::from(a % 10)] };
+        local_items -> u8 = {
+            const MASK: u8 = 0x55;
+            (a & MASK) ^ const { 1 + 2 } ^ b"xyz"[usize::from(b % 3)]
+        };
+        built_table -> i16 = {
+            let table = [3, -4, 5, 9, 2, 6, 5, 3, 5, 8];
+            table[usize::from(a % 10)]
+        };
     }
 }
 
@@ -82,11 +93,12 @@ fn captures_are_arguments() -> ka::Result<()> {
         token: Token,
     }
     for device in devices() {
-        let (indices, table) =
-            (Array::from_slice(&device, &[2u32, 0])?, Array::from_slice(&device, &[1.5f32, 2.0, 4.0])?);
+        let indices = Array::from_slice(&device, &[2u32, 0])?;
+        let table = Array::from_slice(&device, &[1.5f32, 2.0, 4.0])?;
         let mut compiled = None;
         for (scale, token) in [(2.0, Token::End), (-1.0, Token::Number(3))] {
-            let (settings, weights) = (Settings { name: "unused".into(), token }, [scale; 50]);
+            let settings = Settings { name: "unused".into(), token };
+            let weights = [scale; 50];
             let lazy = indices.enumerate().map(op!(|(at, i)| (table[i as usize] * weights[at], settings.token)));
             assert_eq!(lazy.to_vec()?, [(4.0 * scale, token), (1.5 * scale, token)], "{}", settings.name);
             assert_eq!(*compiled.get_or_insert(device.compiled_kernels()), device.compiled_kernels());

@@ -16,24 +16,39 @@ macro_rules! each_type {
                     rounding -> [$t; 6] = [a.floor(), a.ceil(), a.round(), a.trunc(), a.fract(), a.round_ties_even()];
                     signs -> [$t; 5] = [a.abs(), a.signum(), a.copysign(b), a.sqrt(), a.recip()];
                     extrema -> [$t; 3] = if a == b { [a; 3] } else { [a.min(b), $t::max(a, b), a.clamp(-1.0, 3.0)] };
-                    order -> ([bool; 6], Option<std::cmp::Ordering>, std::cmp::Ordering) = ([a < b, a <= b, a == b, a != b, a > b, a >= b], a.partial_cmp(&b), a.total_cmp(&b));
-                    classes -> ([bool; 5], $bits) = ([a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal(), a.is_sign_negative()], a.to_bits());
-                    casts -> (u8, i8, i16, u32, i32, u64, i64, usize, f32, f64) = (a as u8, a as i8, a as i16, a as u32, a as i32, a as u64, a as i64, a as usize, a as f32, a as f64);
-                    halves -> ([f32; 3], bool) = { let (x, y) = (f16::from_f32(a as f32), f16::from_f32(b as f32)); ([x, x + y, -x * y].map(f32::from), x < y) };
+                    order -> ([bool; 6], Option<std::cmp::Ordering>, std::cmp::Ordering) =
+                        ([a < b, a <= b, a == b, a != b, a > b, a >= b], a.partial_cmp(&b), a.total_cmp(&b));
+                    classes -> ([bool; 5], $bits) = (
+                        [a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal(), a.is_sign_negative()],
+                        a.to_bits(),
+                    );
+                    casts -> (u8, i8, i16, u32, i32, u64, i64, usize, f32, f64) = (
+                        a as u8, a as i8, a as i16, a as u32, a as i32, a as u64, a as i64, a as usize, a as f32,
+                        a as f64,
+                    );
+                    halves -> ([f32; 3], bool) = {
+                        let x = f16::from_f32(a as f32);
+                        let y = f16::from_f32(b as f32);
+                        ([x, x + y, -x * y].map(f32::from), x < y)
+                    };
                 }
             }
 
             #[device]
             fn all(a: $t, b: $t) -> [$t; 23] {
-                [a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.cbrt(), a.hypot(b), a.powf(b), a.sin(), a.cos(),
-                 a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(), a.asinh(), a.acosh(), a.atanh()]
+                [
+                    a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.cbrt(), a.hypot(b),
+                    a.powf(b), a.sin(), a.cos(), a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(),
+                    a.tanh(), a.asinh(), a.acosh(), a.atanh(),
+                ]
             }
 
             #[test]
             fn functions_are_within_their_bound() {
                 let mut rng = fastrand::Rng::with_seed(8);
                 let edges = <$t as crate::language::Sample>::samples(&mut rng);
-                let mut inputs: Vec<($t, $t)> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
+                let mut inputs: Vec<($t, $t)> =
+                    edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
                 let mut random = |range: i32| (rng.$t() * 2.0 - 1.0) * (2.0 as $t).powi(rng.i32(-range..range));
                 inputs.extend((0..9000).map(|i| (random([2, 10, $t::MAX_EXP - 30][i % 3]), random(6))));
                 inputs.extend((1..500).map(|k| (k as $t * std::$t::consts::FRAC_PI_2, 1.0)));
@@ -44,15 +59,19 @@ macro_rules! each_type {
                     }
                     let mut worst = [(0.0, 0.0, 0.0); 23];
                     for (&(a, b), actual) in inputs.iter().zip(actual.unwrap()) {
-                        let (x, y) = (f64::from(a), f64::from(b));
+                        let x = f64::from(a);
+                        let y = f64::from(b);
                         for ((worst, ours), exact) in worst.iter_mut().zip(actual).zip(reference(x, y)) {
                             let rounded = exact as $t;
-                            let same = ours == rounded || (ours.is_nan() && exact.is_nan()) || ours.abs().max(rounded.abs()) < 2.0 * $t::MIN_POSITIVE && !ours.is_nan() && !exact.is_nan();
-                            let error = if same { 0.0 } else { ((f64::from(ours) - exact) / f64::from(rounded.abs().next_up() - rounded.abs())).abs() };
+                            let are_tiny = [ours, rounded].iter().all(|x| x.abs() < 2.0 * $t::MIN_POSITIVE);
+                            let same = ours == rounded || (ours.is_nan() && exact.is_nan()) || are_tiny;
+                            let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
+                            let error = if same { 0.0 } else { ((f64::from(ours) - exact) / ulp).abs() };
                             *worst = std::cmp::max_by(*worst, (error, x, y), |a, b| a.0.abs().total_cmp(&b.0.abs()));
                         }
                     }
-                    assert!(worst.iter().all(|worst| worst.0 <= MAX_ULP), "{device}: (error, a, b) by function: {worst:#?}");
+                    let is_within = worst.iter().all(|worst| worst.0 <= MAX_ULP);
+                    assert!(is_within, "{device}: (error, a, b) by function: {worst:#?}");
                 }
             }
         }

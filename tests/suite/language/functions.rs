@@ -255,31 +255,123 @@ differential! {
     types(a: u8, b: u8) {
         enum_element -> Token = token(a, b);
         derived_equality -> (bool, bool) = (token(a, b) == token(b, a), [token(a, 1), Token::End] != [token(b, 1); 2]);
-        derived_order -> (Ordering, Token, bool) = (token(a, b).cmp(&token(b, a)), token(a, b).max(token(b, a)), (a, token(a, b)) <= (b, Token::Number(3)));
-        discriminants -> (i8, bool, i32) = { let level = [Level::High, Level::Low, Level::Next][usize::from(a % 3)]; (level as i8, level < Level::Next, a.cmp(&b) as i32) };
-        generic_enum -> (Choice<u8, 2>, u8) = { let c = if a > b { Choice::B([a, b]) } else { Choice::A }; (c, match c { Choice::A => 0, Choice::B([x, _]) => x }) };
-        nested_layout -> (u8, Option<(u64, Pair<u16>)>, [bool; 3]) = (a, (a > 2).then(|| (u64::from(a) << 40, Pair { first: b.into(), second: 7 })), [a > b; 3]);
-        own_comparison -> (bool, bool, Option<Ordering>) = (Digit(a) == Digit(b), Some(Digit(a)) >= Some(Digit(b)), Digit(a).partial_cmp(&Digit(b)));
-        defaults -> (Pair<i32>, u8) = { let mut x = a; (Pair { first: core::mem::take(&mut x).into(), ..Default::default() }, x) };
+        derived_order -> (Ordering, Token, bool) =
+            (token(a, b).cmp(&token(b, a)), token(a, b).max(token(b, a)), (a, token(a, b)) <= (b, Token::Number(3)));
+        discriminants -> (i8, bool, i32) = {
+            let level = [Level::High, Level::Low, Level::Next][usize::from(a % 3)];
+            (level as i8, level < Level::Next, a.cmp(&b) as i32)
+        };
+        generic_enum -> (Choice<u8, 2>, u8) = {
+            let c = if a > b { Choice::B([a, b]) } else { Choice::A };
+            (
+                c,
+                match c {
+                    Choice::A => 0,
+                    Choice::B([x, _]) => x,
+                },
+            )
+        };
+        nested_layout -> (u8, Option<(u64, Pair<u16>)>, [bool; 3]) =
+            (a, (a > 2).then(|| (u64::from(a) << 40, Pair { first: b.into(), second: 7 })), [a > b; 3]);
+        own_comparison -> (bool, bool, Option<Ordering>) =
+            (Digit(a) == Digit(b), Some(Digit(a)) >= Some(Digit(b)), Digit(a).partial_cmp(&Digit(b)));
+        defaults -> (Pair<i32>, u8) = {
+            let mut x = a;
+            (Pair { first: core::mem::take(&mut x).into(), ..Default::default() }, x)
+        };
         orderings -> Ordering = a.cmp(&b).reverse().then_with(|| b.cmp(&3));
     }
     calls(a: u8, b: u8) {
-        operators -> Pair<i32> = { let mut p = Pair::from(a) + 2 * Pair::of(b.into(), 1); p += 5; -&p };
+        operators -> Pair<i32> = {
+            let mut p = Pair::from(a) + 2 * Pair::of(b.into(), 1);
+            p += 5;
+            -&p
+        };
         generic_operator -> (Pair<i32>, u32) = (total([a.into(), b.into(), Pair::of(1, 2)]), total([u32::from(a), 4]));
-        indexing -> Pair<u8> = { let mut p = Pair { first: a, second: b }; p[a > b] /= 2; p[false] = p[b > 9]; p };
-        returned_reference -> Pair<i32> = { let mut p = Pair::of(a.into(), b.into()); *p.larger() += 1000; p };
-        traits -> (i32, i32, i32) = (token(a, b).twice(), Pair { first: token(a, b), second: token(b, a) }.twice(), <Pair<Token> as Measure>::UNIT + Measure::size(&Token::End));
+        indexing -> Pair<u8> = {
+            let mut p = Pair { first: a, second: b };
+            p[a > b] /= 2;
+            p[false] = p[b > 9];
+            p
+        };
+        returned_reference -> Pair<i32> = {
+            let mut p = Pair::of(a.into(), b.into());
+            *p.larger() += 1000;
+            p
+        };
+        traits -> (i32, i32, i32) = (
+            token(a, b).twice(),
+            Pair { first: token(a, b), second: token(b, a) }.twice(),
+            <Pair<Token> as Measure>::UNIT + Measure::size(&Token::End),
+        );
         trait_or_inherent -> (f32, f32) = (f32::from(a).sqrt(), half_root(f32::from(a)));
-        closures -> (u8, u32) = { let mut calls = 0; let y = apply_twice(|x| { calls += 1; x ^ b }, a); (y, calls) };
+        closures -> (u8, u32) = {
+            let mut calls = 0;
+            let y = apply_twice(
+                |x| {
+                    calls += 1;
+                    x ^ b
+                },
+                a,
+            );
+            (y, calls)
+        };
         returned_closure -> u8 = apply_twice(adder(b), a);
-        moved_state -> (u8, u8) = { let mut n = a / 2; let mut next = move || { n += 1; n }; next(); (next(), n) };
+        moved_state -> (u8, u8) = {
+            let mut n = a / 2;
+            let mut next = move || {
+                n += 1;
+                n
+            };
+            next();
+            (next(), n)
+        };
         function_values -> (u8, u8) = (apply_twice(hygienic, a), [a, b].into_iter().fold(3, u8::max));
-        other_module -> u8 = { use elsewhere::max as mean; mean(a, b) ^ elsewhere::max(b, a) ^ std::cmp::max(a, b) };
-        sub_slices -> [u8; 4] = { let mut v = [a, b, 0, 9]; let (low, high) = v.split_at_mut(usize::from(a % 6)); increment_all(if b > 5 { low } else { high }); v };
-        either_variable -> (u8, u8) = { let (mut x, mut y) = (1, 2); let (mut p, mut q) = (&mut x, &mut y); for _ in 0..a % 5 { *p += 3; core::mem::swap(&mut p, &mut q); } (x, y) };
-        best_reference -> u8 = { let v = [a, 40, b]; let mut best = &v[0]; for x in &v[..usize::from(a % 4)] { if x > best { best = x; } } *best };
-        coercions -> u8 = { let r = &&a; let s: &u8 = r; let v: &[u8] = if a > b { &[1, 2] } else { &[3] }; *s ^ v.len() as u8 ^ v[0] };
-        own_iterator -> u32 = { let v = [a, b, 3]; let mut n = 0; for x in (Cursor { rest: &v[usize::from(a % 2)..] }) { n = n * 7 + u32::from(x); } n };
+        other_module -> u8 = {
+            use elsewhere::max as mean;
+            mean(a, b) ^ elsewhere::max(b, a) ^ std::cmp::max(a, b)
+        };
+        sub_slices -> [u8; 4] = {
+            let mut v = [a, b, 0, 9];
+            let (low, high) = v.split_at_mut(usize::from(a % 6));
+            increment_all(if b > 5 { low } else { high });
+            v
+        };
+        either_variable -> (u8, u8) = {
+            let mut x = 1;
+            let mut y = 2;
+            let mut p = &mut x;
+            let mut q = &mut y;
+            for _ in 0..a % 5 {
+                *p += 3;
+                core::mem::swap(&mut p, &mut q);
+            }
+            (x, y)
+        };
+        best_reference -> u8 = {
+            let v = [a, 40, b];
+            let mut best = &v[0];
+            for x in &v[..usize::from(a % 4)] {
+                if x > best {
+                    best = x;
+                }
+            }
+            *best
+        };
+        coercions -> u8 = {
+            let r = &&a;
+            let s: &u8 = r;
+            let v: &[u8] = if a > b { &[1, 2] } else { &[3] };
+            *s ^ v.len() as u8 ^ v[0]
+        };
+        own_iterator -> u32 = {
+            let v = [a, b, 3];
+            let mut n = 0;
+            for x in (Cursor { rest: &v[usize::from(a % 2)..] }) {
+                n = n * 7 + u32::from(x);
+            }
+            n
+        };
         slice_equality -> bool = [a, b, 1][..usize::from(a % 3)] == [1, 1, 2][..usize::from(b % 3)];
         from_fn -> [usize; 3] = core::array::from_fn(|i| i * usize::from(a) + size_of::<u16>());
     }

@@ -19,7 +19,8 @@ macro_rules! differential {
             $(
                 #[ka::device]
                 fn $name($a: $left, $b: $right) -> $output { $body }
-                failures.extend(crate::language::compare(&devices, stringify!($name), $name, ka::op!(|(a, b)| $name(a, b))));
+                let on_device = ka::op!(|(a, b)| $name(a, b));
+                failures.extend(crate::language::compare(&devices, stringify!($name), $name, on_device));
             )*
             assert!(failures.is_empty(), "{}", failures.join("\n"));
         }
@@ -54,8 +55,12 @@ macro_rules! floats {
     ($($ty:ident)*) => {$(
         impl Sample for $ty {
             fn samples(rng: &mut Rng) -> Vec<Self> {
-                let edges = [0.0, -0.0, 0.5, 1.0, 2.0, -2.0, 2.5, -5.5, 255.5, 4_294_967_296.0, -1e15, $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN];
-                edges.into_iter().chain((0..7).map(|_| (rng.$ty() - 0.5) * (10.0 as $ty).powi(rng.i32(-3..9)))).collect()
+                let edges = [
+                    0.0, -0.0, 0.5, 1.0, 2.0, -2.0, 2.5, -5.5, 255.5, 4_294_967_296.0, -1e15,
+                    $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN,
+                ];
+                let random = (0..7).map(|_| (rng.$ty() - 0.5) * (10.0 as $ty).powi(rng.i32(-3..9)));
+                edges.into_iter().chain(random).collect()
             }
         }
     )*};
@@ -83,8 +88,11 @@ pub fn compare<A: Sample, B: Sample, R: DeviceType + Debug>(
     op: Op<'_, ((A, B),), R>,
 ) -> Vec<String> {
     let mut rng = Rng::with_seed(7);
-    let (left, right) = (A::samples(&mut rng), B::samples(&mut rng));
-    let (mut inputs, mut expected, mut panics) = (Vec::new(), Vec::new(), Vec::new());
+    let left = A::samples(&mut rng);
+    let right = B::samples(&mut rng);
+    let mut inputs = Vec::new();
+    let mut expected = Vec::new();
+    let mut panics = Vec::new();
     for (a, b) in left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b))) {
         match catch_unwind(std::panic::AssertUnwindSafe(|| host(a, b))) {
             Ok(result) => {
