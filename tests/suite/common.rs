@@ -37,6 +37,7 @@ fn is_narrowed() -> bool {
 
 /// Says that a device sits out some or all of the test. Where the user has chosen the devices, the line
 /// goes past the harness's capture, since the test may then pass without having run.
+#[expect(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 fn report_skip(device: &Device, need: &str) {
     static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let line = format!("skipped on {device}: {} needs {need}", std::thread::current().name().unwrap_or("a test"));

@@ -145,7 +145,7 @@ fn collectives(#[constant] maps: &[Affine], combined: &mut [[Affine; 6]], counts
         [workgroup_scan(own, add), workgroup_exclusive_scan(own, Affine(3, 1), add), workgroup_reduce(own, add)];
     combined[i] = [within[0], within[1], within[2], across[0], across[1], across[2]];
     let ballot = subgroup_ballot(own.1 % 2 == 1);
-    let rare = own.1 % 16 == 0;
+    let rare = own.1.is_multiple_of(16);
     let votes = u32::from(subgroup_any(rare)) + 2 * u32::from(subgroup_all(!rare));
     let position = (subgroup_index() * subgroup_size() + lane_index()) as u32;
     counts[i] = [
