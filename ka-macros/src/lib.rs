@@ -3,59 +3,73 @@
 //! A macro sees no types, so these only rewrite syntax. Beside each function they put a *twin*,
 //! which holds the function's syntax tree as data and a *shadow* of its body. The shadow never
 //! runs: rustc types it like the original, and tags in it carry those types to the compiler.
+//!
+//! Each module uses only those above it in this table.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `syntax`, `errors` | Read `syn`'s trees, and collect mistakes. |
+//! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
+//! | `generated` | Has the names and attributes of generated code. |
+//! | `lower` | Turns a body into its tree and its shadow. |
+//! | `twin` | Wraps those in a function with the original's signature. |
+//! | `kernel`, `op`, `device`, `library` | Parse, validate and expand the input of one macro each. |
 
 mod device;
+mod errors;
+mod generated;
 mod kernel;
 mod library;
 mod lower;
-mod names;
 mod op;
+mod spelling;
+mod syntax;
 mod twin;
 
 use proc_macro::TokenStream;
 
-fn expand(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+fn output(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     result.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(kernel::expand(options.into(), item.into()))
+    output(kernel::run(options.into(), item.into()))
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(device::expand(options.into(), item.into()))
+    device::run(options.into(), item.into()).into()
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
-pub fn op(closure: TokenStream) -> TokenStream {
-    expand(op::op(closure.into()))
+pub fn op(input: TokenStream) -> TokenStream {
+    output(op::run(op::Form::Op, input.into()))
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foreachindex(input: TokenStream) -> TokenStream {
-    expand(op::for_each(input.into(), false))
+    output(op::run(op::Form::ForEachIndex, input.into()))
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foraxes(input: TokenStream) -> TokenStream {
-    expand(op::for_each(input.into(), true))
+    output(op::run(op::Form::ForAxes, input.into()))
 }
 
-/// `#[device]` for the kernel language's own library. See `library.rs`.
+/// `#[device]` for the kernel language's own library. The module `library` lists its options.
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(library::expand(options.into(), item.into()))
+    output(library::run(options.into(), item.into()))
 }
 
 /// Refuses an inherent method that would hide a trait's from the host but not from a device.
 #[proc_macro]
 pub fn check_shadowing(input: TokenStream) -> TokenStream {
-    expand(device::shadowing::expand(input.into()))
+    output(device::shadowing::run(input.into()))
 }

@@ -1,56 +1,12 @@
-//! Assembles twins, and prepares the originals that stay beside them.
+//! Assembles twins: functions with an original's parameters that return a description of its code.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Block, FnArg, ReturnType, Signature, Type};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Block, FnArg, Ident, ItemFn, ReturnType, Signature, Type};
 
-use crate::lower::{Lowering, Param};
-use crate::names::{closure_bound, has_impl_trait, hidden};
-
-/// Keeps lints away from generated code. The original still gets them all.
-pub fn allow_all() -> TokenStream {
-    quote! {
-        #[allow(
-            warnings, unused, nonstandard_style, rust_2018_idioms, missing_docs, missing_debug_implementations,
-            missing_copy_implementations, unreachable_pub, unused_qualifications, unused_results, trivial_casts,
-            trivial_numeric_casts, non_local_definitions, overflowing_literals, private_bounds, private_interfaces,
-            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction,
-        )]
-    }
-}
-
-/// The attributes that a twin shares with its original.
-pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
-    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    quote!(#(#conditions)*)
-}
-
-/// Removes `#[unroll]`, which rustc does not know, from an original.
-pub struct StripUnroll;
-
-impl VisitMut for StripUnroll {
-    fn visit_expr_for_loop_mut(&mut self, node: &mut syn::ExprForLoop) {
-        node.attrs.retain(|attr| !attr.path().is_ident("unroll"));
-        visit_mut::visit_expr_for_loop_mut(self, node);
-    }
-
-    // A nested function has its own `#[device]`.
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
-
-/// Where a function stands.
-#[derive(Clone, Copy, Default)]
-pub struct Context<'a> {
-    /// The type of the enclosing `impl`.
-    pub self_ty: Option<&'a Type>,
-    /// Whether it is part of the kernel language's own library.
-    pub library: bool,
-    /// Whether the enclosing `impl` or trait has type parameters.
-    pub generic: bool,
-    /// Whether its attribute has the option `unchecked`.
-    pub unchecked: bool,
-}
+use crate::generated::{allow_all, conditions, hidden};
+use crate::lower::{Context, Lowering, Param};
+use crate::syntax::{closure_bound, has_impl_trait, has_type_params};
 
 /// Leaving out checks is only for a function whose callers vouch for its arguments.
 pub fn allow_unchecked(signature: &Signature) -> syn::Result<()> {
@@ -60,28 +16,14 @@ pub fn allow_unchecked(signature: &Signature) -> syn::Result<()> {
     }
 }
 
-/// The original's signature, returning a description of the function instead of its result.
-pub fn signature(original: &Signature, name: &syn::Ident) -> TokenStream {
-    let inputs = original.inputs.iter().enumerate().map(|(index, input)| match input {
-        FnArg::Receiver(receiver) => {
-            let (name, ty) = (receiver.self_token, &receiver.ty);
-            quote!(#name: #ty)
-        }
-        FnArg::Typed(typed) => {
-            let (name, ty) = (hidden("argument", index), &typed.ty);
-            quote!(#name: #ty)
-        }
-    });
-    let output = match &original.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => quote!(::ka::__private::Never),
-        ReturnType::Type(_, ty) => ty.to_token_stream(),
-    };
-    let (generics, where_clause) = (&original.generics, &original.generics.where_clause);
-    quote!(fn #name #generics (#(#inputs),*) -> impl ::ka::__private::Twin<Output = #output> #where_clause)
+/// The attributes of a twin.
+pub fn attributes(original: &[syn::Attribute]) -> TokenStream {
+    let conditions = conditions(original);
+    let allow = allow_all();
+    quote!(#conditions #allow #[doc(hidden)] #[inline])
 }
 
-/// The arguments of a twin, as a list.
+/// The names of a twin's parameters.
 pub fn arguments(original: &Signature) -> Vec<TokenStream> {
     let argument = |(index, input): (usize, &FnArg)| match input {
         FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
@@ -90,8 +32,30 @@ pub fn arguments(original: &Signature) -> Vec<TokenStream> {
     original.inputs.iter().enumerate().map(argument).collect()
 }
 
+/// The types of a function's parameters, its receiver included.
+pub fn parameter_types(original: &Signature) -> impl Iterator<Item = &Type> {
+    original.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => &*receiver.ty,
+        FnArg::Typed(typed) => &*typed.ty,
+    })
+}
+
+/// The original's signature, returning a description of the function instead of its result.
+pub fn signature(original: &Signature, name: &Ident) -> TokenStream {
+    let names = arguments(original);
+    let types = parameter_types(original);
+    let output = match &original.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => quote!(::ka::__private::Never),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+    };
+    let generics = &original.generics;
+    let where_clause = &generics.where_clause;
+    quote!(fn #name #generics (#(#names: #types),*) -> impl ::ka::__private::Twin<Output = #output> #where_clause)
+}
+
 /// The body of a twin that stands in for a missing or faulty one.
-pub fn stub() -> TokenStream {
+fn stub() -> TokenStream {
     quote!(::ka::__private::stub())
 }
 
@@ -102,10 +66,10 @@ fn annotate_returned_closure(block: &Block, output: &ReturnType) -> Block {
         && let Some(bound) = closure_bound(ty)
         && let Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)) = block.stmts.last_mut()
     {
-        for (input, ty) in
-            closure.inputs.iter_mut().zip(&bound.inputs).filter(|(input, _)| !matches!(input, syn::Pat::Type(_)))
-        {
-            *input = syn::Pat::Type(syn::parse_quote!(#input: #ty));
+        for (input, ty) in closure.inputs.iter_mut().zip(&bound.inputs) {
+            if !matches!(input, syn::Pat::Type(_)) {
+                *input = syn::Pat::Type(syn::parse_quote!(#input: #ty));
+            }
         }
     }
     block
@@ -120,8 +84,7 @@ pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: C
         ReturnType::Type(_, ty) if has_impl_trait(ty) => TokenStream::new(),
         output => output.to_token_stream(),
     };
-    let generic =
-        context.generic || original.generics.type_params().next().is_some() || has_impl_trait(&original.inputs);
+    let generic = context.generic || has_type_params(&original.generics) || has_impl_trait(&original.inputs);
     let mut lowering = Lowering::new(&original.ident, Context { generic, ..context });
     lowering.check_signature(original);
     let tag = hidden("params", 0);
@@ -129,22 +92,34 @@ pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: C
     match lowering.finish(code, &output) {
         Ok(instance) => quote!(::ka::__private::twin(#types, |#tag| #instance)),
         Err(error) => {
-            let (error, stub) = (error.into_compile_error(), stub());
+            let error = error.into_compile_error();
+            let stub = stub();
             quote!({ #error #stub })
         }
     }
 }
 
 /// A whole twin, named `name`. Without a block it is a stub.
-pub fn function(original: &Signature, name: &syn::Ident, block: Option<&Block>, context: Context<'_>) -> TokenStream {
-    let (signature, arguments) = (signature(original, name), arguments(original));
-    let body = block
-        .map_or_else(stub, |block| body(original, block, &quote!(::ka::__private::tag_of((#(#arguments,)*))), context));
+pub fn function(original: &Signature, name: &Ident, block: Option<&Block>, context: Context<'_>) -> TokenStream {
+    let signature = signature(original, name);
+    let arguments = arguments(original);
+    let types = quote!(::ka::__private::tag_of((#(#arguments,)*)));
+    let body = block.map_or_else(stub, |block| body(original, block, &types, context));
     quote!(#signature { #body })
 }
 
-/// The attributes of a twin.
-pub fn attributes(original: &[syn::Attribute]) -> TokenStream {
-    let (conditions, allow) = (conditions(original), allow_all());
-    quote!(#conditions #allow #[doc(hidden)] #[inline])
+/// A free function's twin, on an enum of the same name that follows it through every `use`.
+pub fn carrier(original: &ItemFn, context: Context<'_>) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block } = original;
+    let name = &sig.ident;
+    let attributes = attributes(attrs);
+    let conditions = conditions(attrs);
+    let allow = allow_all();
+    let twin = function(sig, &format_ident!("__ka_twin"), Some(block), context);
+    quote! {
+        #conditions #allow #[doc(hidden)]
+        #vis enum #name {}
+        #conditions
+        impl #name { #attributes pub #twin }
+    }
 }

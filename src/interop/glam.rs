@@ -107,8 +107,14 @@ macro_rules! vectors {
         #[library($twins)]
         impl $name {
             fn new($($field: $number),*) -> $name { $make($($field),*) }
-            fn splat(number: $number) -> $name { let [$($field),*] = [number; $len]; $make($($field),*) }
-            fn from_array(array: [$number; $len]) -> $name { let [$($field),*] = array; $make($($field),*) }
+            fn splat(number: $number) -> $name {
+                let [$($field),*] = [number; $len];
+                $make($($field),*)
+            }
+            fn from_array(array: [$number; $len]) -> $name {
+                let [$($field),*] = array;
+                $make($($field),*)
+            }
             fn to_array(&self) -> [$number; $len] { [$(self.$field),*] }
             fn dot(self, other: $name) -> $number { $(let $field = self.$field * other.$field;)* $dot }
             fn length_squared(self) -> $number { self.dot(self) }
@@ -273,7 +279,10 @@ impl Quat {
 #[library(twins)]
 impl Mul for Quat {
     fn mul(self, other: Quat) -> Quat {
-        let (x, y, z, w) = (other.x, other.y, other.z, other.w);
+        let x = other.x;
+        let y = other.y;
+        let z = other.z;
+        let w = other.w;
         let product = (self.w * vec4(x, y, z, w) + self.x * vec4(w, -z, y, -x))
             + (self.y * vec4(z, w, -x, -y) + self.z * vec4(-y, x, w, -z));
         quat(product.x, product.y, product.z, product.w)

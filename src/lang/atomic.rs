@@ -39,11 +39,25 @@ pub trait HasAtomic: DeviceType {
     type Atomic: Atomic;
 }
 
+/// What a kernel's slice can have as its elements.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a device type",
+    label = "a device cannot hold this",
+    note = "use numbers, `bool`, `char`, tuples, arrays, `Option` and the atomics of 32 or 64 bits, or put `#[device]` above `#[derive(Clone, Copy)]` on your own struct or enum"
+)]
+pub trait Element {}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceType> Element for T {}
+
 macro_rules! atomics {
     ($($atomic:ident $plain:ident),*) => {$(
         impl Atomic for $atomic {
             type Plain = $plain;
         }
+
+        #[diagnostic::do_not_recommend]
+        impl Element for $atomic {}
 
         impl HasAtomic for $plain {
             type Atomic = $atomic;

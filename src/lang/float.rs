@@ -49,7 +49,8 @@ impl<T: Float> T {
         key(*self).cmp(&key(*other))
     }
     fn next_up(self) -> T {
-        let (bits, one) = (self.to_bits(), T::Bits::ONE);
+        let bits = self.to_bits();
+        let one = T::Bits::ONE;
         if self.is_nan() || self == of(f64::INFINITY) {
             return self;
         }
@@ -91,7 +92,8 @@ impl<T: Float> T {
         }
     }
     fn midpoint(self, other: T) -> T {
-        let (sum, half) = (self + other, of::<T>(0.5));
+        let sum = self + other;
+        let half = of::<T>(0.5);
         if sum.is_finite() { sum * half } else { self * half + other * half }
     }
 
@@ -112,7 +114,8 @@ impl<T: Float> T {
         (if self.abs() - whole >= of(0.5) { whole + T::ONE } else { whole }).copysign(self)
     }
     fn round_ties_even(self) -> T {
-        let (nearest, half) = (self.round(), of::<T>(0.5));
+        let nearest = self.round();
+        let half = of::<T>(0.5);
         if (nearest - self).abs() == half { (nearest * half).trunc() * of(2.0) } else { nearest }
     }
     fn div_euclid(self, other: T) -> T {
@@ -140,12 +143,15 @@ impl<T: Float> T {
         self * (of::<T>(PI) / of(180.0))
     }
     fn powi(self, exponent: i32) -> T {
-        let (mut base, mut result, mut rest) = (self, T::ONE, exponent.unsigned_abs());
+        let mut base = self;
+        let mut result = T::ONE;
+        let mut rest = exponent.unsigned_abs();
         for _ in 0..32 - rest.leading_zeros() {
             if rest & 1 == 1 {
                 result = result * base;
             }
-            (base, rest) = (base * base, rest >> 1);
+            base = base * base;
+            rest = rest >> 1;
         }
         if exponent < 0 { result.recip() } else { result }
     }

@@ -54,16 +54,20 @@ impl<T: Int> T {
         if quotient_overflows(self, other) { (T::ZERO, true) } else { (self % other, false) }
     }
     fn overflowing_pow(self, mut exponent: u32) -> (T, bool) {
-        let (mut base, mut result, mut overflowed) = (self, T::ONE, false);
+        let mut base = self;
+        let mut result = T::ONE;
+        let mut overflowed = false;
         for _ in 0..32 - exponent.leading_zeros() {
             if exponent & 1 == 1 {
                 let step = result.overflowing_mul(base);
-                (result, overflowed) = (step.0, overflowed | step.1);
+                result = step.0;
+                overflowed = overflowed | step.1;
             }
             exponent >>= 1;
             if exponent > 0 {
                 let step = base.overflowing_mul(base);
-                (base, overflowed) = (step.0, overflowed | step.1);
+                base = step.0;
+                overflowed = overflowed | step.1;
             }
         }
         (result, overflowed)
@@ -170,7 +174,8 @@ impl<T: Int> T {
     }
 
     fn pow(self, mut exponent: u32) -> T {
-        let (mut base, mut result) = (self, T::ONE);
+        let mut base = self;
+        let mut result = T::ONE;
         for _ in 0..32 - exponent.leading_zeros() {
             if exponent & 1 == 1 {
                 result = result * base;
@@ -211,12 +216,15 @@ impl<T: Int> T {
     }
     fn isqrt(self) -> T {
         assert!(self >= T::ZERO, "argument of integer square root cannot be negative");
-        let (mut rest, mut root, mut bit) = (self, T::ZERO, T::ONE << (T::BITS - 2));
+        let mut rest = self;
+        let mut root = T::ZERO;
+        let mut bit = T::ONE << (T::BITS - 2);
         while bit != T::ZERO {
             let trial = root | bit;
             root = root >> 1;
             if rest >= trial {
-                (rest, root) = (rest - trial, root | bit);
+                rest = rest - trial;
+                root = root | bit;
             }
             bit = bit >> 2;
         }
@@ -228,7 +236,8 @@ impl<T: Int> T {
         }
         let mut log = 0;
         while self >= base {
-            (self, log) = (self / base, log + 1);
+            self = self / base;
+            log = log + 1;
         }
         Some(log)
     }
@@ -279,7 +288,8 @@ impl<T: Int> T {
     }
     fn reverse_bits(self) -> T {
         let (low, high) = words(self);
-        let (low, high) = (op::reverse_bits(low), op::reverse_bits(high));
+        let low = op::reverse_bits(low);
+        let high = op::reverse_bits(high);
         if T::BITS > 32 { cast(u64::from(low) << 32 | u64::from(high)) } else { cast(low >> (32 - T::BITS)) }
     }
     fn swap_bytes(self) -> T {

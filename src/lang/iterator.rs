@@ -127,7 +127,8 @@ impl<I: Iterator> I {
         pretend(self.map_while(move |item| f(&mut state, item)))
     }
     fn chain<U: IntoIterator<Item = I::Item>>(mut self, other: U) -> iter::Chain<I, U::IntoIter> {
-        let (mut second, mut first_done) = (op::into_iter(other), false);
+        let mut second = op::into_iter(other);
+        let mut first_done = false;
         generator(move |back| {
             if back {
                 return next(&mut second, true).or_else(|| next(&mut self, true));

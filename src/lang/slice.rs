@@ -139,7 +139,8 @@ impl<T> [T] {
     }
 
     fn partition_point<P: FnMut(&T) -> bool>(&self, mut test: P) -> usize {
-        let (mut low, mut high) = (0, self.len());
+        let mut low = 0;
+        let mut high = self.len();
         while low < high {
             let middle = exact_add(low, (high - low) / 2);
             if test(self.get_unchecked(middle)) { low = exact_add(middle, 1) } else { high = middle }

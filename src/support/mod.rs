@@ -1,8 +1,10 @@
 //! What the macros' output uses. None of it is a stable API.
 #![allow(missing_docs, clippy::missing_safety_doc, clippy::new_without_default)]
 
+mod array_parameters;
 pub(crate) mod captures;
 mod constants;
+pub mod numbers;
 mod overloads;
 mod shadow;
 mod sites;
@@ -18,6 +20,7 @@ pub use crate::lang::atomic::Atomic;
 pub use crate::lang::core_functions;
 pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
+pub use array_parameters::{ArrayOf, ArrayParameter, Elements, Lent, NotAtomic, Stored};
 pub use captures::{Captures, op};
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};

@@ -1,4 +1,41 @@
-//! The vocabulary of shadows. A shadow never runs, so these functions are only their types.
+//! The vocabulary of shadows.
+//!
+//! A macro sees the syntax of a function but none of its types. So beside each device function it
+//! writes a *twin*, and in the twin a *shadow*: a copy of the body that exists only for rustc to
+//! type. The copy passes its parts through the functions of this module, each time with a [`Tag`].
+//! For `x + 1`, it has roughly this:
+//!
+//! ```text
+//! let left = tag();
+//! let right = tag();
+//! let _ = || { diverge(); see(left, x) + see(right, 1) };
+//! ```
+//!
+//! A tag holds no value, but rustc must infer its type, and here that is the type of an operand.
+//! The tags are declared outside the closure, so the twin can hand them to the functions of
+//! `sites.rs`, which do run. Those turn types into the facts that the compiler reads at the first
+//! launch.
+//!
+//! # The rules
+//!
+//! 1. **A shadow never runs.** It is the body of a closure that nothing calls. So the functions here
+//!    matter only for their signatures, and many have [`diverge`] as their body.
+//! 2. **A shadow types as its original does.** It keeps the order and the nesting of the body, so
+//!    that inference, coercions and binding modes come out the same. A wrapper gives back the type
+//!    that it was given: [`see`] wraps a value, and `*see_ref(tag, &place)` wraps a place and leaves
+//!    it a place.
+//! 3. **A shadow is not borrow-checked.** It starts with a call of [`diverge`], and rustc types
+//!    unreachable code but checks no moves or borrows in it. So it may write through a `&`, or use a
+//!    value twice. The original stays in the output, and rustc checks that one in full.
+//! 4. **A call in a shadow names the callee's twin.** The twin has the parameters of its original
+//!    and is found by the same lookup. It returns a [`Twin`], whose type leads to the callee's code,
+//!    and [`call`] gives the shadow the original's result type back. A function that has no twin
+//!    resolves to a stand-in, which fails to compile with a message in plain words.
+//! 5. **Code leaves a shadow only as a type.** Where the host must compute something, such as the
+//!    value of a constant, the shadow holds a closure that captures nothing. A tag carries the
+//!    closure's type out, and `conjure` makes the closure again from that type.
+//! 6. **Every tag is used in the shadow.** Otherwise rustc could not infer its type, and would ask
+//!    the user to annotate a variable that they never wrote.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -31,38 +68,47 @@ pub fn diverge() -> ! {
     panic!("this function only works in a kernel, and it was called on the host")
 }
 
+/// A value of the tag's type.
 pub fn get<T>(_: Tag<T>) -> T {
     diverge()
 }
 
+/// A place of the tag's type, for a pattern to be matched against.
 pub fn place<'a, T: ?Sized>(_: Tag<T>) -> &'a T {
     diverge()
 }
 
+/// Gives the tag the type of a value.
 pub fn see<T>(_: Tag<T>, value: T) -> T {
     value
 }
 
+/// Gives the tag the type of a place, which need not be `Sized`.
 pub fn see_ref<T: ?Sized>(_: Tag<T>, value: &T) -> &T {
     value
 }
 
+/// Gives the tag the type of a struct or variant that is built, which must have `#[device]`.
 pub fn construct<T: Described>(value: T, _: Tag<T>) -> T {
     value
 }
 
+/// `[value; N]`. The tag gets the length.
 pub fn repeat<T, const N: usize>(_: Tag<[(); N]>, _: T, _: [(); N]) -> [T; N] {
     diverge()
 }
 
+/// A constant. The tags get its type, and that of a closure that lends its value.
 pub fn constant<T, G: Fn(&mut dyn FnMut(&T)) + Copy>(_: Tag<T>, _: Tag<G>, _: G) -> T {
     diverge()
 }
 
+/// The second tag gets the type of a closure that tests for one variant of `T`.
 pub fn variant<T, G: Fn(&T) -> bool + Copy>(ty: Tag<T>, _: Tag<G>, _: G) -> Tag<T> {
     ty
 }
 
+/// Takes the closure that holds a shadow, and does not call it.
 pub fn result_of<R>(_: impl FnOnce() -> R) -> Tag<R> {
     tag()
 }
@@ -86,6 +132,7 @@ pub trait Twin {
     fn callee() -> Callee;
 }
 
+/// The twin of a function with the parameters `P` and the result `R`. `F` makes its `Instance`.
 pub struct Staged<P, R, F>(Tag<(P, R, F)>);
 
 pub fn twin<P, R, F: Fn(Tag<P>) -> (Tag<R>, Instance) + Copy>(_: Tag<P>, _: F) -> Staged<P, R, F> {
@@ -100,6 +147,7 @@ impl<P, R, F: Fn(Tag<P>) -> (Tag<R>, Instance) + Copy> Twin for Staged<P, R, F> 
     }
 }
 
+/// The twin of an intrinsic.
 pub struct Builtin<R, F>(Tag<(R, F)>);
 
 pub fn builtin<R, F: Fn() -> Callee + Copy>(_: F) -> Builtin<R, F> {
@@ -133,6 +181,7 @@ pub fn callee_of<M: Twin>(_: M) -> Callee {
     M::callee()
 }
 
+/// Gives the tag the type that a twin returns, and the shadow the result of the original.
 pub fn call<M: Twin>(_: Tag<M>, _: M) -> M::Output {
     diverge()
 }
@@ -153,6 +202,7 @@ macro_rules! arities {
 
 arities!(; A; A B; A B C; A B C D; A B C D E; A B C D E H;);
 
+/// A function as a value. The tags get its own type, and the type that its twin returns.
 pub fn function<F: HasTwin<G, M, Args>, G, M, Args>(_: Tag<F>, _: Tag<M>, function: F, _: G) -> F {
     function
 }

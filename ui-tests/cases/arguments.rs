@@ -27,4 +27,13 @@ pub fn inferred_late(x: Array<f32>) -> ka::Result<Array<f32>> {
     Ok(y)
 }
 
+#[kernel]
+fn count(counts: &[AtomicU32]) {
+    counts[0].fetch_add(1, Relaxed);
+}
+
+pub fn wrong_atomic(mut counts: Array<f32>) -> ka::Result<()> {
+    count(&mut counts).launch(1)
+}
+
 fn main() {}

@@ -13,6 +13,11 @@ fn element(x: &mut [Plain]) {
     x[0] = x[1];
 }
 
+#[kernel]
+fn narrow(counts: &[std::sync::atomic::AtomicU8]) {
+    let _ = counts;
+}
+
 pub fn capture(x: &Array<u32>, table: Vec<u32>) -> ka::Result<u32> {
     x.map(op!(|i| i + table[0])).sum()
 }

@@ -48,6 +48,21 @@ pub fn double(#[constant] from: &[u32], to: &mut [u32]) {
     }
 }
 
+/// Plain data, whatever its name suggests.
+#[device]
+#[derive(Clone, Copy, Debug)]
+pub struct AtomicMass(pub u32);
+
+/// An atomic, though its name does not say so.
+pub type Counter = AtomicU32;
+
+/// Adds each mass to the total for its remainder by two.
+#[kernel]
+pub fn weigh(#[constant] masses: &[AtomicMass], totals: &[Counter]) {
+    let AtomicMass(mass) = masses[global_index()];
+    totals[mass as usize % 2].fetch_add(mass, Relaxed);
+}
+
 /// Adds to each element.
 ///
 /// # Errors

@@ -5,186 +5,193 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, GenericParam, Ident, Member, Token, parse_quote};
+use syn::{Data, DeriveInput, Fields, Ident, Token, Type, parse_quote};
 
-use crate::names::{hidden, mentions};
-use crate::twin::allow_all;
+use super::shadowing;
+use crate::generated::{allow_all, hidden};
+use crate::spelling::paths::is_primitive;
+use crate::spelling::traits::derived_operator;
+use crate::syntax::{last_segment, member_name, mentions};
 
+/// A variant of an enum, or a struct as the only variant of itself.
 struct Variant<'a> {
     name: &'a Ident,
+    /// What names it in a pattern or an expression.
     path: TokenStream,
     fields: &'a Fields,
     discriminant: TokenStream,
 }
 
-impl Variant<'_> {
-    fn members(&self) -> Vec<Member> {
-        self.fields.members().collect()
-    }
-
-    /// For each field, a call of one of `Data`'s functions at the place of its type.
-    fn per_field(&self, call: impl Fn(usize, &syn::Type) -> TokenStream) -> Vec<TokenStream> {
-        self.fields.iter().enumerate().map(|(index, field)| call(index, &field.ty)).collect()
-    }
-}
-
-fn listed(input: &DeriveInput, attribute: &str) -> Vec<String> {
+/// The names in every `#[attribute(..)]`, without their paths.
+fn listed(input: &DeriveInput, attribute: &str) -> Vec<Ident> {
     let lists = input.attrs.iter().filter(|attr| attr.path().is_ident(attribute));
-    let items = lists
-        .filter_map(|attr| attr.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated).ok())
-        .flatten();
-    items.filter_map(|item| Some(item.path().segments.last()?.ident.to_string())).collect()
+    let items = lists.flat_map(|attr| attr.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated));
+    items.flatten().map(|item| last_segment(item.path()).ident.clone()).collect()
 }
 
 fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
     let data = match &input.data {
-        Data::Struct(data) => {
-            return vec![Variant {
-                name: &input.ident,
-                path: quote!(Self),
-                fields: &data.fields,
-                discriminant: quote!(0),
-            }];
+        Data::Struct(syn::DataStruct { fields, .. }) => {
+            return vec![Variant { name: &input.ident, path: quote!(Self), fields, discriminant: quote!(0) }];
         }
         Data::Enum(data) => data,
         Data::Union(_) => return Vec::new(),
     };
-    let repr =
-        listed(input, "repr").into_iter().find(|name| crate::names::is_primitive(name)).unwrap_or("isize".into());
-    let (repr, mut base, mut offset) = (format_ident!("{repr}"), quote!(0), -1i128);
+    let repr = listed(input, "repr").into_iter().find(is_primitive).unwrap_or(format_ident!("isize"));
+    // A variant without a discriminant counts on from the last that has one.
+    let mut base = quote!(0);
+    let mut offset = 0i128;
     let mut variants = Vec::new();
     for syn::Variant { ident: name, fields, discriminant, .. } in &data.variants {
-        offset += 1;
         if let Some((_, value)) = discriminant {
-            (base, offset) = (quote!(::core::convert::identity::<#repr>(#value) as i128), 0);
+            base = quote!(::core::convert::identity::<#repr>(#value) as i128);
+            offset = 0;
         }
         variants.push(Variant { name, path: quote!(Self::#name), fields, discriminant: quote!((#base) + #offset) });
+        offset += 1;
     }
     variants
 }
 
 /// Describes `input`, or with `foreign` the type at that path, which `input` must mirror.
-pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> syn::Result<TokenStream> {
+pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream {
     let variants = variants(input);
-    if variants.is_empty() {
-        return Err(syn::Error::new_spanned(
-            &input.ident,
-            "an enum with no variants has no values, so it cannot be a device type",
-        ));
-    }
-    let (name, is_enum, allow) = (&input.ident, matches!(input.data, Data::Enum(_)), allow_all());
-    let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
-    let base = foreign.map_or(name.to_token_stream(), ToTokens::to_token_stream);
-    let self_ty: syn::Type = parse_quote!(#base #type_generics);
+    let (_, type_generics, _) = input.generics.split_for_impl();
+    let base = foreign.map_or(input.ident.to_token_stream(), ToTokens::to_token_stream);
+    let self_ty: Type = parse_quote!(#base #type_generics);
     let derives = listed(input, "derive");
-    let operators = [("PartialEq", "Eq"), ("PartialOrd", "PartialCmp"), ("Ord", "Cmp"), ("Clone", "Clone")];
-    let derived = operators
-        .iter()
-        .filter(|(name, _)| derives.iter().any(|derive| derive == name))
-        .map(|(_, operator)| format_ident!("{operator}"));
-    let checks = derives.iter().filter(|_| foreign.is_none()).map(|name| match name.as_str() {
-        _ if input.generics.params.is_empty() => super::operators::shadowed(name, &self_ty),
-        "Ord" => super::shadowing::derived_order(&input.generics, &self_ty),
-        _ => TokenStream::new(),
-    });
-    let descriptions = variants.iter().map(|variant| {
-        let (name, discriminant) = (variant.name.unraw().to_string(), &variant.discriminant);
-        let fields = variant
-            .members()
-            .into_iter()
-            .map(|member| member.to_token_stream().to_string().trim_start_matches("r#").to_owned());
-        quote!(__ka::types::Variant { name: #name, fields: &[#(#fields),*], discriminant: #discriminant })
-    });
-    let (text, paths, indices) =
-        (name.unraw().to_string(), variants.iter().map(|variant| &variant.path), 0..variants.len());
-    let (rebind, overloads) = overloads(input, &self_ty);
+    let description = description(input, &self_ty, &variants, &derives);
     // A type with references can be a local or an argument, but it cannot be stored.
-    let data = input.generics.lifetimes().next().is_none().then(|| storage(input, &self_ty, &variants, is_enum));
-    Ok(quote! {
+    let storage = input.generics.lifetimes().next().is_none().then(|| storage(input, &self_ty, &variants));
+    let checks =
+        derives.iter().filter(|_| foreign.is_none()).map(|name| shadowing::of_derive(name, &input.generics, &self_ty));
+    let allow = allow_all();
+    quote! {
         #allow
         const _: () = {
             use ::ka::__private as __ka;
-            #rebind
-            impl #impl_generics __ka::Described for #self_ty #where_clause {
-                const ADT: &'static __ka::types::Adt = &__ka::types::Adt {
-                    name: #text,
-                    is_enum: #is_enum,
-                    variants: &[#(#descriptions),*],
-                    derived: &[#(__ka::tree::Operator::#derived),*],
-                    overloads: || #overloads,
-                };
-
-                #[inline]
-                fn variant(&self) -> usize {
-                    match self { #(#paths { .. } => #indices,)* }
-                }
-            }
-            impl #impl_generics __ka::UserType for #self_ty #where_clause {}
-            #data
+            #description
+            #storage
         };
         #(#checks)*
-    })
+    }
 }
 
-/// The lookups of the type's operators. Those of a generic type usually need bounds that are not
-/// known here, so a type with one parameter also looks them up for the common numbers.
-fn overloads(input: &DeriveInput, self_ty: &syn::Type) -> (TokenStream, TokenStream) {
-    let mut types = input.generics.type_params();
-    let (Some(parameter), None, None) = (types.next(), types.next(), input.generics.lifetimes().next()) else {
-        return (TokenStream::new(), quote!(__ka::overloads!(Self)));
-    };
-    let constants: Vec<_> = input
-        .generics
-        .params
-        .iter()
-        .filter_map(|param| if let GenericParam::Const(param) = param { Some(param) } else { None })
-        .collect();
-    let (names, kinds): (Vec<_>, Vec<_>) = constants.iter().map(|param| (&param.ident, &param.ty)).unzip();
-    let ((generics, _, where_clause), parameter) = (input.generics.split_for_impl(), &parameter.ident);
-    let rebind = quote! {
+/// The `impl` of `Described`, which lets device code build the type and take it apart.
+fn description(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>], derives: &[Ident]) -> TokenStream {
+    let (impl_generics, _, where_clause) = input.generics.split_for_impl();
+    let name = input.ident.unraw().to_string();
+    let is_enum = matches!(input.data, Data::Enum(_));
+    let descriptions = variants.iter().map(|Variant { name, fields, discriminant, .. }| {
+        let name = name.unraw().to_string();
+        let fields = fields.members().map(|member| member_name(&member));
+        quote!(__ka::types::Variant { name: #name, fields: &[#(#fields),*], discriminant: #discriminant })
+    });
+    let derived = derives.iter().filter_map(derived_operator);
+    let paths = variants.iter().map(|variant| &variant.path);
+    let indices = 0..variants.len();
+    let (family, family_type) = family(input, self_ty).unzip();
+    let family_type = family_type.into_iter();
+    quote! {
+        #family
+        impl #impl_generics __ka::Described for #self_ty #where_clause {
+            const ADT: &'static __ka::types::Adt = &__ka::types::Adt {
+                name: #name,
+                is_enum: #is_enum,
+                variants: &[#(#descriptions),*],
+                derived: &[#(__ka::tree::Operator::#derived),*],
+                overloads: || __ka::overloads!(Self #(, #family_type)*),
+            };
+
+            #[inline]
+            fn variant(&self) -> usize {
+                match self { #(#paths { .. } => #indices,)* }
+            }
+        }
+        impl #impl_generics __ka::UserType for #self_ty #where_clause {}
+    }
+}
+
+/// The operators of a generic type usually need bounds that are not known here, so a type with one
+/// parameter also looks them up for the common numbers. This is the definition of the `Family` that
+/// names those types, and its name.
+fn family(input: &DeriveInput, self_ty: &Type) -> Option<(TokenStream, TokenStream)> {
+    let parameters: Vec<&Ident> = input.generics.type_params().map(|param| &param.ident).collect();
+    let [parameter] = parameters[..] else { return None };
+    if input.generics.lifetimes().next().is_some() {
+        return None;
+    }
+    let names: Vec<&Ident> = input.generics.const_params().map(|param| &param.ident).collect();
+    let kinds = input.generics.const_params().map(|param| &param.ty);
+    let (generics, _, where_clause) = input.generics.split_for_impl();
+    let name = quote!(__Family<#(#names),*>);
+    let definition = quote! {
         struct __Family<#(const #names: #kinds),*>;
-        impl #generics __ka::Family<#parameter> for __Family<#(#names),*> #where_clause { type Member = #self_ty; }
+        impl #generics __ka::Family<#parameter> for #name #where_clause { type Member = #self_ty; }
     };
-    (rebind, quote!(__ka::overloads!(Self, __Family<#(#names),*>)))
+    Some((definition, name))
 }
 
-fn storage(input: &DeriveInput, self_ty: &syn::Type, variants: &[Variant<'_>], is_enum: bool) -> TokenStream {
+/// The type's generics, with the bounds under which it can be stored.
+fn storable_generics(input: &DeriveInput, variants: &[Variant<'_>]) -> syn::Generics {
     let mut generics = input.generics.clone();
-    let parameters: Vec<Ident> = generics.type_params().map(|param| param.ident.clone()).collect();
+    let parameters: Vec<&Ident> = input.generics.type_params().map(|param| &param.ident).collect();
     let predicates = &mut generics.make_where_clause().predicates;
-    predicates.extend(parameters.iter().map(|name| -> syn::WherePredicate { parse_quote!(#name: 'static) }));
-    let generic_fields = variants
-        .iter()
-        .flat_map(|variant| variant.fields)
-        .map(|field| &field.ty)
-        .filter(|ty| mentions(ty, &|name| parameters.contains(name)));
-    predicates.extend(generic_fields.map(|ty| -> syn::WherePredicate { parse_quote!(#ty: __ka::Data) }));
-    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    for name in &parameters {
+        predicates.push(parse_quote!(#name: 'static));
+    }
+    for syn::Field { ty, .. } in variants.iter().flat_map(|variant| variant.fields) {
+        if mentions(ty, |name| parameters.contains(&name)) {
+            predicates.push(parse_quote!(#ty: __ka::Data));
+        }
+    }
+    generics
+}
 
-    let (ty, bytes) = (hidden("ty", 0), hidden("bytes", 0));
-    let types: Vec<_> = variants
-        .iter()
-        .map(|variant| variant.per_field(|_, ty| quote_spanned!(ty.span()=> <#ty as __ka::Data>::__ty())))
-        .collect();
-    let layout = if is_enum {
-        quote!(__ka::types::Layout::tagged(__ka::nominal::<Self>(), &[#(&[#(#types),*]),*]))
-    } else {
-        let (types, members) = (&types[0], variants[0].members());
-        quote!(__ka::record::<Self>(::core::option::Option::Some(__ka::nominal::<Self>()), &[#(#types),*], &[#(::core::mem::offset_of!(Self, #members)),*]))
+fn layout(input: &DeriveInput, variants: &[Variant<'_>]) -> TokenStream {
+    let field_types = |variant: &Variant<'_>| {
+        let types =
+            variant.fields.iter().map(|syn::Field { ty, .. }| quote_spanned!(ty.span()=> <#ty as __ka::Data>::__ty()));
+        quote!(&[#(#types),*])
     };
-    let (mut encoders, mut decoders) = (Vec::new(), Vec::new());
-    for (number, variant) in variants.iter().enumerate() {
-        let (path, members) = (&variant.path, variant.members());
-        let names: Vec<Ident> = (0..members.len()).map(|index| hidden("field", index)).collect();
-        let writes = variant.per_field(|index, field| {
-            let name = &names[index];
-            quote_spanned!(field.span()=> <#field as __ka::Data>::__encode_field(#name, #ty.fields(#number)[#index], #bytes);)
-        });
-        let reads = variant.per_field(|index, field| quote_spanned!(field.span()=> <#field as __ka::Data>::__decode_field(#ty.fields(#number)[#index], #bytes)));
+    let types = variants.iter().map(field_types);
+    if let Data::Struct(data) = &input.data {
+        let members = data.fields.members();
+        let offsets = quote!(&[#(::core::mem::offset_of!(Self, #members)),*]);
+        quote!(__ka::record::<Self>(::core::option::Option::Some(__ka::nominal::<Self>()), #(#types)*, #offsets))
+    } else {
+        quote!(__ka::types::Layout::tagged(__ka::nominal::<Self>(), &[#(#types),*]))
+    }
+}
+
+/// The `impl` of `Data`. Each call for a field stands at the field's type, so that errors do too.
+fn storage(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>]) -> TokenStream {
+    let ty = hidden("ty", 0);
+    let bytes = hidden("bytes", 0);
+    let mut encoders = Vec::new();
+    let mut decoders = Vec::new();
+    for (number, Variant { path, fields, .. }) in variants.iter().enumerate() {
+        let mut names = Vec::new();
+        let mut writes = Vec::new();
+        let mut reads = Vec::new();
+        for (index, syn::Field { ty: field, .. }) in fields.iter().enumerate() {
+            let name = hidden("field", index);
+            let span = field.span();
+            writes.push(quote_spanned!(span=> <#field as __ka::Data>::__encode_field(#name, #ty.fields(#number)[#index], #bytes);));
+            reads.push(
+                quote_spanned!(span=> <#field as __ka::Data>::__decode_field(#ty.fields(#number)[#index], #bytes)),
+            );
+            names.push(name);
+        }
+        let members: Vec<syn::Member> = fields.members().collect();
         encoders.push(quote!(#path { #(#members: #names),* } => { #ty.write_tag(#number, #bytes); #(#writes)* }));
+        // Any bytes must decode, so the last variant takes every other tag.
         let selector = if number + 1 == variants.len() { quote!(_) } else { quote!(#number) };
         decoders.push(quote!(#selector => #path { #(#members: #reads),* },));
     }
+    let generics = storable_generics(input, variants);
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    let layout = layout(input, variants);
     quote! {
         unsafe impl #impl_generics __ka::Data for #self_ty #where_clause {
             #[inline]

@@ -1,70 +1,134 @@
 //! Guards against the wrong twin: where an inherent method without `#[device]` has the name of a
 //! trait's method, the host would call the one and a device the other.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::parse::{ParseStream, Parser};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Generics, Ident, ItemImpl, LitBool, Type};
+use syn::{Generics, Ident, ItemImpl, LitBool, Token, Type, parse_quote};
 
-use crate::names::{last_segment, twin_name};
-use crate::twin::allow_all;
+use crate::generated::{allow_all, twin_name};
+use crate::spelling::traits::often_hidden_methods;
+use crate::syntax::{generic_names, has_borrow, has_impl_trait, implemented_trait, type_name};
 
-/// Asks the trait's macro for the names of its methods. It calls [`expand`].
+/// What a trait's macro tells [`run`] of one method.
+pub struct TraitMethod {
+    name: Ident,
+    /// Whether its path alone is a value, with no generic argument or bound left open.
+    is_plain: bool,
+}
+
+impl TraitMethod {
+    pub fn of(signature: &syn::Signature) -> Self {
+        let is_plain = generic_names(&signature.generics).next().is_none()
+            && signature.generics.where_clause.is_none()
+            && !has_impl_trait(signature);
+        Self { name: signature.ident.clone(), is_plain }
+    }
+}
+
+impl ToTokens for TraitMethod {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.name.to_tokens(tokens);
+        self.is_plain.to_tokens(tokens);
+    }
+}
+
+impl Parse for TraitMethod {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        Ok(Self { name: input.parse()?, is_plain: input.parse::<LitBool>()?.value })
+    }
+}
+
+/// The input of `check_shadowing!`: a trait's methods in brackets, and an empty `impl` of it.
+struct Request {
+    methods: Punctuated<TraitMethod, Token![,]>,
+    header: ItemImpl,
+}
+
+impl Parse for Request {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let list;
+        syn::bracketed!(list in input);
+        Ok(Self { methods: Punctuated::parse_terminated(&list)?, header: input.parse()? })
+    }
+}
+
+/// Asks the trait's macro for the names of its methods. It calls [`run`].
 pub fn through_trait(block: &ItemImpl, path: &syn::Path) -> TokenStream {
     let mut import = path.clone();
-    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-    let (generics, self_ty, where_clause, allow) =
-        (&block.generics, &block.self_ty, &block.generics.where_clause, allow_all());
+    for segment in &mut import.segments {
+        segment.arguments = syn::PathArguments::None;
+    }
+    let ItemImpl { generics, self_ty, .. } = block;
+    let where_clause = &generics.where_clause;
+    let allow = allow_all();
     quote_spanned! {path.span()=>
         #allow
         const _: () = { #import! { impl #generics #path for #self_ty #where_clause {} } };
     }
 }
 
-pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
-    let parse = |input: ParseStream<'_>| {
-        let (list, mut methods) = (input.parse::<proc_macro2::Group>()?.stream(), Vec::new());
-        let each = |list: ParseStream<'_>| {
-            while !list.is_empty() {
-                methods.push((list.parse::<Ident>()?, list.parse::<LitBool>()?.value));
-            }
-            Ok(())
-        };
-        each.parse2(list)?;
-        Ok((methods, input.parse::<ItemImpl>()?))
+pub fn run(input: TokenStream) -> syn::Result<TokenStream> {
+    let Request { methods, header } = syn::parse2(input)?;
+    let ItemImpl { generics, self_ty, .. } = &header;
+    let Some((path, segment)) = implemented_trait(&header).zip(type_name(self_ty)) else {
+        return Ok(TokenStream::new());
     };
-    let (methods, ItemImpl { generics, trait_, self_ty, .. }) = parse.parse2(input)?;
-    let Some((_, path, _)) = trait_ else { return Ok(TokenStream::new()) };
-    let is_parameter = |name: &Ident| generics.type_params().any(|param| param.ident == *name);
-    Ok(match last_segment(&self_ty) {
-        Some(segment) if is_parameter(&segment.ident) => TokenStream::new(),
-        Some(_) if generics.params.is_empty() && is_nameable(&self_ty) => {
-            concrete(&self_ty, &methods.into_iter().map(|method| method.0).collect::<Vec<_>>(), self_ty.span())
-        }
-        Some(_) => generic(
-            &generics,
-            [&path; 2],
-            &self_ty,
-            methods.into_iter().filter(|method| method.1).map(|method| method.0),
-        ),
-        None => TokenStream::new(),
+    Ok(if generics.type_params().any(|param| param.ident == segment.ident) {
+        TokenStream::new()
+    } else if generics.params.is_empty() && is_nameable(self_ty) {
+        concrete(self_ty, &Vec::from_iter(methods.into_iter().map(|method| method.name)))
+    } else {
+        let plain = methods.into_iter().filter(|method| method.is_plain).map(|method| method.name);
+        generic(generics, path, path, self_ty, plain)
     })
 }
 
 /// Whether a type can stand in an alias as it is written.
 pub fn is_nameable(ty: &Type) -> bool {
-    last_segment(ty).is_some() && !quote!(#ty).to_string().contains(['\'', '&'])
+    type_name(ty).is_some() && !has_borrow(ty)
+}
+
+/// The check for a type without parameters that has a trait of `core`.
+pub fn of_core_trait(name: &Ident, self_ty: &Type) -> TokenStream {
+    let methods = often_hidden_methods(name);
+    if methods.is_empty() { TokenStream::new() } else { concrete(self_ty, &methods) }
+}
+
+/// The check for a type that derives a trait. Of a generic type, only `Ord` is checked.
+pub fn of_derive(name: &Ident, generics: &Generics, self_ty: &Type) -> TokenStream {
+    if generics.params.is_empty() {
+        return of_core_trait(name, self_ty);
+    }
+    if name != "Ord" {
+        return TokenStream::new();
+    }
+    let order: syn::Path = parse_quote!(::core::cmp::Ord);
+    let mut generics = generics.clone();
+    for param in generics.type_params_mut() {
+        param.bounds.push(parse_quote!(#order));
+    }
+    generics.make_where_clause().predicates.push(parse_quote!(#self_ty: #order));
+    let methods = often_hidden_methods(name).into_iter();
+    let check = generic(&generics, &order, &parse_quote!(OrdTwins<_>), self_ty, methods);
+    let allow = allow_all();
+    quote!(#allow const _: () = { use ::ka::__private::twins::OrdTwins; #check };)
 }
 
 /// In a module where no trait is in scope, a name resolves to an inherent method or to our
 /// fallback. A method must have an inherent twin exactly if it is inherent itself.
-pub fn concrete(self_ty: &Type, methods: &[Ident], span: Span) -> TokenStream {
-    let (twins, allow) = (methods.iter().map(twin_name).collect::<Vec<_>>(), allow_all());
+fn concrete(self_ty: &Type, methods: &[Ident]) -> TokenStream {
+    let span = self_ty.span();
+    let twins: Vec<Ident> = methods.iter().map(twin_name).collect();
     let checks = methods.iter().zip(&twins).map(|(name, twin)| {
-        let name = Ident::new(&name.to_string(), span);
-        quote_spanned!(span=> __ka::tag::<Type>().__ka_agree::<#name, _>((__ka::tag_of(Type::#name).__ka_found(), __ka::tag_of(Type::#twin).__ka_found()));)
+        let name = format_ident!("{}", name.to_string(), span = span);
+        quote_spanned! {span=>
+            __ka::tag::<Type>().__ka_agree::<#name, _>((__ka::tag_of(Type::#name).__ka_found(), __ka::tag_of(Type::#twin).__ka_found()));
+        }
     });
+    let allow = allow_all();
     quote! {
         #allow
         const _: () = {
@@ -83,29 +147,19 @@ pub fn concrete(self_ty: &Type, methods: &[Ident], span: Span) -> TokenStream {
     }
 }
 
-/// The check for a generic type that derives `Ord`.
-pub fn derived_order(generics: &Generics, self_ty: &Type) -> TokenStream {
-    let mut generics = generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(syn::parse_quote!(::core::cmp::Ord)));
-    generics.make_where_clause().predicates.push(syn::parse_quote!(#self_ty: ::core::cmp::Ord));
-    let methods = ["cmp", "min", "max", "clamp"].into_iter().map(|name| Ident::new(name, Span::call_site()));
-    let (check, allow) = (
-        generic(&generics, [&syn::parse_quote!(::core::cmp::Ord), &syn::parse_quote!(OrdTwins<_>)], self_ty, methods),
-        allow_all(),
-    );
-    quote!(#allow const _: () = { use ::ka::__private::twins::OrdTwins; #check };)
-}
-
 /// A generic type cannot be named in such a module, so its paths are compared with those through
 /// the trait and through the trait that holds its twins.
 fn generic(
     generics: &Generics,
-    traits: [&syn::Path; 2],
+    original_trait: &syn::Path,
+    twin_trait: &syn::Path,
     self_ty: &Type,
     methods: impl Iterator<Item = Ident>,
 ) -> TokenStream {
+    let differs = |name: &Ident, path: &syn::Path| quote!(__ka::tag_of((<#self_ty>::#name, <#self_ty as #path>::#name)).__ka_differs());
     let checks = methods.map(|name| {
-        let [method, twin] = [(&name, traits[0]), (&twin_name(&name), traits[1])].map(|(name, path)| quote!(__ka::tag_of((<#self_ty>::#name, <#self_ty as #path>::#name)).__ka_differs()));
+        let method = differs(&name, original_trait);
+        let twin = differs(&twin_name(&name), twin_trait);
         quote_spanned!(self_ty.span()=> { enum #name {} __ka::tag::<#self_ty>().__ka_agree::<#name, _>((#method, #twin)); })
     });
     let (generics, _, where_clause) = generics.split_for_impl();

@@ -1,6 +1,6 @@
 //! The macros of the standard library that device code can use.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -8,9 +8,10 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr, Macro, Pat, Token, parse_quote_spanned};
 
-use super::expr::bare;
-use super::{Lowered, Lowering};
-use crate::names::hidden;
+use super::lowered::Lowered;
+use super::lowering::Lowering;
+use crate::generated::hidden;
+use crate::syntax::{bare_expr, last_segment};
 
 /// A format string and its arguments.
 struct Format {
@@ -23,7 +24,7 @@ impl Format {
     /// `prefix` goes before the user's message, and alone if there is none.
     fn new(prefix: &str, args: &[Expr], span: Span) -> syn::Result<Self> {
         let [first, rest @ ..] = args else { return Ok(Self { text: prefix.into(), span, args: Vec::new() }) };
-        let literal: LitStr = syn::parse2(bare(first).to_token_stream())
+        let literal: LitStr = syn::parse2(bare_expr(first).to_token_stream())
             .map_err(|_| syn::Error::new_spanned(first, "device code needs a string literal here"))?;
         let argument = |arg: &Expr| match arg {
             Expr::Assign(syn::ExprAssign { left, right, .. }) if let Expr::Path(name) = &**left => {
@@ -51,15 +52,20 @@ impl Format {
 }
 
 /// The input of `matches!`.
-struct Matches(Expr, Pat, Option<Expr>);
+struct Matches {
+    value: Expr,
+    pattern: Pat,
+    guard: Option<Expr>,
+}
 
 impl Parse for Matches {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (value, _, pattern) =
-            (input.parse()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
         let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
         input.parse::<Option<Token![,]>>()?;
-        Ok(Self(value, pattern, guard))
+        Ok(Self { value, pattern, guard })
     }
 }
 
@@ -74,22 +80,23 @@ fn quoted(expr: &Expr) -> String {
 
 impl Lowering<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
-        self.scope.macro_depth += 1;
-        let lowered = self.expand(call).unwrap_or_else(|error| self.refuse(quote_spanned!(error.span()=> _), error));
-        self.scope.macro_depth -= 1;
-        lowered
+        self.in_copy(|lowering| {
+            let lowered = lowering.standard_macro(call);
+            lowered.unwrap_or_else(|error| lowering.refuse(quote_spanned!(error.span()=> _), error))
+        })
     }
 
-    fn expand(&mut self, call: &Macro) -> syn::Result<Lowered> {
-        let (name, span) =
-            (call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default(), call.path.span());
+    /// Most of these are lowered as the code that they stand for.
+    fn standard_macro(&mut self, call: &Macro) -> syn::Result<Lowered> {
+        let name = last_segment(&call.path).ident.to_string();
+        let span = call.path.span();
         let tokens = &call.tokens;
         let args = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
         Ok(match name.as_str() {
             "cfg" => Lowered { tree: quote!(__E::Bool(#call)), shadow: call.to_token_stream() },
-            "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => self.constant(call, ""),
+            "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => self.constant(call),
             "matches" => {
-                let Matches(value, pattern, guard) = call.parse_body()?;
+                let Matches { value, pattern, guard } = call.parse_body()?;
                 let guard = guard.map(|guard| quote!(if #guard));
                 self.expr(&parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false }))
             }
@@ -103,30 +110,48 @@ impl Lowering<'_> {
             "unimplemented" => self.panic(Format::new("not implemented", &args()?, span)?, span),
             "todo" => self.panic(Format::new("not yet implemented", &args()?, span)?, span),
             "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, &args()?, span)?,
-            "print" | "println" | "eprint" | "eprintln" => {
+            "print" | "eprint" => self.print(Format::new("", &args()?, span)?, name == "eprint", span),
+            "println" | "eprintln" => {
                 let mut format = Format::new("", &args()?, span)?;
-                format.text.extend(name.ends_with("ln").then_some('\n'));
-                let (Lowered { tree, shadow }, stderr, at) = (self.format(format), name.starts_with('e'), self.at(span));
-                Lowered { tree: quote!(__E::Print(#tree, #stderr, #at)), shadow: quote!(({ #shadow })) }
+                format.text.push('\n');
+                self.print(format, name == "eprintln", span)
             }
-            "dbg" => {
-                let (here, value) = (span.unwrap(), hidden("value", 0));
-                let place = format!("[{}:{}:{}]", here.file(), here.line(), here.column());
-                let show = |arg: &Expr| {
-                    let text = format!("{place} {} = {{:#?}}", quoted(arg));
-                    quote_spanned!(span=> match #arg { #value => { ::std::eprintln!(#text, #value); #value } })
-                };
-                let shown: Vec<TokenStream> = args()?.iter().map(show).collect();
-                self.expr(&if shown.is_empty() { parse_quote_spanned!(span=> ::std::eprintln!(#place)) } else { parse_quote_spanned!(span=> (#(#shown),*)) })
+            "dbg" => self.debug(&args()?, span),
+            "vec" => {
+                let message = "a device has no heap, so it has no `Vec`; use a fixed-size array, or pass an `Array`";
+                self.refuse(&call.path, message)
             }
-            "vec" => self.refuse(&call.path, "a device has no heap, so it has no `Vec`; use a fixed-size array, or pass an `Array`"),
             "format" => self.refuse(&call.path, "a device has no heap, so it has no `String`; print with `println!`"),
-            _ => self.refuse(&call.path, format!("`{name}!` cannot be expanded inside device code; call a `#[device]` function, which a macro may define")),
+            _ => {
+                let advice = "call a `#[device]` function, which a macro may define";
+                self.refuse(&call.path, format!("`{name}!` cannot be expanded inside device code; {advice}"))
+            }
         })
     }
 
+    fn print(&mut self, format: Format, to_stderr: bool, span: Span) -> Lowered {
+        let Lowered { tree, shadow } = self.format(format);
+        let at = self.at(span);
+        Lowered { tree: quote!(__E::Print(#tree, #to_stderr, #at)), shadow: quote!(({ #shadow })) }
+    }
+
+    fn debug(&mut self, args: &[Expr], span: Span) -> Lowered {
+        let here = span.unwrap();
+        let place = format!("[{}:{}:{}]", here.file(), here.line(), here.column());
+        if args.is_empty() {
+            return self.expr(&parse_quote_spanned!(span=> ::std::eprintln!(#place)));
+        }
+        let value = hidden("value", 0);
+        let shown = args.iter().map(|arg| {
+            let text = format!("{place} {} = {{:#?}}", quoted(arg));
+            quote_spanned!(span=> match #arg { #value => { ::std::eprintln!(#text, #value); #value } })
+        });
+        self.expr(&parse_quote_spanned!(span=> (#(#shown),*)))
+    }
+
     fn assertion(&mut self, name: &str, args: &[Expr], span: Span) -> syn::Result<Lowered> {
-        let (left, right) = (hidden("left", 0), hidden("right", 0));
+        let left = hidden("left", 0);
+        let right = hidden("right", 0);
         let expr: Expr = match (name, args) {
             ("assert", [condition]) => {
                 let text = format!("assertion failed: {}", quoted(condition));
@@ -153,14 +178,16 @@ impl Lowering<'_> {
     }
 
     fn panic(&mut self, format: Format, span: Span) -> Lowered {
-        let (Lowered { tree, shadow }, at) = (self.format(format), self.at(span));
+        let Lowered { tree, shadow } = self.format(format);
+        let at = self.at(span);
         Lowered { tree: quote!(__E::Panic(#tree, #at)), shadow: quote!(({ #shadow __ka::diverge() })) }
     }
 
     /// The shadow is a statement.
     fn format(&mut self, format: Format) -> Lowered {
-        let (trees, shadows) = self.all(format.args.iter().map(|arg| &arg.1));
-        let (text, shown) = (LitStr::new(&format.text, format.span), hidden("shown", 0));
+        let (trees, shadows) = self.exprs(format.args.iter().map(|arg| &arg.1));
+        let text = LitStr::new(&format.text, format.span);
+        let shown = hidden("shown", 0);
         let args = format.args.iter().enumerate().map(|(index, (name, _))| {
             name.as_ref().map_or(quote!(#shown[#index]), |name| quote!(#name = #shown[#index]))
         });

@@ -4,35 +4,45 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Pat, PatIdent, UnOp};
+use syn::{Expr, Ident, Pat, PatIdent};
 
-use super::call::{is_associated, may_be_renamed};
-use super::expr::{bare, literal_tree, member_name};
-use super::scope::shadow_name;
-use super::{Lowered, Lowering, optional};
-use crate::names::{hidden, is_capitalized, is_primitive};
+use super::literal::{HostValue, SignedLiteral};
+use super::lowered::{Lowered, optional};
+use super::lowering::Lowering;
+use super::variable::shadow_name;
+use crate::generated::hidden;
+use crate::spelling::paths::{is_capitalized, is_primitive, is_unit_variant, may_be_renamed};
+use crate::syntax::{last_segment, member_name};
+
+/// Whether a pattern may fail to match where it stands. If not, a lone name in it is a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refutability {
+    Refutable,
+    Irrefutable,
+}
 
 /// A pattern's shadow, and its tree once for each choice among or-patterns that bind names.
-struct Options {
+struct Alternatives {
     trees: Vec<TokenStream>,
     shadow: TokenStream,
 }
 
+/// The state of lowering one whole pattern.
 struct Walk<'p> {
     root: &'p Pat,
-    refutable: bool,
+    refutability: Refutability,
     /// The tag of the scrutinee's type.
     scrutinee: &'p Ident,
+    /// Each binding so far and its local. The cases of an or-pattern share their locals.
     bound: Vec<(Ident, u16)>,
-    bindings: usize,
 }
 
-fn single(tree: TokenStream, shadow: impl ToTokens) -> Options {
-    Options { trees: vec![tree], shadow: shadow.to_token_stream() }
+fn single(tree: TokenStream, shadow: impl ToTokens) -> Alternatives {
+    Alternatives { trees: vec![tree], shadow: shadow.to_token_stream() }
 }
 
 /// Every way to pick one tree from each part.
-fn combinations(parts: &[Options]) -> Vec<Vec<&TokenStream>> {
+fn combinations(parts: &[Alternatives]) -> Vec<Vec<&TokenStream>> {
     parts.iter().fold(vec![Vec::new()], |chosen, part| {
         chosen.iter().flat_map(|before| part.trees.iter().map(move |tree| [&before[..], &[tree]].concat())).collect()
     })
@@ -77,37 +87,46 @@ fn is_rest(pattern: &Pat) -> bool {
 
 impl Lowering<'_> {
     /// Lowers a pattern, and wraps the shadow of its value if the pattern needs that type.
-    pub(super) fn matched(&mut self, pattern: &Pat, refutable: bool, value: TokenStream) -> (Lowered, TokenStream) {
-        let (tag, sites) = (hidden("scrutinee", self.sites.len()), self.sites.len());
-        let lowered = self.pattern(pattern, refutable, &tag);
-        if self.sites.len() == sites {
+    pub(super) fn matched(
+        &mut self,
+        pattern: &Pat,
+        refutability: Refutability,
+        value: TokenStream,
+    ) -> (Lowered, TokenStream) {
+        let sites = self.sites.count();
+        let tag = hidden("scrutinee", sites);
+        let lowered = self.pattern(pattern, refutability, &tag);
+        if self.sites.count() == sites {
             return (lowered, value);
         }
-        self.tags.push(tag.clone());
+        self.sites.declare(tag.clone());
         (lowered, quote_spanned!(pattern.span()=> (*__ka::see_ref(#tag, &#value))))
     }
 
     /// Lowers a pattern and declares its variables.
-    pub(super) fn pattern(&mut self, pattern: &Pat, refutable: bool, scrutinee: &Ident) -> Lowered {
-        let mut walk = Walk { root: pattern, refutable, scrutinee, bound: Vec::new(), bindings: 0 };
-        let Options { trees, shadow } = self.walk(pattern, &mut walk);
-        walk.bound.iter().for_each(|(name, local)| self.scope.declare(name, *local));
+    pub(super) fn pattern(&mut self, pattern: &Pat, refutability: Refutability, scrutinee: &Ident) -> Lowered {
+        let mut walk = Walk { root: pattern, refutability, scrutinee, bound: Vec::new() };
+        let Alternatives { trees, shadow } = self.walk(pattern, &mut walk);
+        for (name, local) in &walk.bound {
+            self.scope.declare(name, *local);
+        }
         Lowered { tree: if trees.len() == 1 { quote!(#(#trees)*) } else { quote!(__P::Or(&[#(#trees),*])) }, shadow }
     }
 
     /// Gives `tag` the type that `pattern` is matched against, which fixes its generic arguments.
     fn infer(&mut self, walk: &Walk<'_>, pattern: &Pat, head: &TokenStream, tag: &Ident) {
-        let (part, scrutinee) = (hidden("part", 0), walk.scrutinee);
+        let part = hidden("part", 0);
+        let scrutinee = walk.scrutinee;
         let spine = spine(walk.root, pattern, &quote!(#part @ #head));
-        self.pattern_sites.push(quote_spanned!(pattern.span()=> match *__ka::place(#scrutinee) { #spine => #part.__ka_type(#tag), _ => {} }));
+        self.pending.push(quote_spanned!(pattern.span()=> match *__ka::place(#scrutinee) { #spine => #part.__ka_type(#tag), _ => {} }));
     }
 
     fn variant(&mut self, walk: &Walk<'_>, pattern: &Pat, qself: Option<&syn::QSelf>, path: &syn::Path) -> TokenStream {
-        let tag = if may_be_renamed(qself, path) { self.tag() } else { walk.scrutinee.clone() };
+        let tag = if may_be_renamed(qself, path) { self.sites.tag() } else { walk.scrutinee.clone() };
         let (name, identify) = self.variant_name(qself, path, &tag);
         if let Some(identify) = identify {
             self.infer(walk, pattern, &quote!(#path { .. }), &tag);
-            self.pattern_sites.push(quote!(#identify;));
+            self.pending.push(quote!(#identify;));
         }
         name
     }
@@ -118,46 +137,39 @@ impl Lowering<'_> {
         pattern: &Pat,
         qself: Option<&syn::QSelf>,
         path: &syn::Path,
-    ) -> Options {
-        let name = path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default();
-        if name.contains(char::is_lowercase) && qself.is_none() && (is_associated(None, path) || name == "None") {
+    ) -> Alternatives {
+        if is_unit_variant(qself, path) {
+            let name = last_segment(path).ident.unraw().to_string();
             // The braces make rustc confirm that this is a variant and not a constant.
             return single(quote!(__P::Struct(__T::VariantName { name: #name, site: None }, &[])), quote!(#path {}));
         }
-        let (site, tag, constant) = self.constant_site(pattern);
-        if !path.segments.iter().any(|segment| is_primitive(&segment.ident.to_string())) {
+        let HostValue { site, tag, shadow } = self.host_value(pattern);
+        if !path.segments.iter().any(|segment| is_primitive(&segment.ident)) {
             self.infer(walk, pattern, &pattern.to_token_stream(), &tag);
         }
-        self.pattern_sites.push(quote!(#constant;));
+        self.pending.push(quote!(#shadow;));
         single(quote!(__P::Constant(#site)), pattern)
     }
 
     /// A literal, or an end of a range.
     fn bound(&mut self, expr: &Expr) -> TokenStream {
-        let literal = match bare(expr) {
-            Expr::Lit(lit) => literal_tree(&lit.lit, false),
-            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) if let Expr::Lit(lit) = bare(expr) => {
-                literal_tree(&lit.lit, true)
-            }
-            _ => None,
-        };
-        literal.map(|literal| quote!(__P::Literal(#literal))).unwrap_or_else(|| {
-            let (site, _, constant) = self.constant_site(expr);
-            self.pattern_sites.push(quote!(#constant;));
-            quote!(__P::Constant(#site))
-        })
+        if let Some(literal) = SignedLiteral::of(expr).and_then(|literal| literal.tree()) {
+            return quote!(__P::Literal(#literal));
+        }
+        let HostValue { site, shadow, .. } = self.host_value(expr);
+        self.pending.push(quote!(#shadow;));
+        quote!(__P::Constant(#site))
     }
 
-    fn binding(&mut self, binding: &PatIdent, walk: &mut Walk<'_>) -> Options {
+    fn range_end(&mut self, end: Option<&Expr>) -> TokenStream {
+        optional(end.map(|end| self.bound(end)).map(|end| quote!(&#end)))
+    }
+
+    fn binding(&mut self, binding: &PatIdent, walk: &mut Walk<'_>) -> Alternatives {
         let PatIdent { by_ref, mutability, ident, subpat, .. } = binding;
-        let local = walk
-            .bound
-            .iter()
-            .find(|bound| bound.0 == *ident)
-            .map(|bound| bound.1)
-            .unwrap_or_else(|| self.scope.fresh());
+        let earlier = walk.bound.iter().find(|(name, _)| name == ident);
+        let local = earlier.map_or_else(|| self.scope.fresh(), |&(_, local)| local);
         walk.bound.push((ident.clone(), local));
-        walk.bindings += 1;
         let mode = if by_ref.is_some() {
             quote!(Ref)
         } else if mutability.is_some() {
@@ -169,30 +181,29 @@ impl Lowering<'_> {
         match subpat {
             Some((_, inner)) if is_rest(inner) => single(quote!(__P::Rest(Some(#local))), binding),
             Some((_, inner)) => {
-                let Options { trees, shadow } = self.walk(inner, walk);
+                let Alternatives { trees, shadow } = self.walk(inner, walk);
                 let trees =
                     trees.iter().map(|tree| quote!(__P::Bind(#local, __T::Binding::#mode, Some(&#tree)))).collect();
-                Options { trees, shadow: quote!(#by_ref #mutability #name @ #shadow) }
+                Alternatives { trees, shadow: quote!(#by_ref #mutability #name @ #shadow) }
             }
             // `@ _` makes rustc confirm that this is a variable and not a constant.
             None => single(quote!(__P::Bind(#local, __T::Binding::#mode, None)), quote!(#by_ref #mutability #name @ _)),
         }
     }
 
+    /// Lowers the parts of a pattern. It returns one `node` for each combination, and the parts' shadows.
     fn walk_all<'p>(
         &mut self,
         patterns: impl IntoIterator<Item = &'p Pat>,
         walk: &mut Walk<'_>,
         node: impl Fn(&[&TokenStream]) -> TokenStream,
     ) -> (Vec<TokenStream>, Vec<TokenStream>) {
-        let parts: Vec<Options> = patterns.into_iter().map(|pattern| self.walk(pattern, walk)).collect();
-        (
-            combinations(&parts).iter().map(|trees| node(trees)).collect(),
-            parts.into_iter().map(|part| part.shadow).collect(),
-        )
+        let parts: Vec<Alternatives> = patterns.into_iter().map(|pattern| self.walk(pattern, walk)).collect();
+        let trees = combinations(&parts).iter().map(|trees| node(trees)).collect();
+        (trees, parts.into_iter().map(|part| part.shadow).collect())
     }
 
-    fn walk(&mut self, pattern: &Pat, walk: &mut Walk<'_>) -> Options {
+    fn walk(&mut self, pattern: &Pat, walk: &mut Walk<'_>) -> Alternatives {
         let span = pattern.span();
         let (trees, shadow) = match pattern {
             Pat::Wild(_) => return single(quote!(__P::Wild), pattern),
@@ -200,19 +211,19 @@ impl Lowering<'_> {
             Pat::Lit(lit) => return single(self.bound(&Expr::Lit(lit.clone())), pattern),
             Pat::Path(path) => return self.path_pattern(walk, pattern, path.qself.as_ref(), &path.path),
             Pat::Ident(PatIdent { by_ref: None, mutability: None, subpat: None, ident, .. })
-                if walk.refutable && is_capitalized(ident) =>
+                if walk.refutability == Refutability::Refutable && is_capitalized(ident) =>
             {
                 return self.path_pattern(walk, pattern, None, &ident.clone().into());
             }
             Pat::Ident(binding) => return self.binding(binding, walk),
             Pat::Range(range) => {
-                let [start, end] = [&range.start, &range.end]
-                    .map(|end| optional(end.as_ref().map(|end| self.bound(end)).map(|end| quote!(&#end))));
+                let start = self.range_end(range.start.as_deref());
+                let end = self.range_end(range.end.as_deref());
                 let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
                 return single(quote!(__P::Range(#start, #end, #inclusive)), pattern);
             }
             Pat::Paren(paren) => {
-                let Options { trees, shadow } = self.walk(&paren.pat, walk);
+                let Alternatives { trees, shadow } = self.walk(&paren.pat, walk);
                 (trees, quote_spanned!(span=> (#shadow)))
             }
             Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
@@ -220,14 +231,13 @@ impl Lowering<'_> {
                 (trees, quote!(#and_token #mutability (#(#shadows)*)))
             }
             Pat::Or(or) => {
-                let before = walk.bindings;
+                let before = walk.bound.len();
                 let (trees, shadows): (Vec<_>, Vec<_>) =
                     or.cases.iter().map(|case| self.walk(case, walk)).map(|case| (case.trees, case.shadow)).unzip();
                 let trees = trees.concat();
-                (
-                    if walk.bindings > before { trees } else { vec![quote!(__P::Or(&[#(#trees),*]))] },
-                    quote_spanned!(span=> (#(#shadows)|*)),
-                )
+                let binds = walk.bound.len() > before;
+                let trees = if binds { trees } else { vec![quote!(__P::Or(&[#(#trees),*]))] };
+                (trees, quote_spanned!(span=> (#(#shadows)|*)))
             }
             Pat::Tuple(tuple) => {
                 let (trees, shadows) =
@@ -245,8 +255,8 @@ impl Lowering<'_> {
                 (trees, quote_spanned!(span=> #path(#(#shadows),*)))
             }
             Pat::Struct(syn::PatStruct { qself, path, fields, .. }) => {
-                let (name, members) =
-                    (self.variant(walk, pattern, qself.as_ref(), path), fields.iter().map(|field| &field.member));
+                let name = self.variant(walk, pattern, qself.as_ref(), path);
+                let members = fields.iter().map(|field| &field.member);
                 let names: Vec<String> = members.clone().map(member_name).collect();
                 let (trees, shadows) = self.walk_all(
                     fields.iter().map(|field| &*field.pat),
@@ -260,6 +270,6 @@ impl Lowering<'_> {
                 self.refuse(pattern, "this kind of pattern is not supported in device code; write it out").shadow,
             ),
         };
-        Options { trees, shadow }
+        Alternatives { trees, shadow }
     }
 }

@@ -1,29 +1,25 @@
 //! Refuses the types that no device has.
 
-use proc_macro2::TokenStream;
 use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, ReturnType, Signature, Type};
 
-use super::Lowering;
-use crate::names::{has_impl_trait, last_segment};
+use super::lowering::Lowering;
+use crate::spelling::paths::may_need_heap;
+use crate::syntax::has_impl_trait;
 
-struct Checker<'a, 'b>(&'a mut Lowering<'b>);
+struct TypeChecker<'a, 'b>(&'a mut Lowering<'b>);
 
-impl VisitMut for Checker<'_, '_> {
+impl VisitMut for TypeChecker<'_, '_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         let problem = match ty {
             Type::Ptr(_) => "a device has no raw pointers; use a reference or an index",
             Type::TraitObject(_) => "a device has no `dyn` dispatch; use a generic parameter or a `#[device]` enum",
             Type::BareFn(_) => "a device has no function pointers; take `impl Fn(..)`, or match on a `#[device]` enum",
             // The user may have a type of their own with one of these names, so rustc decides.
-            _ if last_segment(ty)
-                .is_some_and(|segment| ["Vec", "String", "Box"].iter().any(|name| segment.ident == name))
-                && !has_impl_trait(ty) =>
-            {
-                let check: TokenStream = quote_spanned!(ty.span()=> __ka::tag::<#ty>().__ka_needs_no_heap(););
-                self.0.pattern_sites.push(check);
+            _ if may_need_heap(ty) && !has_impl_trait(ty) => {
+                self.0.pending.push(quote_spanned!(ty.span()=> __ka::tag::<#ty>().__ka_needs_no_heap();));
                 return visit_mut::visit_type_mut(self, ty);
             }
             _ => return visit_mut::visit_type_mut(self, ty),
@@ -34,7 +30,7 @@ impl VisitMut for Checker<'_, '_> {
 
 impl Lowering<'_> {
     pub(super) fn check_type(&mut self, ty: &Type) {
-        Checker(self).visit_type_mut(&mut ty.clone());
+        TypeChecker(self).visit_type_mut(&mut ty.clone());
     }
 
     pub fn check_signature(&mut self, signature: &Signature) {

@@ -38,7 +38,9 @@ fn multiply<T: Float>(a: Pair<T>, b: Pair<T>) -> Pair<T> {
         let high = spread - (spread - x);
         (high, x - high)
     };
-    let ((a1, a0), (b1, b0), product) = (split(a.0), split(b.0), a.0 * b.0);
+    let (a1, a0) = split(a.0);
+    let (b1, b0) = split(b.0);
+    let product = a.0 * b.0;
     (product, (a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0) + (a.0 * b.1 + a.1 * b.0))
 }
 
@@ -165,8 +167,10 @@ pub fn ln_1p<T: Float>(x: T) -> T {
 
 #[library(twins)]
 pub fn powf<T: Float>(x: T, y: T) -> T {
-    let (base, huge) = (x.abs(), power_of_two::<T>(T::FRACTION as i32 + 16));
-    let (whole, half) = (floor(y) == y, y * of(0.5));
+    let base = x.abs();
+    let huge = power_of_two::<T>(T::FRACTION as i32 + 16);
+    let whole = floor(y) == y;
+    let half = y * of(0.5);
     // Any larger exponent overflows or underflows just the same.
     let (fraction, exponent) = exp_parts(multiply(precise_ln(base), (y.max(-huge).min(huge), T::ZERO)));
     let magnitude = if base == T::ZERO || base.is_infinite() {
@@ -218,7 +222,8 @@ pub fn tanh<T: Float>(x: T) -> T {
 
 #[library(twins)]
 pub fn asinh<T: Float>(x: T) -> T {
-    let (a, square) = (x.abs(), x * x);
+    let a = x.abs();
+    let square = x * x;
     (if a > of(1e9) { ln(a) + of(LN_2) } else { ln_1p(a + square / (T::ONE + (T::ONE + square).sqrt())) }).copysign(x)
 }
 

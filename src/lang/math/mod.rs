@@ -67,14 +67,16 @@ fn decompose<T: Float>(x: T) -> (T, i32) {
 /// `%`, by long division, in which every step is exact.
 #[library(twins)]
 pub fn remainder<T: Float>(x: T, y: T) -> T {
-    let (mut rest, divisor) = (x.abs(), y.abs());
+    let mut rest = x.abs();
+    let divisor = y.abs();
     if !x.is_finite() || y.is_nan() || y == T::ZERO {
         return of(f64::NAN);
     }
     if rest < divisor {
         return x;
     }
-    let ((fraction, high), (unit, low)) = (decompose(rest), decompose(divisor));
+    let (fraction, high) = decompose(rest);
+    let (unit, low) = decompose(divisor);
     rest = fraction;
     for _ in low..high {
         rest = if rest >= unit { rest - unit } else { rest } * of(2.0);
@@ -90,6 +92,7 @@ pub fn hypot<T: Float>(x: T, y: T) -> T {
     }
     // Scaling by a power of two is exact, and keeps the squares in range.
     let exponent = if larger > T::ZERO { decompose(larger).1 } else { 0 };
-    let (x, y) = (scale(x, -exponent), scale(y, -exponent));
+    let x = scale(x, -exponent);
+    let y = scale(y, -exponent);
     scale((x * x + y * y).sqrt(), exponent)
 }

@@ -34,10 +34,12 @@ fn alternating(k: u32) -> f64 {
 /// with `2 / pi`, only the 192 bits from the twos' place down matter.
 #[library(twins)]
 fn reduce_large<T: Float>(x: T) -> (u32, T) {
-    let (bits, leading) = (x.to_bits(), T::Bits::ONE << T::FRACTION);
+    let bits = x.to_bits();
+    let leading = T::Bits::ONE << T::FRACTION;
     let significand = bits & (leading - T::Bits::ONE) | leading;
     let start = cast::<T::Bits, u32>(bits >> T::FRACTION).wrapping_sub(T::BIAS as u32 + T::FRACTION - 62).min(32 * 33);
-    let (word, shift) = (start as usize / 32, start % 32);
+    let word = start as usize / 32;
+    let shift = start % 32;
     let mut product = [0u32; 6];
     #[unroll]
     for (place, factor) in [cast::<T::Bits, u32>(significand), cast(significand >> 16 >> 16)].into_iter().enumerate() {

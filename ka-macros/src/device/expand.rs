@@ -1,0 +1,111 @@
+//! Writes an item, and beside it the twins of its functions or the description of its data.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{ImplItem, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
+
+use super::parse::DeviceItem;
+use super::{data, mirror, shadowing};
+use crate::generated::{StripUnroll, allow_all, conditions, twin_name};
+use crate::lower::Context;
+use crate::syntax::{implemented_trait, methods};
+use crate::twin;
+
+pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
+    match item {
+        DeviceItem::Function { mut function, unchecked } => {
+            let carrier = twin::carrier(&function, Context { unchecked, ..context });
+            StripUnroll.visit_block_mut(&mut function.block);
+            quote!(#function #carrier)
+        }
+        DeviceItem::Data(input) => {
+            let description = data::describe(&input, None);
+            quote!(#input #description)
+        }
+        DeviceItem::Impl(block) => implementation(block, context),
+        DeviceItem::CoreImpl(mut implementation) => {
+            let mirror = mirror::of(&implementation, context.within(&implementation.block));
+            let block = &mut implementation.block;
+            StripUnroll.visit_item_impl_mut(block);
+            quote!(#block #mirror)
+        }
+        DeviceItem::Trait(definition) => device_trait(definition, context),
+    }
+}
+
+fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
+    let twin_of = |method: &syn::ImplItemFn| {
+        let vis = &method.vis;
+        let attributes = twin::attributes(&method.attrs);
+        let name = twin_name(&method.sig.ident);
+        let twin = twin::function(&method.sig, &name, Some(&method.block), context.within(&block));
+        ImplItem::Verbatim(quote!(#attributes #vis #twin))
+    };
+    let mut twins: Vec<ImplItem> = methods(&block).map(twin_of).collect();
+    let check = implemented_trait(&block).map(|path| shadowing::through_trait(&block, path));
+    if check.is_some() {
+        twins.push(parse_quote!(
+            #[doc(hidden)]
+            fn add_the_device_attribute_to_this_impl() {}
+        ));
+    }
+    StripUnroll.visit_item_impl_mut(&mut block);
+    block.items.extend(twins);
+    quote!(#block #check)
+}
+
+fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream {
+    let mut twins = Vec::new();
+    let mut listed = Vec::new();
+    for item in &definition.items {
+        let TraitItem::Fn(method) = item else { continue };
+        if conditions(&method.attrs).is_empty() {
+            listed.push(shadowing::TraitMethod::of(&method.sig));
+        }
+        twins.push(trait_twin(method, context));
+    }
+    // An `impl` without `#[device]` would leave the device running the default methods.
+    let allow = allow_all();
+    twins.push(quote_spanned! {definition.ident.span()=>
+        #allow #[doc(hidden)]
+        fn add_the_device_attribute_to_this_impl() where Self: ::core::marker::Sized;
+    });
+    StripUnroll.visit_item_trait_mut(&mut definition);
+    definition.items.extend(twins.into_iter().map(TraitItem::Verbatim));
+
+    // A macro of the trait's name follows it through `use`, and tells each `impl` the methods.
+    let ItemTrait { ident: name, vis, .. } = &definition;
+    let unique = unique_name(&definition);
+    let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #definition
+        #allow #[doc(hidden)] #export
+        macro_rules! #unique { ($($header:tt)*) => { ::ka::__private::check_shadowing! { [#(#listed),*] $($header)* } }; }
+        #allow #[doc(hidden)]
+        #vis use #unique as #name;
+    }
+}
+
+fn trait_twin(method: &syn::TraitItemFn, context: Context<'_>) -> TokenStream {
+    // Twins must not cost the trait its `dyn` form on the host.
+    let mut signature = method.sig.clone();
+    signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
+    let attributes = twin::attributes(&method.attrs);
+    let name = twin_name(&signature.ident);
+    let twin = twin::function(&signature, &name, method.default.as_ref(), Context { generic: true, ..context });
+    quote!(#attributes #twin)
+}
+
+/// Exported macros share the crate's root, and one `macro_rules` can write many equal traits.
+fn unique_name(definition: &ItemTrait) -> syn::Ident {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let span = definition.span().unwrap();
+    let mut hasher = DefaultHasher::new();
+    (span.file(), span.line(), COUNT.fetch_add(1, Ordering::Relaxed)).hash(&mut hasher);
+    format_ident!("__ka_{}_{:x}", definition.ident, hasher.finish())
+}

@@ -1,0 +1,183 @@
+//! Writes the function that users call. It holds the original and its twin, and builds a `Launch`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Generics, Ident, ItemFn, ReturnType, Type};
+
+use super::parse::{ArrayType, Kernel, Parameter, ParameterKind};
+use crate::errors::Errors;
+use crate::generated::{StripUnroll, allow_all};
+use crate::lower::{Context, Lowering, Param};
+use crate::spelling::paths::is_primitive;
+use crate::syntax::{bare_type, generic_names, has_type_params, mentions, type_name};
+
+/// How the caller's argument for a parameter reaches the launch.
+struct Passing {
+    /// The parameter's type in the function that users call.
+    ty: TokenStream,
+    /// The call of a method of `Launcher` that adds it.
+    call: TokenStream,
+}
+
+/// With `errors`, the function keeps its signature, so that one mistake does not cause one at each call.
+pub fn kernel(kernel: &Kernel, mut errors: Errors) -> TokenStream {
+    let ItemFn { attrs, vis, sig, .. } = &kernel.function;
+    let syn::Signature { ident: name, unsafety, generics, .. } = sig;
+    let where_clause = &generics.where_clause;
+    let names: Vec<&Ident> = kernel.parameters.iter().map(|parameter| &parameter.name).collect();
+    let passings: Vec<Passing> = kernel.parameters.iter().map(|parameter| passing(parameter, generics)).collect();
+    let types = passings.iter().map(|passing| &passing.ty);
+    let instance = errors.record(instance(kernel)).unwrap_or_default();
+    let body = match errors.finish() {
+        Ok(()) => body(kernel, &instance, &passings),
+        Err(error) => {
+            let error = error.into_compile_error();
+            quote!(#error let _ = (#(#names,)*); ::ka::__private::diverge())
+        }
+    };
+    let attrs = attrs.iter().filter(|attr| !is_expectation(attr));
+    quote! {
+        #(#attrs)*
+        #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::used_underscore_items, clippy::needless_pass_by_value)]
+        #vis #unsafety fn #name #generics (#(#names: #types),*) -> ::ka::Launch #where_clause {
+            #body
+        }
+    }
+}
+
+/// `#[expect]` goes on the original, since that is where the lint fires.
+fn is_expectation(attr: &Attribute) -> bool {
+    attr.path().is_ident("expect")
+}
+
+fn body(kernel: &Kernel, instance: &TokenStream, passings: &[Passing]) -> TokenStream {
+    let ItemFn { attrs, sig, block, .. } = &kernel.function;
+    let mut block = block.clone();
+    StripUnroll.visit_block_mut(&mut block);
+    let original = syn::Signature { ident: Ident::new("__ka_original", sig.ident.span()), ..sig.clone() };
+    let expectations = attrs.iter().filter(|attr| is_expectation(attr));
+    let allow = allow_all();
+    let generics = &sig.generics;
+    let where_clause = &generics.where_clause;
+    let arguments = generic_names(generics);
+    let workgroup = kernel.options.workgroup.as_ref().map(|shape| quote_spanned!(shape.span()=> .workgroup(#shape)));
+    let calls = passings.iter().map(|passing| &passing.call);
+    quote! {
+        // rustc checks the kernel as the user wrote it.
+        #[allow(dead_code)]
+        #(#expectations)*
+        #original #block
+        #allow
+        fn __ka_instance #generics () -> ::ka::__private::tree::Instance #where_clause {
+            #instance.1
+        }
+        ::ka::__private::Launcher::new(__ka_instance::<#(#arguments),*>) #workgroup #(#calls)* .finish()
+    }
+}
+
+fn instance(kernel: &Kernel) -> syn::Result<TokenStream> {
+    let signature = &kernel.function.sig;
+    let generic = has_type_params(&signature.generics);
+    let context = Context { generic, unchecked: kernel.options.unchecked, ..Context::default() };
+    let mut lowering = Lowering::new(&signature.ident, context);
+    lowering.check_signature(signature);
+    let params: Vec<Param<'_>> = signature.inputs.iter().map(|input| Param { ty: None, ..input.into() }).collect();
+    let types = kernel.parameters.iter().map(shadow_type);
+    let code = lowering.code(&params, &quote!(__ka::get(__ka::tag::<(#(#types,)*)>())), |lowering| {
+        for parameter in kernel.parameters.iter().filter(|parameter| is_constant(parameter)) {
+            lowering.forbid_writes(&parameter.name);
+        }
+        lowering.block(&kernel.function.block)
+    });
+    lowering.finish(code, &quote!(-> ()))
+}
+
+fn is_constant(parameter: &Parameter) -> bool {
+    parameter.constant.is_some() && matches!(&parameter.kind, ParameterKind::Array(array) if !array.is_mutable)
+}
+
+/// The shadow cannot name an `impl Fn`, so it sees an operator as a function pointer.
+fn shadow_type(parameter: &Parameter) -> TokenStream {
+    match &parameter.kind {
+        ParameterKind::Operator(syn::ParenthesizedGenericArguments { inputs, output, .. }) => {
+            quote!(fn(#inputs) #output)
+        }
+        _ => parameter.ty.to_token_stream(),
+    }
+}
+
+fn passing(parameter: &Parameter, generics: &Generics) -> Passing {
+    let Parameter { name, ty, .. } = parameter;
+    let span = ty.span();
+    let as_written = |call| Passing { ty: ty.to_token_stream(), call };
+    match &parameter.kind {
+        ParameterKind::Array(array) => array_passing(parameter, array, generics),
+        ParameterKind::Operator(signature) => {
+            let inputs = signature.inputs.iter();
+            let result = match &signature.output {
+                ReturnType::Type(_, ty) => ty.to_token_stream(),
+                ReturnType::Default => quote!(()),
+            };
+            Passing { ty: quote!(::ka::Op<'_, (#(#inputs,)*), #result>), call: quote!(.op(#name)) }
+        }
+        ParameterKind::Reference { .. } => as_written(quote_spanned!(span=> .value(#name, true))),
+        ParameterKind::Value if parameter.specialize.is_some() => {
+            as_written(quote_spanned!(span=> .specialized(&#name)))
+        }
+        ParameterKind::Value => as_written(quote_spanned!(span=> .value(&#name, false))),
+    }
+}
+
+/// Whether to ask rustc if this implements `Atomic`. The others are passed as plain data,
+/// which rustc then confirms. That keeps the common signatures readable, and lets rustc infer a
+/// generic element from the argument, which it could not do after such a question.
+fn may_be_atomic(element: &Type, generics: &Generics) -> bool {
+    matches!(bare_type(element), Type::Path(_) | Type::Macro(_))
+        && !type_name(element).is_some_and(|segment| is_primitive(&segment.ident))
+        && !mentions(element, |ident| generic_names(generics).any(|name| name == ident))
+}
+
+fn array_passing(parameter: &Parameter, array: &ArrayType, generics: &Generics) -> Passing {
+    let name = &parameter.name;
+    let text = name.to_string();
+    let element = &array.element;
+    let is_nd = array.rank.is_some();
+    let rank = array.rank.as_ref().map_or(quote!(1), ToTokens::to_token_stream);
+    let is_constant = parameter.constant.is_some();
+    let is_atomic = may_be_atomic(element, generics).then(|| {
+        quote!({
+            #[allow(unused_imports)]
+            use ::ka::__private::NotAtomic as _;
+            <::ka::__private::Tag<#element>>::IS_ATOMIC
+        })
+    });
+    let stored = match &is_atomic {
+        Some(is_atomic) => quote_spanned!(element.span()=> ::ka::__private::Stored<#element, #is_atomic>),
+        None => element.to_token_stream(),
+    };
+    match is_atomic {
+        _ if array.is_mutable => Passing {
+            ty: quote!(&mut impl ::ka::Writable<#stored, #rank>),
+            call: quote!(.write::<#stored, #rank>(#text, #name, #is_nd)),
+        },
+        Some(is_atomic) => {
+            let check = parameter.constant.as_ref().map(|attribute| {
+                let span = attribute.path().span();
+                let elements = quote_spanned!(span=> ::ka::__private::Elements::<#is_atomic>);
+                quote_spanned!(span=> .allow_constant(#elements))
+            });
+            let description =
+                quote!(::ka::__private::ArrayParameter { name: #text, is_nd: #is_nd, is_constant: #is_constant });
+            Passing {
+                ty: quote!(::ka::__private::Lent<'_, impl ::ka::__private::ArrayOf<#stored, #rank, #is_atomic>, #is_atomic>),
+                call: quote!(#check .share::<#element, #rank, #is_atomic, _>(#name, #description)),
+            }
+        }
+        None => Passing {
+            ty: quote!(&impl ::ka::Readable<#element, #rank>),
+            call: quote!(.read::<#element, #rank>(#text, #name, #is_nd, #is_constant)),
+        },
+    }
+}

@@ -1,0 +1,111 @@
+//! Reads a kernel's options, and sorts its parameters into kinds.
+
+use proc_macro2::TokenStream;
+use syn::parse::Parser;
+use syn::{Attribute, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, Token, Type};
+
+use crate::errors::Errors;
+use crate::generated::hidden;
+use crate::spelling::paths::nd_slice_parts;
+use crate::syntax::{bare_type, closure_bound};
+
+pub struct Kernel {
+    /// The function without the attributes that [`Parameter`] holds.
+    pub function: ItemFn,
+    pub options: Options,
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub workgroup: Option<Expr>,
+    pub unchecked: bool,
+}
+
+pub struct Parameter {
+    /// Its name in the function that users call.
+    pub name: Ident,
+    pub ty: Type,
+    pub kind: ParameterKind,
+    pub constant: Option<Attribute>,
+    pub specialize: Option<Attribute>,
+}
+
+pub enum ParameterKind {
+    /// A reference to a slice or to an `NdSlice`.
+    Array(Box<ArrayType>),
+    /// `impl Fn(..) -> ..`, for which the caller passes an `op!`.
+    Operator(syn::ParenthesizedGenericArguments),
+    /// A reference to anything else.
+    Reference {
+        mutability: Option<Token![mut]>,
+    },
+    Value,
+}
+
+pub struct ArrayType {
+    pub element: Type,
+    /// The rank of an `NdSlice`. A slice has none of its own.
+    pub rank: Option<GenericArgument>,
+    pub is_mutable: bool,
+}
+
+/// Fails only where no function for users to call can be made. Other mistakes go to `errors`.
+pub fn kernel(options: TokenStream, item: TokenStream, errors: &mut Errors) -> syn::Result<Kernel> {
+    let mut function: ItemFn = syn::parse2(item.clone())
+        .map_err(|_| Error::new_spanned(item.into_iter().next(), "`#[kernel]` goes on a free function with a body"))?;
+    let options = errors.record(parse_options(options)).unwrap_or_default();
+    let parameters = function.sig.inputs.iter_mut().enumerate().map(parameter).collect::<syn::Result<_>>()?;
+    Ok(Kernel { function, options, parameters })
+}
+
+fn parse_options(tokens: TokenStream) -> syn::Result<Options> {
+    let mut options = Options::default();
+    let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("workgroup") {
+            options.workgroup = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("unchecked") {
+            options.unchecked = true;
+        } else {
+            return Err(option.error("the options are `workgroup = 256` or `workgroup = [16, 16]`, and `unchecked`"));
+        }
+        Ok(())
+    });
+    parser.parse2(tokens)?;
+    Ok(options)
+}
+
+fn parameter((index, input): (usize, &mut FnArg)) -> syn::Result<Parameter> {
+    let FnArg::Typed(typed) = input else {
+        let message = "a kernel is a free function; pass `self` as a parameter of a `#[device]` type";
+        return Err(Error::new_spanned(input, message));
+    };
+    Ok(Parameter {
+        name: if let Pat::Ident(binding) = &*typed.pat { binding.ident.clone() } else { hidden("argument", index) },
+        ty: (*typed.ty).clone(),
+        kind: kind_of(&typed.ty),
+        constant: take_attribute(&mut typed.attrs, "constant"),
+        specialize: take_attribute(&mut typed.attrs, "specialize"),
+    })
+}
+
+fn take_attribute(attrs: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
+    let position = attrs.iter().position(|attr| attr.path().is_ident(name))?;
+    Some(attrs.remove(position))
+}
+
+fn kind_of(ty: &Type) -> ParameterKind {
+    if let Some(signature) = closure_bound(ty) {
+        return ParameterKind::Operator(signature.clone());
+    }
+    let Type::Reference(reference) = bare_type(ty) else { return ParameterKind::Value };
+    let array = |element: &Type, rank: Option<&GenericArgument>| {
+        let is_mutable = reference.mutability.is_some();
+        ParameterKind::Array(Box::new(ArrayType { element: element.clone(), rank: rank.cloned(), is_mutable }))
+    };
+    match bare_type(&reference.elem) {
+        Type::Slice(slice) => array(&slice.elem, None),
+        other if let Some((element, rank)) = nd_slice_parts(other) => array(element, Some(rank)),
+        _ => ParameterKind::Reference { mutability: reference.mutability },
+    }
+}

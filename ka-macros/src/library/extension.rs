@@ -1,0 +1,116 @@
+//! Writes the twins of a foreign type's methods as a trait, and the ways that calls reach them.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{FnArg, Ident, ItemImpl, Signature, Type, parse_quote};
+
+use super::parse::Extension;
+use crate::generated::{allow_all, twin_name};
+use crate::lower::Context;
+use crate::syntax::{has_borrow, methods};
+use crate::twin;
+
+pub fn expand(extension: &Extension, context: Context<'_>) -> TokenStream {
+    let Extension { name, receiver, block } = extension;
+    let context = Context { generic: true, ..context.within(block) };
+    let mut declarations = Vec::new();
+    let mut definitions = Vec::new();
+    for method in methods(block) {
+        let original = name_borrow(&method.sig, &block.generics);
+        let twin = twin_name(&original.ident);
+        declarations.push(twin::signature(&original, &twin));
+        definitions.push(twin::function(&original, &twin, Some(&method.block), context));
+    }
+    let by_method = receiver.as_ref().map(|receiver| by_method(name, receiver, block));
+    let by_path = receiver.is_some().then(|| by_path(name, block));
+    let self_ty = &block.self_ty;
+    let (generics, arguments, where_clause) = block.generics.split_for_impl();
+    let allow = allow_all();
+    quote! {
+        #allow pub trait #name #generics #where_clause { #(#declarations;)* }
+        #allow impl #generics #name #arguments for #self_ty #where_clause { #(#[inline] #definitions)* }
+        #by_method
+        #by_path
+    }
+}
+
+/// Names the borrow of `self` `'s` where the result lasts as long. The trait does not know its
+/// `Self`, so it must be told that the parameters of the `impl` outlive that.
+fn name_borrow(signature: &Signature, outer: &syn::Generics) -> Signature {
+    let mut named = signature.clone();
+    if let Some(FnArg::Receiver(receiver)) = named.inputs.first_mut()
+        && let Type::Reference(borrow) = &mut *receiver.ty
+        && has_borrow(&signature.output)
+    {
+        borrow.lifetime = Some(parse_quote!('s));
+        named.generics.params.insert(0, parse_quote!('s));
+        for syn::TypeParam { ident, .. } in outer.type_params() {
+            named.generics.make_where_clause().predicates.push(parse_quote!(#ident: 's));
+        }
+    }
+    named
+}
+
+/// A function with the twin's name and this signature, which has the twin's result. Like every
+/// twin it never runs, so it passes on `first` in place of a receiver.
+fn forward(name: &Ident, block: &ItemImpl, original: &Signature, first: Option<TokenStream>) -> TokenStream {
+    let twin = twin_name(&original.ident);
+    let signature = twin::signature(original, &twin);
+    let mut arguments = twin::arguments(original);
+    if let Some(first) = first {
+        arguments[0] = first;
+    }
+    let self_ty = &block.self_ty;
+    let (_, generic_arguments, _) = block.generics.split_for_impl();
+    quote!(#signature { <#self_ty as #name #generic_arguments>::#twin(#(#arguments),*) })
+}
+
+/// `x.sqrt()` starts its lookup at the wrapper `Receiver`, so twins there come before any trait of `x`.
+fn by_method(name: &Ident, receiver: &Ident, block: &ItemImpl) -> TokenStream {
+    let originals: Vec<Signature> = methods(block)
+        .filter(|method| method.sig.receiver().is_some())
+        .map(|method| name_borrow(&method.sig, &block.generics))
+        .collect();
+    let declarations = originals.iter().map(|original| twin::signature(original, &twin_name(&original.ident)));
+    let any_value = quote!(::ka::__private::get(::ka::__private::tag()));
+    let forwards = originals.iter().map(|original| forward(name, block, original, Some(any_value.clone())));
+    let by_method = format_ident!("{name}ByMethod");
+    let self_ty = &block.self_ty;
+    let params = &block.generics.params;
+    let (generics, arguments, _) = block.generics.split_for_impl();
+    let allow = allow_all();
+    quote! {
+        #allow pub trait #by_method #generics { #(#declarations;)* }
+        #allow impl<R: #receiver<Number = #self_ty>, #params> #by_method #arguments for ::ka::__private::Receiver<R> {
+            #(#[inline] #forwards)*
+        }
+    }
+}
+
+/// `f32::sqrt` looks for a type with the name of the twin. This module has one for each function
+/// of the family, and the twin is inherent there, so a user's trait cannot make it ambiguous.
+fn by_path(name: &Ident, block: &ItemImpl) -> TokenStream {
+    let self_ty = &block.self_ty;
+    let forwards = methods(block).map(|method| {
+        let mut original = method.sig.clone();
+        if let Some(receiver) = method.sig.receiver() {
+            let borrow =
+                receiver.reference.as_ref().map(|_| receiver.mutability).map(|mutability| quote!(&#mutability));
+            original.inputs[0] = parse_quote!(_: #borrow #self_ty);
+        }
+        forward(name, block, &original, None)
+    });
+    let twins = methods(block).map(|method| twin_name(&method.sig.ident));
+    let by_path = format_ident!("{name}ByPath");
+    let functions = format_ident!("{name}Inherent");
+    let (generics, arguments, _) = block.generics.split_for_impl();
+    let allow = allow_all();
+    quote! {
+        #allow pub struct #functions<T>(T);
+        #allow
+        pub mod #by_path {
+            #(pub use super::#functions as #twins;)*
+        }
+        #allow impl #generics #functions #arguments { #(#[inline] pub #forwards)* }
+    }
+}

@@ -1,0 +1,34 @@
+//! `#[library]`: device code of the kernel language itself. It reports faults at its caller's line.
+//!
+//! - `#[library]` is `#[device]`.
+//! - `#[library(twins)]` on a function or an operator's `impl` emits only the twin, for code whose
+//!   original is in `core` or is never run on the host.
+//! - `#[library(Name)]` on an inherent `impl` of any type, even a foreign one or a type parameter,
+//!   emits its twins as the extension trait `Name`.
+//! - `#[library(Name, Receiver)]` is for the numbers, whose inherent methods win over a user's trait
+//!   on the host. It also emits `NameByMethod` and `NameByPath`, through which these twins win too.
+//! - `#[library(mirrors = path)]` on a struct describes the foreign type that it mirrors.
+
+mod extension;
+mod parse;
+
+use proc_macro2::TokenStream;
+
+use crate::device;
+use crate::lower::Context;
+use crate::twin;
+use parse::LibraryItem;
+
+pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let context = Context { library: true, ..Context::default() };
+    Ok(match parse::attribute(options, item)? {
+        LibraryItem::Device(item) => device::expand::item(item, context),
+        LibraryItem::Function(function) => twin::carrier(&function, context),
+        LibraryItem::Operator(implementation) => {
+            let context = Context { generic: true, ..context.within(&implementation.block) };
+            device::mirror::of(&implementation, context).unwrap_or_default()
+        }
+        LibraryItem::Extension(block) => extension::expand(&block, context),
+        LibraryItem::Foreign { mirror, path } => device::data::describe(&mirror, Some(&path)),
+    })
+}

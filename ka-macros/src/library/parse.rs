@@ -1,0 +1,54 @@
+//! Sorts the library's items into kinds, by their options, and holds them to the rules of `#[device]`.
+
+use proc_macro2::TokenStream;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, Error, Ident, ImplItem, ItemFn, ItemImpl, Token};
+
+use crate::device::parse::{CoreImpl, DeviceItem};
+use crate::device::{self, validate};
+
+pub enum LibraryItem {
+    /// An item that stays, as with `#[device]`.
+    Device(DeviceItem),
+    /// A function of which only the twin is wanted.
+    Function(ItemFn),
+    /// An `impl` of which only the mirror is wanted.
+    Operator(CoreImpl),
+    Extension(Extension),
+    /// A type of another crate, and a struct with the same fields.
+    Foreign {
+        mirror: DeriveInput,
+        path: syn::Path,
+    },
+}
+
+/// Twins for the methods of a type that we cannot add methods to.
+pub struct Extension {
+    /// The trait that holds the twins.
+    pub name: Ident,
+    /// For a family of numbers, the trait that its members and the references to them have.
+    pub receiver: Option<Ident>,
+    pub block: ItemImpl,
+}
+
+pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<LibraryItem> {
+    if let Ok(syn::MetaNameValue { value: syn::Expr::Path(foreign), .. }) = syn::parse2(options.clone()) {
+        return Ok(LibraryItem::Foreign { mirror: syn::parse2(item)?, path: foreign.path });
+    }
+    let names = Vec::from_iter(Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options.clone())?);
+    let item = device::parse::item(syn::parse2(item)?)?;
+    validate::item(&item)?;
+    match (&names[..], item) {
+        ([], item) => Ok(LibraryItem::Device(item)),
+        ([name], DeviceItem::Function { function, .. }) if name == "twins" => Ok(LibraryItem::Function(function)),
+        ([name], DeviceItem::CoreImpl(implementation)) if name == "twins" => Ok(LibraryItem::Operator(implementation)),
+        ([name, rest @ ..], DeviceItem::Impl(block)) if block.trait_.is_none() && rest.len() <= 1 => {
+            if let Some(other) = block.items.iter().find(|item| !matches!(item, ImplItem::Fn(_))) {
+                return Err(Error::new_spanned(other, "only functions have twins"));
+            }
+            Ok(LibraryItem::Extension(Extension { name: name.clone(), receiver: rest.first().cloned(), block }))
+        }
+        _ => Err(Error::new_spanned(options, "these options do not fit this item")),
+    }
+}

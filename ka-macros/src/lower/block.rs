@@ -1,0 +1,128 @@
+//! Blocks and their statements.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Attribute, Block, Expr, Pat, Stmt, Type};
+
+use super::lowered::{Lowered, optional, optional_node};
+use super::lowering::Lowering;
+use super::pattern::Refutability;
+use crate::generated::hidden;
+use crate::syntax::bare_type;
+
+/// Attributes come first in any expression, so its tokens show them.
+fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
+    let parser = |input: ParseStream<'_>| {
+        let attrs = Attribute::parse_outer(input)?;
+        input.parse::<TokenStream>()?;
+        Ok(attrs)
+    };
+    parser.parse2(expr.to_token_stream()).unwrap_or_default()
+}
+
+impl Lowering<'_> {
+    pub(super) fn refuse_cfg(&mut self, attrs: &[Attribute]) {
+        for attr in attrs.iter().filter(|attr| attr.path().is_ident("cfg")) {
+            self.refuse(
+                attr,
+                "`#[cfg]` is not supported inside device code; use `if cfg!(..)`, or put it on a whole function",
+            );
+        }
+    }
+
+    /// The shadow is a bare block, which the pending statements start.
+    pub fn block(&mut self, block: &Block) -> Lowered {
+        let depth = self.scope.enter();
+        let mut shadows = self.take_pending();
+        let mut trees = Vec::new();
+        let mut tail = None;
+        for (index, statement) in block.stmts.iter().enumerate() {
+            let (lowered, has_semicolon) = match statement {
+                Stmt::Item(item) => {
+                    shadows.push(item.to_token_stream());
+                    continue;
+                }
+                Stmt::Local(local) => {
+                    let Lowered { tree, shadow } = self.local(local);
+                    trees.push(tree);
+                    shadows.push(shadow);
+                    continue;
+                }
+                Stmt::Expr(expr, semicolon) => {
+                    self.refuse_cfg(&leading_attributes(expr));
+                    (self.expr(expr), semicolon.is_some())
+                }
+                Stmt::Macro(call) => {
+                    self.refuse_cfg(&call.attrs);
+                    (self.macro_call(&call.mac), call.semi_token.is_some())
+                }
+            };
+            if has_semicolon || index + 1 < block.stmts.len() {
+                let Lowered { tree, shadow } = lowered;
+                trees.push(quote!(__T::Statement::Expr(#tree)));
+                shadows.push(quote!(#shadow;));
+            } else {
+                tail = Some(lowered);
+            }
+        }
+        self.scope.leave(depth);
+        let Lowered { tree: tail, shadow: value } = optional_node(tail);
+        Lowered {
+            tree: quote!(__E::Block(&[#(#trees),*], #tail)),
+            shadow: quote_spanned!(block.span()=> { #(#shadows)* #value }),
+        }
+    }
+
+    /// An expression whose shadow is a block, which the pending statements start.
+    pub(super) fn as_block(&mut self, expr: &Expr) -> Lowered {
+        let pending = self.take_pending();
+        let Lowered { tree, shadow } = self.expr(expr);
+        Lowered { tree, shadow: quote_spanned!(expr.span()=> { #(#pending)* #shadow }) }
+    }
+
+    fn local(&mut self, local: &syn::Local) -> Lowered {
+        self.refuse_cfg(&local.attrs);
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
+            other => (other, None),
+        };
+        let mut value = local.init.as_ref().map(|init| self.expr(&init.expr));
+        let diverge = local.init.as_ref().and_then(|init| init.diverge.as_ref());
+        let otherwise = diverge.map(|(_, block)| self.as_block(block));
+        if let Some(ty) = ty {
+            self.check_type(ty);
+            value = value.map(|value| self.coerce(value, ty));
+        }
+        let refutability = if otherwise.is_some() { Refutability::Refutable } else { Refutability::Irrefutable };
+        let scrutinee = value.as_ref().map(|value| value.shadow.clone()).unwrap_or_default();
+        let (Lowered { tree, shadow }, scrutinee) = self.matched(pattern, refutability, scrutinee);
+
+        let annotation = ty.map(|ty| quote!(: #ty));
+        let init = value.is_some().then(|| quote!(= #scrutinee));
+        let diverge = otherwise.as_ref().map(|Lowered { shadow, .. }| quote!(else #shadow));
+        let pending = self.take_pending();
+        let value = optional(value.map(|value| value.tree));
+        let otherwise = optional(otherwise.map(|otherwise| otherwise.tree));
+        let at = self.at(local.span());
+        Lowered {
+            tree: quote!(__T::Statement::Let(#tree, #value, #otherwise, #at)),
+            shadow: quote!(let #shadow #annotation #init #diverge; #(#pending)*),
+        }
+    }
+
+    /// A value that is bound with a declared type, which may follow references.
+    fn coerce(&mut self, value: Lowered, ty: &Type) -> Lowered {
+        if !matches!(bare_type(ty), Type::Reference(_)) {
+            return value;
+        }
+        let Lowered { tree, shadow } = value;
+        let (tag, site) = self.sites.of_type();
+        let name = hidden("value", 0);
+        Lowered {
+            tree: quote!(__E::Coerce(&#tree, #site)),
+            shadow: quote!(__ka::see(#tag, { let #name: #ty = #shadow; #name })),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What lowering needs to know of the code around a body.
+
+use syn::{ItemImpl, Type};
+
+use crate::syntax::has_type_params;
+
+/// Where a function stands.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// The type of the enclosing `impl`.
+    pub self_ty: Option<&'a Type>,
+    /// Whether it is part of the kernel language's own library.
+    pub library: bool,
+    /// Whether type parameters may be in scope.
+    pub generic: bool,
+    /// Whether its attribute has the option `unchecked`.
+    pub unchecked: bool,
+    /// Whether it is the closure of an `op!` or a loop, whose free variables are the host's.
+    pub captures_host: bool,
+}
+
+impl<'a> Context<'a> {
+    /// The context of the methods of an `impl`.
+    pub fn within(self, block: &'a ItemImpl) -> Self {
+        Self { self_ty: Some(&block.self_ty), generic: has_type_params(&block.generics), ..self }
+    }
+}

@@ -1,0 +1,103 @@
+//! The questions that a body puts to rustc.
+//!
+//! A *tag* is a variable whose type rustc infers from its use in the shadow. A *site* is an
+//! expression that turns tags into a fact for the compiler, and the tree names it by its index.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+
+use crate::generated::hidden;
+
+/// How a twin is called.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CallStyle {
+    Path,
+    Method,
+}
+
+#[derive(Default)]
+pub struct Sites {
+    tags: Vec<Ident>,
+    sites: Vec<TokenStream>,
+    /// The twins of methods and associated functions that the shadow calls.
+    called: BTreeMap<String, CallStyle>,
+}
+
+impl Sites {
+    /// A new tag.
+    pub fn tag(&mut self) -> Ident {
+        let tag = hidden("tag", self.tags.len());
+        self.declare(tag.clone());
+        tag
+    }
+
+    /// Makes a tag of a name that the caller chose before it knew whether it would be used.
+    pub fn declare(&mut self, tag: Ident) {
+        self.tags.push(tag);
+    }
+
+    pub fn tag_count(&self) -> usize {
+        self.tags.len()
+    }
+
+    pub fn count(&self) -> usize {
+        self.sites.len()
+    }
+
+    /// Adds a site, and returns its index.
+    pub fn add(&mut self, site: TokenStream) -> u16 {
+        self.sites.push(site);
+        self.sites.len() as u16 - 1
+    }
+
+    /// A new tag, and the site of its bare type.
+    pub fn of_type(&mut self) -> (Ident, u16) {
+        let tag = self.tag();
+        let site = self.add(quote!(__ka::type_site(#tag)));
+        (tag, site)
+    }
+
+    /// A new tag for what a twin returns, and the site of that twin.
+    pub fn of_callee(&mut self, span: Span) -> (Ident, u16) {
+        let tag = self.tag();
+        let site = self.add(quote_spanned!(span=> __ka::callee_site(#tag)));
+        (tag, site)
+    }
+
+    /// The site of the user's implementation of an operator, if the operands have one.
+    pub fn of_operator(&mut self, operator: &Ident, left: &Ident, right: &Ident) -> u16 {
+        self.add(
+            quote!(__ka::operands::<{ __ka::tree::Operator::#operator as u8 }, _, _>(#left, #right).__ka_overload()),
+        )
+    }
+
+    /// Notes a call of a twin that may not exist. A method can also be called by its path.
+    pub fn note_call(&mut self, twin: &Ident, style: CallStyle) {
+        let known = self.called.entry(twin.to_string()).or_insert(style);
+        *known = style.max(*known);
+    }
+
+    /// What must stand before the shadow.
+    pub fn declarations(&self) -> TokenStream {
+        let tags = &self.tags;
+        let names = self.called.keys().map(|name| format_ident!("{name}"));
+        let receivers = self.called.values().map(|&style| (style == CallStyle::Method).then(|| quote!(&self)));
+        // No type has these methods, so a call that finds no twin is reported in `Missing`'s words.
+        let missing = (!self.called.is_empty()).then(|| {
+            quote! {
+                trait __Missing { #(fn #names(#receivers) {})* }
+                impl<T: ?Sized + __ka::Missing> __Missing for T {}
+            }
+        });
+        quote!(#missing #(let #tags = __ka::tag();)*)
+    }
+
+    /// The array of all the sites.
+    pub fn array(&self) -> TokenStream {
+        let sites = &self.sites;
+        quote!([#(#sites),*])
+    }
+}

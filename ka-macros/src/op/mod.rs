@@ -1,0 +1,17 @@
+//! `op!`, `foreachindex!` and `foraxes!`: closures whose captures are a launch's arguments.
+
+mod expand;
+mod parse;
+mod validate;
+
+use proc_macro2::TokenStream;
+
+pub use parse::Form;
+
+pub fn run(form: Form, input: TokenStream) -> syn::Result<TokenStream> {
+    let call = parse::call(form, input)?;
+    // What a closure captures, and how, is known only once its body is lowered.
+    let lowered = expand::lower(&call);
+    validate::captures(form, &lowered.captures)?;
+    expand::call(call, lowered)
+}
