@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use half::f16;
+
 use crate::Location;
-use crate::types::{Adt, Prim};
+use crate::primitive::Prim;
 
 /// The most words that one fault reports.
 pub const MAX_FAULT_WORDS: usize = 31;
@@ -37,16 +39,43 @@ pub enum Text {
 /// The structure of a value, with word indices for its scalars.
 #[derive(Clone, Debug)]
 pub enum Template {
-    /// A scalar at a word, and whether it takes two.
-    Scalar(Prim, usize, bool),
+    /// A primitive.
+    Scalar {
+        /// Its type.
+        prim: Prim,
+        /// Its first word.
+        word: usize,
+        /// Whether it takes two words.
+        long: bool,
+    },
+    /// The bits of an `f16`, which prints as the `f32` of the same value.
+    Half(Box<Template>),
     /// Text known at compile time.
     Text(String),
     /// A value that is not sent.
     Elided,
     /// An array.
     List(Vec<Template>),
-    /// A tuple, struct or enum: the word of its tag, and the fields of each variant.
-    Record(Option<&'static Adt>, Option<usize>, Vec<Vec<Template>>),
+    /// A tuple or a struct.
+    Record(Record),
+    /// An enum.
+    Enum {
+        /// The word that holds the index of the variant.
+        tag: usize,
+        /// In the order of declaration.
+        variants: Vec<Record>,
+    },
+}
+
+/// A tuple, a struct or one variant of an enum.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// A tuple has none.
+    pub name: Option<&'static str>,
+    /// The names of the fields, unless they go by position.
+    pub field_names: Option<&'static [&'static str]>,
+    /// In the order of declaration.
+    pub fields: Vec<Template>,
 }
 
 /// A value from a device, which formats as the Rust value would with derived `Debug`.
@@ -71,52 +100,56 @@ impl Shown<'_> {
         self.words.get(index).copied().unwrap_or(0)
     }
 
-    /// An `f16` prints as the `f32` of the same value.
+    fn part<'a>(&'a self, template: &'a Template) -> Shown<'a> {
+        Shown { template, words: self.words }
+    }
+
+    /// The type and the bits, if this is a primitive. Signed integers are sign-extended.
     fn scalar(&self) -> Option<(Prim, u64)> {
-        if let Template::Record(Some(adt), _, variants) = self.template
-            && adt.name == "f16"
-        {
-            let (_, bits) = Shown { template: &variants[0][0], words: self.words }.scalar()?;
-            return Some((Prim::F32, half_to_f32(bits).to_bits().into()));
+        match *self.template {
+            Template::Half(ref bits) => {
+                let (_, bits) = self.part(bits).scalar()?;
+                Some((Prim::F32, f16::from_bits(bits as u16).to_f32().to_bits().into()))
+            }
+            Template::Scalar { prim, word, long } => {
+                let low = self.word(word);
+                let bits = match (long, prim.is_signed()) {
+                    (true, _) => u64::from(low) | u64::from(self.word(word + 1)) << 32,
+                    (false, true) => i64::from(low as i32) as u64,
+                    (false, false) => u64::from(low),
+                };
+                Some((prim, bits))
+            }
+            _ => None,
         }
-        let &Template::Scalar(prim, index, long) = self.template else { return None };
-        let low = self.word(index);
-        Some(match (long, prim.is_signed()) {
-            (true, _) => (prim, u64::from(low) | u64::from(self.word(index + 1)) << 32),
-            (false, true) => (prim, i64::from(low as i32) as u64),
-            (false, false) => (prim, u64::from(low)),
-        })
     }
 
     fn aggregate(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let part = |template| Shown { template, words: self.words };
         match self.template {
-            Template::List(items) => f.debug_list().entries(items.iter().map(part)).finish(),
-            Template::Record(None, _, variants) if variants[0].is_empty() => f.pad("()"),
-            Template::Record(adt, tag, variants) => {
-                let index = tag.map_or(0, |tag| self.word(tag) as usize).min(variants.len() - 1);
-                let fields = variants[index].iter().map(part);
-                let (name, names) =
-                    adt.map_or(("", &[][..]), |adt| (adt.variants[index].name, adt.variants[index].fields));
-                match names.first() {
-                    None | Some(&"0") => fields.fold(&mut f.debug_tuple(name), |out, value| out.field(&value)).finish(),
-                    _ => names
-                        .iter()
-                        .zip(fields)
-                        .fold(&mut f.debug_struct(name), |out, (name, value)| out.field(name, &value))
-                        .finish(),
-                }
+            Template::List(items) => f.debug_list().entries(items.iter().map(|item| self.part(item))).finish(),
+            Template::Record(record) => self.record(record, f),
+            Template::Enum { tag, variants } => {
+                let index = (self.word(*tag) as usize).min(variants.len() - 1);
+                self.record(&variants[index], f)
             }
             _ => f.pad(".."),
         }
     }
-}
 
-fn half_to_f32(bits: u64) -> f32 {
-    let (sign, rest) = ((bits as u32 & 0x8000) << 16, (bits as u32 & 0x7fff) << 13);
-    let magnitude =
-        if rest >= 0x7c00 << 13 { f32::from_bits(rest | 0x7f80_0000) } else { f32::from_bits(rest) * 2f32.powi(112) };
-    f32::from_bits(magnitude.to_bits() | sign)
+    fn record(&self, record: &Record, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if record.name.is_none() && record.fields.is_empty() {
+            return f.pad("()");
+        }
+        let name = record.name.unwrap_or_default();
+        let fields = record.fields.iter().map(|field| self.part(field));
+        match record.field_names {
+            None => fields.fold(&mut f.debug_tuple(name), |out, value| out.field(&value)).finish(),
+            Some(names) => {
+                let named = names.iter().zip(fields);
+                named.fold(&mut f.debug_struct(name), |out, (name, value)| out.field(name, &value)).finish()
+            }
+        }
+    }
 }
 
 /// Implements each formatting trait through the primitive's own, so that every flag works.

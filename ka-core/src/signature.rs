@@ -4,8 +4,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::tree::Instance;
-use crate::types::Type;
+use crate::types::{Instance, Type};
 
 /// An index into the parameters of a launch.
 pub type Param = u32;

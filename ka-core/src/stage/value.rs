@@ -3,12 +3,14 @@
 use std::any::TypeId;
 use std::rc::Rc;
 
-use super::arguments::{NdSlice, Source};
-use super::iterator::Adapter;
+use crate::intrinsic::Adapter;
 use crate::ir::{Address, Id};
-use crate::tree::{Callee, Checks, Code, Instance, Local, TypeSite};
-use crate::types::{Layout, Nominal, Prim, Type, intern};
+use crate::primitive::Prim;
+use crate::signature::{Extent, Strides};
+use crate::syntax::{Checks, Code, Local};
+use crate::types::{Callee, Instance, Layout, Nominal, Type, TypeSite, Variant, intern};
 
+/// A Rust value whose structure is known, and whose scalars are values of the IR.
 #[derive(Clone)]
 pub enum Value {
     /// An uninitialised variable, or the payload of a variant that the value cannot be.
@@ -32,45 +34,94 @@ pub enum Head {
     Closure(Rc<Closure>),
     /// The arguments that go before the caller's: an `op!`'s tuple of captures.
     Function(Callee),
-    Constructor(TypeSite, usize),
+    /// The name of a tuple struct or variant, used as a function. It has no parts.
+    Constructor {
+        ty: TypeSite,
+        variant: usize,
+    },
+    /// The fields that the adapter lists.
     Iterator(Adapter),
 }
 
+/// Identifies a function with its generic arguments filled in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct InstanceId(usize);
+
+/// The code of a closure, and the function that it is written in.
 pub struct Closure {
     pub code: &'static Code,
     pub captures: &'static [Local],
     /// Whether the captures are values. Otherwise they are references.
     pub by_move: bool,
     pub instance: Rc<Instance>,
-    pub identity: usize,
+    pub function: InstanceId,
     pub checks: Checks,
 }
 
+/// Something that a reference can point to.
 #[derive(Clone)]
 pub enum Place {
     /// A value that never changes.
     Temp(Value),
     /// A part of a mutable variable.
-    Cell(usize, Vec<Step>),
+    Cell(CellId, Vec<Step>),
     Memory(Address, Type),
-    /// A start and a length within a sequence.
-    Slice(Sequence, Id, Id),
+    /// Consecutive elements of a sequence.
+    Slice {
+        sequence: Sequence,
+        start: Id,
+        len: Id,
+    },
     NdSlice(Rc<NdSlice>),
-    /// The place whose boolean is true, where a reference can point into several objects.
-    Either(Vec<(Id, Place)>),
+    /// One of several objects, where a reference can point into any of them.
+    Either(Vec<Choice>),
 }
 
+/// A mutable variable, by its position among those in scope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CellId(pub usize);
+
+/// The way from an aggregate to one of its parts.
 #[derive(Clone, Copy)]
 pub enum Step {
     Field(usize),
     Index(Id),
 }
 
+/// What a [`Place::Either`] is where the guard holds.
+#[derive(Clone)]
+pub struct Choice {
+    pub guard: Id,
+    pub place: Place,
+}
+
+/// What a slice is a part of.
 #[derive(Clone)]
 pub enum Sequence {
-    /// A place that holds an array, and its length.
-    Array(Rc<Place>, usize),
+    Array { place: Rc<Place>, len: usize },
     Argument(Rc<Source>),
+}
+
+/// The elements of an argument. It mirrors [`crate::signature::Source`].
+pub enum Source {
+    Buffer { start: Address, element: Type, len: Id },
+    View { inner: Box<Source>, extents: Vec<Extent>, strides: Strides },
+    Map { inner: Box<Source>, function: Value },
+    Zip(Box<Source>, Box<Source>),
+    Indices,
+}
+
+/// An argument that is indexed by positions.
+pub struct NdSlice {
+    pub source: Source,
+    pub shape: Vec<Id>,
+    pub strides: Strides,
+}
+
+impl InstanceId {
+    pub fn of(function: fn() -> Instance) -> Self {
+        Self(function as usize)
+    }
 }
 
 impl Value {
@@ -98,8 +149,32 @@ impl Value {
         if let Self::Aggregate(_, parts) = self { parts } else { &[] }
     }
 
+    /// A part that does not exist is unset.
     pub fn part(&self, index: usize) -> Value {
         self.parts().get(index).cloned().unwrap_or(Self::Unset)
+    }
+
+    /// The index of an enum's variant.
+    pub fn tag(&self) -> Value {
+        self.part(0)
+    }
+
+    /// The fields of one variant of an enum, as a tuple.
+    pub fn payload(&self, variant: usize) -> Value {
+        self.part(variant + 1)
+    }
+
+    /// The fields of each variant of an enum.
+    pub fn payloads(&self) -> &[Value] {
+        self.parts().get(1..).unwrap_or_default()
+    }
+
+    /// The place that a reference points to. Any other value stands for itself.
+    pub fn into_target(self) -> Place {
+        match self {
+            Self::Ref(target) => Rc::unwrap_or_clone(target),
+            other => Place::Temp(other),
+        }
     }
 
     pub fn nominal(&self) -> Option<Nominal> {
@@ -143,12 +218,12 @@ impl Value {
             Self::Aggregate(Head::Struct(nominal), _) => record(Some(*nominal))?,
             Self::Aggregate(Head::Array, items) => Layout::array(items.iter().find_map(Self::layout)?, items.len()),
             Self::Aggregate(Head::Enum(_, Some(layout)), _) => return Some(layout),
-            Self::Aggregate(Head::Enum(nominal, None), parts) => {
-                let fields = |(payload, variant): (&Self, &crate::types::Variant)| {
+            Self::Aggregate(Head::Enum(nominal, None), _) => {
+                let fields = |(payload, variant): (&Self, &Variant)| {
                     (0..variant.fields.len()).map(|i| payload.part(i).layout()).collect()
                 };
                 let payloads: Vec<Vec<Type>> =
-                    parts[1..].iter().zip(nominal.adt.variants).map(fields).collect::<Option<_>>()?;
+                    self.payloads().iter().zip(nominal.adt.variants).map(fields).collect::<Option<_>>()?;
                 Layout::tagged(*nominal, &payloads.iter().map(Vec::as_slice).collect::<Vec<_>>())
             }
             _ => return None,

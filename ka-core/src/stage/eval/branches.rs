@@ -1,0 +1,148 @@
+//! Blocks and statements, and the syntax that branches: `if`, `match`, `let .. else`, `?` and `return`.
+
+use super::evaluator::Evaluator;
+use crate::stage::machine::{Control, DestinationId};
+use crate::stage::stop::{Flow, Stop};
+use crate::stage::value::{Place, Value};
+use crate::syntax::{Arm, At, Expr, Pattern, Statement};
+use crate::types::OPTION;
+
+type Node = &'static Expr;
+
+/// An arm of a `match`, with one of the patterns that lead to it.
+struct Case {
+    pattern: &'static Pattern,
+    arm: &'static Arm,
+}
+
+fn has_let(condition: &Expr) -> bool {
+    matches!(condition, Expr::Let(..)) || matches!(condition, Expr::And(a, b) if has_let(a) || has_let(b))
+}
+
+impl Evaluator {
+    /// `{ statements; tail }`
+    pub(super) fn statements(&mut self, statements: &'static [Statement], tail: Option<Node>) -> Flow {
+        self.scoped(|cx| {
+            statements.iter().try_for_each(|statement| cx.statement(statement))?;
+            cx.optional(tail)
+        })
+    }
+
+    fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
+        match statement {
+            Statement::Expr(expr) => self.value(expr).map(drop),
+            Statement::Let(pattern, value, otherwise, at) => {
+                self.at(*at);
+                let place = value.as_ref().map_or(Ok(Place::Temp(Value::Unset)), |value| self.place(value, false))?;
+                self.at(*at);
+                if let Some(otherwise) = otherwise {
+                    let matches = self.test(pattern, place.clone())?;
+                    self.branch(matches, |_| Ok(Value::unit()), |cx| cx.value(otherwise))?;
+                }
+                self.bind(pattern, place)
+            }
+        }
+    }
+
+    pub(super) fn if_else(&mut self, condition: Node, then: Node, otherwise: Option<Node>, at: At) -> Flow {
+        let otherwise = |cx: &mut Self| cx.optional(otherwise);
+        if let Expr::Let(pattern, scrutinee, _) = *condition {
+            let place = self.place(scrutinee, false)?;
+            self.at(at);
+            let matches = self.test(pattern, place.clone())?;
+            return self.branch(matches, |cx| cx.with_bindings(pattern, &place, then), otherwise);
+        }
+        if !has_let(condition) {
+            let holds = self.scalar(condition)?;
+            self.at(at);
+            return self.branch(holds, |cx| cx.value(then), otherwise);
+        }
+        self.block(|cx, end| {
+            cx.block(|cx, failed| {
+                cx.require(condition, failed, at)?;
+                let value = cx.value(then)?;
+                Err(cx.machine.jump(end, value))
+            })?;
+            otherwise(cx)
+        })
+    }
+
+    /// Goes on, with its bindings, only where a chain of conditions holds.
+    fn require(&mut self, condition: Node, failed: DestinationId, at: At) -> Flow<()> {
+        match *condition {
+            Expr::And(a, b) => {
+                self.require(a, failed, at)?;
+                self.require(b, failed, at)
+            }
+            Expr::Let(pattern, scrutinee, at) => {
+                let place = self.place(scrutinee, false)?;
+                self.at(at);
+                let matches = self.test(pattern, place.clone())?;
+                self.jump_unless(matches, failed)?;
+                self.bind(pattern, place)
+            }
+            _ => {
+                let holds = self.scalar(condition)?;
+                self.at(at);
+                self.jump_unless(holds, failed)
+            }
+        }
+    }
+
+    pub(super) fn match_arms(&mut self, scrutinee: Node, arms: &'static [Arm], at: At) -> Flow {
+        let place = self.place(scrutinee, false)?;
+        let mut cases = Vec::new();
+        for arm in arms {
+            match &arm.pattern {
+                // A guard is tried with each option that matches, so those count as cases of their own.
+                Pattern::Or(options) if arm.guard.is_some() => {
+                    cases.extend(options.iter().map(|pattern| Case { pattern, arm }));
+                }
+                pattern => cases.push(Case { pattern, arm }),
+            }
+        }
+        self.try_cases(&place, &cases, at)
+    }
+
+    fn try_cases(&mut self, place: &Place, cases: &[Case], at: At) -> Flow {
+        let [Case { pattern, arm }, rest @ ..] = cases else { return Err(Stop::Abort) };
+        self.at(at);
+        // rustc has shown that the last arm takes whatever is left.
+        let mut matches =
+            if rest.is_empty() { self.builder().boolean(true) } else { self.test(pattern, place.clone())? };
+        if let Some(guard) = &arm.guard {
+            matches = self.and_then(matches, |cx| {
+                let holds = cx.with_bindings(pattern, place, guard)?;
+                cx.machine.id(&holds)
+            })?;
+        }
+        self.at(at);
+        self.branch(matches, |cx| cx.with_bindings(pattern, place, &arm.body), |cx| cx.try_cases(place, rest, at))
+    }
+
+    /// The value of an expression that sees the variables of a pattern that has matched.
+    fn with_bindings(&mut self, pattern: &'static Pattern, place: &Place, body: Node) -> Flow {
+        self.bind(pattern, place.clone())?;
+        self.value(body)
+    }
+
+    /// `inner?`, on an `Option` or a `Result`.
+    pub(super) fn question_mark(&mut self, inner: Node, at: At) -> Flow {
+        let value = self.value(inner)?;
+        self.at(at);
+        let Some(nominal) = value.nominal() else { return Err(Stop::Abort) };
+        // `Some` is the second variant, and `Ok` the first.
+        let success = usize::from(nominal.is(&OPTION));
+        let failure = 1 - success;
+        let succeeded = self.machine.is_variant(&Place::Temp(value.clone()), success)?;
+        let residual = self.emitter().adt(nominal, None, failure, value.payload(failure).parts().to_vec());
+        self.branch(succeeded, |_| Ok(Value::unit()), |cx| cx.leave(residual))?;
+        Ok(value.payload(success).part(0))
+    }
+
+    /// `return value`
+    pub(super) fn leave(&mut self, value: Value) -> Flow {
+        let Some(exit) = self.stack.top().on_return else { return self.emitter().bug("a function that returns") };
+        Err(self.machine.jump(exit, value))
+    }
+}

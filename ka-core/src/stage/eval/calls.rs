@@ -1,0 +1,154 @@
+//! Calls functions, methods and closures, and makes closures. Every call is inlined.
+
+use std::rc::Rc;
+
+use super::evaluator::Evaluator;
+use super::stack::Frame;
+use crate::intrinsic::Intrinsic;
+use crate::stage::library::slices::read;
+use crate::stage::library::{Caller, Overloads, intrinsics};
+use crate::stage::machine::{CallSite, Control, DestinationId};
+use crate::stage::stop::Flow;
+use crate::stage::value::{Closure, Head, InstanceId, Place, Value};
+use crate::syntax::{At, Checks, Code, Expr, Local, Pattern, SiteIndex};
+use crate::types::{Callee, Form, Instance, Site};
+
+/// Deeper calls can only be recursion through closures.
+const MAX_CALL_DEPTH: usize = 256;
+
+impl Caller for Evaluator {
+    fn call(&mut self, callee: Callee, args: Vec<Value>) -> Flow {
+        match callee {
+            Callee::Function(function) => self.call_function(function, args),
+            Callee::Intrinsic(intrinsic, sites) => match (intrinsic, &sites()[..]) {
+                (Intrinsic::Constant, [Site::Constant(constant)]) => {
+                    let place = self.constant_place(constant, None)?;
+                    read(self, &place)
+                }
+                (_, sites) => intrinsics::run(self, intrinsic, sites, &args),
+            },
+        }
+    }
+
+    fn invoke(&mut self, function: Place, args: Vec<Value>) -> Flow {
+        let place = self.machine.peel(function)?;
+        match self.machine.cells.peek(&place) {
+            Some(Value::Aggregate(Head::Closure(closure), _)) => {
+                self.scoped(|cx| cx.call_closure(&closure, place, args))
+            }
+            Some(Value::Aggregate(Head::Function(callee), _)) => {
+                let leading = read(self, &place)?;
+                self.call(callee, leading.parts().iter().cloned().chain(args).collect())
+            }
+            Some(Value::Aggregate(Head::Constructor { ty, variant }, _)) => self.construct(ty, variant, args),
+            _ => self.emitter().bug("a closure"),
+        }
+    }
+
+    fn overloads(&self) -> &Overloads {
+        self.instances.overloads()
+    }
+
+    fn call_chain(&self) -> Vec<CallSite> {
+        self.stack.chain()
+    }
+}
+
+impl Evaluator {
+    pub(super) fn call_function(&mut self, function: fn() -> Instance, args: Vec<Value>) -> Flow {
+        let id = InstanceId::of(function);
+        let instance = self.instances.get(function);
+        let source = instance.function;
+        let emitter = &self.machine.emitter;
+        if source.checks.is_some() && self.stack.is_active(id) {
+            return emitter.refuse(format!(
+                "`{}` is recursive, and a device has no call stack; use a loop, with a local array as the stack",
+                source.name
+            ));
+        }
+        let checks = source.checks.unwrap_or(emitter.checks);
+        let checks = if emitter.target.sanitizes() { checks.max(Checks::Release) } else { checks };
+        self.enter(Frame::of_function(id, instance), checks, &source.code, args)
+    }
+
+    fn call_closure(&mut self, closure: &Closure, place: Place, args: Vec<Value>) -> Flow {
+        let place = match place {
+            Place::Temp(value) if closure.by_move => self.machine.cells.push(value, None),
+            other => other,
+        };
+        let mut frame = Frame::of_closure(closure.function, closure.instance.clone());
+        for (index, &local) in closure.captures.iter().enumerate() {
+            let capture = self.machine.field(&place, None, index)?;
+            frame.set_local(local, if closure.by_move { capture } else { self.machine.deref(&capture)? });
+        }
+        self.enter(frame, closure.checks, closure.code, args)
+    }
+
+    /// Stages a body in a new frame. The caller's checks and location come back afterwards.
+    fn enter(&mut self, frame: Frame, checks: Checks, code: &'static Code, args: Vec<Value>) -> Flow {
+        if self.stack.depth() == MAX_CALL_DEPTH {
+            return self.emitter().refuse("calls nest too deeply here, and a device cannot run recursion; use a loop");
+        }
+        let outer_location = self.builder().location;
+        let outer_checks = std::mem::replace(&mut self.emitter().checks, checks);
+        self.stack.push(frame);
+        let run = |cx: &mut Self, on_return: Option<DestinationId>| {
+            cx.stack.top_mut().on_return = on_return;
+            for (param, arg) in code.params.iter().zip(args) {
+                cx.bind(param, Place::Temp(arg))?;
+            }
+            cx.value(code.body)
+        };
+        let value =
+            if code.returns { self.block(|cx, exit| run(cx, Some(exit))) } else { self.scoped(|cx| run(cx, None)) };
+        self.stack.pop();
+        self.emitter().checks = outer_checks;
+        self.builder().location = outer_location;
+        value
+    }
+
+    /// Borrows or dereferences the receiver as the method's first parameter asks.
+    pub(super) fn method(&mut self, site: SiteIndex, receiver: &'static Expr, args: &'static [Expr], at: At) -> Flow {
+        let Some(Callee::Function(function)) = self.stack.top().callee(site) else {
+            return self.emitter().bug("a method");
+        };
+        let form = self.receiver_form(function)?;
+        let mutable = matches!(form, Form::Reference { mutable: true, .. });
+        let place = self.place(receiver, mutable)?;
+        let mut place = self.machine.peel_to(place, form.depth())?;
+        for _ in self.machine.cells.depth(&place)..form.depth() {
+            place = Place::Temp(self.machine.cells.borrow(place, mutable));
+        }
+        let mut values = vec![read(self, &place)?];
+        values.extend(self.values(args)?);
+        self.at(at);
+        self.call_function(function, values)
+    }
+
+    fn receiver_form(&mut self, method: fn() -> Instance) -> Flow<Form> {
+        let instance = self.instances.get(method);
+        match instance.function.code.params.first() {
+            Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => Ok(ty.form()),
+            _ => self.emitter().bug("a receiver"),
+        }
+    }
+
+    /// A closure captures whole variables: all by value, or all by reference.
+    pub(super) fn closure(&mut self, code: &'static Code, captures: &'static [Local], by_move: bool) -> Flow {
+        let mut parts = Vec::new();
+        for &local in captures {
+            let place = self.stack.top().local(local).unwrap_or(Place::Temp(Value::Unset));
+            parts.push(if by_move { read(self, &place)? } else { place.borrow() });
+        }
+        let frame = self.stack.top();
+        let closure = Closure {
+            code,
+            captures,
+            by_move,
+            instance: frame.instance.clone(),
+            function: frame.function,
+            checks: self.machine.emitter.checks,
+        };
+        Ok(Value::Aggregate(Head::Closure(Rc::new(closure)), parts.into()))
+    }
+}

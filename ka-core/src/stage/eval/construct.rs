@@ -1,0 +1,133 @@
+//! Makes constants, structs, variants, arrays and ranges, and finds variants and fields by name.
+
+use super::evaluator::Evaluator;
+use crate::stage::machine::Control;
+use crate::stage::stop::Flow;
+use crate::stage::value::{Head, Place, Value};
+use crate::syntax::{At, Expr, SiteIndex, VariantName};
+use crate::types::{self, Constant, Nominal, Site, TypeSite, field_position};
+
+/// A longer local array would not fit an invocation's memory on any GPU.
+const MAX_LOCAL_ARRAY: usize = 1 << 16;
+
+impl Evaluator {
+    /// The value of a path. Its last segment is needed only if it names a tuple variant.
+    pub(super) fn constant(&mut self, site: SiteIndex, name: Option<&'static str>) -> Flow<Place> {
+        let instance = self.stack.top().instance.clone();
+        let Site::Constant(constant) = &instance.sites[usize::from(site)] else {
+            return self.emitter().bug("a constant");
+        };
+        self.constant_place(constant, name)
+    }
+
+    pub(super) fn constant_place(&mut self, constant: &Constant, name: Option<&'static str>) -> Flow<Place> {
+        Ok(Place::Temp(match *constant {
+            Constant::Data(ty, ref bytes, references) => {
+                let data = self.machine.memories.constant(&mut self.machine.emitter.builder, ty, bytes);
+                return Ok((0..references).fold(data, |place, _| Place::Temp(place.borrow())));
+            }
+            Constant::Text(ref text) => Value::Text(text.as_str().into()),
+            Constant::Variant(nominal, index) if nominal.adt.variants[index].fields.is_empty() => {
+                self.emitter().adt(nominal, None, index, Vec::new())
+            }
+            Constant::Constructor(ty) => {
+                let name = VariantName { name: name.unwrap_or_default(), site: None };
+                let variant = self.variant(self.nominal(ty)?, name)?;
+                Value::Aggregate(Head::Constructor { ty, variant }, [].into())
+            }
+            Constant::Variant(nominal, _) => return self.not_a_device_type(nominal.adt.name),
+            Constant::Opaque(name) => return self.not_a_device_type(name),
+            Constant::Refused(why) => return self.emitter().refuse(why),
+        }))
+    }
+
+    fn not_a_device_type<T>(&self, name: &str) -> Flow<T> {
+        self.machine.emitter.refuse(format!("`{name}` is not known to be a device type here; put `#[device]` on it, or bound the type parameter by `DeviceType`"))
+    }
+
+    fn nominal(&self, ty: TypeSite) -> Flow<Nominal> {
+        ty.nominal.map_or_else(|| self.not_a_device_type(ty.name), Ok)
+    }
+
+    /// The index of the variant that a path names. A struct has only variant 0.
+    pub(super) fn variant(&self, nominal: Nominal, name: VariantName) -> Flow<usize> {
+        match name.site.map(|site| self.stack.top().site(site)) {
+            _ if !nominal.adt.is_enum => Ok(0),
+            Some(Site::Number(index)) => Ok(*index),
+            _ if let Some(index) = nominal.adt.variant_named(name.name) => Ok(index),
+            _ => self.machine.emitter.refuse(format!(
+                "cannot tell which variant of `{0}` this is; write it as `{0}::Variant`",
+                nominal.adt.name
+            )),
+        }
+    }
+
+    /// The position of a field in a variant, or without a declaration in a tuple.
+    pub(super) fn field_index(&self, nominal: Option<Nominal>, variant: usize, name: &str) -> Flow<usize> {
+        match field_position(nominal.map(|nominal| &nominal.adt.variants[variant]), name) {
+            Some(index) => Ok(index),
+            None => self
+                .machine
+                .emitter
+                .refuse(format!("`{name}` is not a field of a `#[device]` type; `Deref` is not followed on a device")),
+        }
+    }
+
+    /// A struct or variant, from its fields in the order of declaration.
+    pub(super) fn construct(&mut self, ty: TypeSite, variant: usize, fields: Vec<Value>) -> Flow {
+        let nominal = self.nominal(ty)?;
+        if ty.needs_drop {
+            return self.emitter().refuse(format!("`{}` runs code when it is dropped, and a device does not", ty.name));
+        }
+        Ok(self.emitter().adt(nominal, ty.layout, variant, fields))
+    }
+
+    /// `Name { field: value, ..base }`
+    pub(super) fn struct_literal(
+        &mut self,
+        site: SiteIndex,
+        name: VariantName,
+        given: &'static [(&str, Expr)],
+        base: Option<&'static Expr>,
+        at: At,
+    ) -> Flow {
+        let ty = self.type_site(site)?;
+        self.at(at);
+        let nominal = self.nominal(ty)?;
+        let variant = self.variant(nominal, name)?;
+        let mut fields = vec![None; nominal.adt.variants[variant].fields.len()];
+        for (name, expr) in given {
+            let value = self.value(expr)?;
+            fields[self.field_index(Some(nominal), variant, name)?] = Some(value);
+        }
+        let base = self.optional(base)?;
+        let fields = fields.into_iter().enumerate().map(|(index, field)| field.unwrap_or_else(|| base.part(index)));
+        self.construct(ty, variant, fields.collect())
+    }
+
+    /// `[item; N]`
+    pub(super) fn repeated(&mut self, item: &'static Expr, site: SiteIndex, at: At) -> Flow {
+        let item = self.value(item)?;
+        let &Site::Number(len) = self.stack.top().site(site) else { return self.emitter().bug("a length") };
+        self.at(at);
+        if len > MAX_LOCAL_ARRAY {
+            return self.emitter().refuse(format!("a local array of {len} elements is too long (at most {MAX_LOCAL_ARRAY}); pass an `Array` for scratch space"));
+        }
+        Ok(Value::array(vec![item; len]))
+    }
+
+    pub(super) fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Flow {
+        let mut fields = start.into_iter().chain(end).map(|end| self.value(end)).collect::<Flow<Vec<_>>>()?;
+        let adt = match (start.is_some(), end.is_some(), inclusive) {
+            (true, true, false) => &types::RANGE,
+            (true, true, true) => &types::RANGE_INCLUSIVE,
+            (true, false, _) => &types::RANGE_FROM,
+            (false, true, false) => &types::RANGE_TO,
+            (false, true, true) => &types::RANGE_TO_INCLUSIVE,
+            (false, false, _) => &types::RANGE_FULL,
+        };
+        // Only `a..=b` has a further field, which says that it is not exhausted.
+        fields.resize(adt.variants[0].fields.len(), self.emitter().bool(false));
+        Ok(self.emitter().adt(adt.nominal(), None, 0, fields))
+    }
+}

@@ -1,0 +1,20 @@
+//! Walks the syntax tree, in Rust's order of evaluation.
+//!
+//! The [`Evaluator`] is a machine with a call stack. Each file gives the meaning of one family of
+//! syntax, and asks rustc's sites for what the syntax does not say.
+
+mod bindings;
+mod branches;
+mod calls;
+mod construct;
+mod evaluator;
+mod expr;
+mod instances;
+mod loops;
+mod operators;
+mod patterns;
+mod places;
+mod stack;
+
+pub use evaluator::Evaluator;
+pub use instances::Instances;

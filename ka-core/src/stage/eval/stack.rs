@@ -1,0 +1,108 @@
+//! The calls that are being staged, with the locals and labels of each.
+
+use std::rc::Rc;
+
+use crate::stage::machine::{CallSite, DestinationId, LoopExits};
+use crate::stage::value::{InstanceId, Place};
+use crate::syntax::{At, Local, SiteIndex};
+use crate::types::{Callee, Instance, Site};
+
+/// One call of a function or closure.
+pub struct Frame {
+    /// For a closure, these two are of the function that it is written in.
+    pub instance: Rc<Instance>,
+    pub function: InstanceId,
+    is_closure: bool,
+    locals: Vec<Option<Place>>,
+    /// Where `return` goes, if the code has one.
+    pub on_return: Option<DestinationId>,
+    /// Innermost last.
+    pub labels: Vec<OpenLabel>,
+    /// The latest position in this function.
+    pub at: At,
+}
+
+/// A loop or labelled block that is being staged.
+pub struct OpenLabel {
+    pub number: u16,
+    pub exits: LoopExits,
+}
+
+impl Frame {
+    pub fn of_function(function: InstanceId, instance: Rc<Instance>) -> Self {
+        Self {
+            function,
+            is_closure: false,
+            locals: vec![None; instance.function.locals.into()],
+            on_return: None,
+            labels: Vec::new(),
+            at: instance.function.at,
+            instance,
+        }
+    }
+
+    pub fn of_closure(function: InstanceId, instance: Rc<Instance>) -> Self {
+        Self { is_closure: true, at: At::default(), ..Self::of_function(function, instance) }
+    }
+
+    /// Where a local is, once it has been declared.
+    pub fn local(&self, local: Local) -> Option<Place> {
+        self.locals[usize::from(local)].clone()
+    }
+
+    pub fn set_local(&mut self, local: Local, place: Place) {
+        self.locals[usize::from(local)] = Some(place);
+    }
+
+    pub fn label(&self, number: u16) -> Option<LoopExits> {
+        self.labels.iter().rfind(|label| label.number == number).map(|label| label.exits)
+    }
+
+    pub fn site(&self, index: SiteIndex) -> &Site {
+        &self.instance.sites[usize::from(index)]
+    }
+
+    /// The function that rustc chose at a site, if it did.
+    pub fn callee(&self, index: SiteIndex) -> Option<Callee> {
+        match self.site(index) {
+            Site::Callee(callee) => Some(*callee),
+            Site::Overload(overload) => Some(overload.callee),
+            _ => None,
+        }
+    }
+}
+
+/// The frames, innermost last. There is one whenever syntax is evaluated.
+#[derive(Default)]
+pub struct CallStack(Vec<Frame>);
+
+impl CallStack {
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn push(&mut self, frame: Frame) {
+        self.0.push(frame);
+    }
+
+    pub fn pop(&mut self) {
+        self.0.pop();
+    }
+
+    pub fn top(&self) -> &Frame {
+        self.0.last().expect("a function is being staged")
+    }
+
+    pub fn top_mut(&mut self) -> &mut Frame {
+        self.0.last_mut().expect("a function is being staged")
+    }
+
+    /// Whether a call of this function has not returned yet.
+    pub fn is_active(&self, function: InstanceId) -> bool {
+        self.0.iter().any(|frame| frame.function == function && !frame.is_closure)
+    }
+
+    pub fn chain(&self) -> Vec<CallSite> {
+        self.0.iter().map(|frame| CallSite { function: frame.function, at: frame.at }).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! The comparison operators, and equality for values of any type.
+
+use super::caller::Caller;
+use super::operators::unless_derived;
+use super::order::{Relation, common_payloads, relation};
+use super::slices::{element, plain, read};
+use crate::intrinsic::Order;
+use crate::ir::{BinaryOp, Id};
+use crate::stage::machine::count_up;
+use crate::stage::stop::Flow;
+use crate::stage::value::{Head, Place, Value};
+use crate::syntax::{Comparison, Operator};
+use crate::types::Callee;
+
+/// A comparison operator. `chosen` is the implementation that rustc picked, if it is the user's.
+pub fn compare(cx: &mut impl Caller, comparison: Comparison, a: Place, b: Place, chosen: Option<Callee>) -> Flow<Id> {
+    let answer = chosen.map(|callee| cx.call(callee, vec![a.clone().borrow(), b.clone().borrow()])).transpose()?;
+    if matches!(comparison, Comparison::Eq | Comparison::Ne) {
+        let equal = match answer {
+            Some(answer) => cx.machine().id(&answer)?,
+            None => equal(cx, a, b)?,
+        };
+        return Ok(if comparison == Comparison::Ne { cx.builder().not(equal) } else { equal });
+    }
+    let relation = match answer {
+        Some(answer) => Relation::from_ordering(cx.machine(), &answer)?,
+        None => {
+            let a = plain(cx, a.borrow())?;
+            let b = plain(cx, b.borrow())?;
+            if let (&Value::Scalar(prim, a), &Value::Scalar(_, b)) = (&a, &b) {
+                return Ok(cx.emitter().compare(comparison, prim, a, b));
+            }
+            relation(cx, Order::PartialOrd, &a, &b)?
+        }
+    };
+    let strict = if matches!(comparison, Comparison::Lt | Comparison::Le) { relation.less } else { relation.greater };
+    let or_equal = matches!(comparison, Comparison::Le | Comparison::Ge);
+    Ok(if or_equal { cx.builder().or(strict, relation.equal) } else { strict })
+}
+
+fn equal(cx: &mut impl Caller, a: Place, b: Place) -> Flow<Id> {
+    let a = cx.machine().peel(a)?;
+    let b = cx.machine().peel(b)?;
+    if is_slice(&a) || is_slice(&b) {
+        return equal_slices(cx, &a, &b);
+    }
+    let a = read(cx, &a)?;
+    let b = read(cx, &b)?;
+    if let Some(answer) = unless_derived(cx, Operator::Eq, &[&a, &b])? {
+        return cx.machine().id(&answer);
+    }
+    match (&a, &b) {
+        (&Value::Scalar(prim, a), &Value::Scalar(_, b)) => Ok(cx.emitter().compare(Comparison::Eq, prim, a, b)),
+        (Value::Text(a), Value::Text(b)) => Ok(cx.builder().boolean(a == b)),
+        (Value::Aggregate(Head::Enum(..), _), Value::Aggregate(..)) => equal_enums(cx, &a, &b),
+        _ => {
+            let mut all = cx.builder().boolean(true);
+            for (x, y) in a.parts().iter().zip(b.parts()) {
+                all = cx.and_then(all, |cx| equal_values(cx, x, y))?;
+            }
+            Ok(all)
+        }
+    }
+}
+
+fn is_slice(place: &Place) -> bool {
+    match place {
+        Place::Either(choices) => is_slice(&choices[0].place),
+        other => matches!(other, Place::Slice { .. }),
+    }
+}
+
+fn equal_values(cx: &mut impl Caller, a: &Value, b: &Value) -> Flow<Id> {
+    equal(cx, Place::Temp(a.clone()), Place::Temp(b.clone()))
+}
+
+fn equal_enums(cx: &mut impl Caller, a: &Value, b: &Value) -> Flow<Id> {
+    let tag = cx.machine().id(&a.tag())?;
+    let other_tag = cx.machine().id(&b.tag())?;
+    let mut so_far = cx.builder().binary(BinaryOp::Eq, tag, other_tag);
+    for (variant, x, y) in common_payloads(a, b) {
+        let this = cx.builder().binary_with(BinaryOp::Eq, tag, variant);
+        let both = cx.builder().and(this, so_far);
+        let answer = cx.branch(both, |cx| equal_values(cx, x, y).map(Value::bool), |_| Ok(Value::bool(so_far)))?;
+        so_far = cx.machine().id(&answer)?;
+    }
+    Ok(so_far)
+}
+
+fn equal_slices(cx: &mut impl Caller, a: &Place, b: &Place) -> Flow<Id> {
+    let len = cx.machine().len(a)?;
+    let other_len = cx.machine().len(b)?;
+    let same_len = cx.builder().binary(BinaryOp::Eq, len, other_len);
+    cx.and_then(same_len, |cx| {
+        let answer = cx.machine().cells.push(Value::bool(same_len), None);
+        count_up(cx, len, &mut |cx, index, exit| {
+            let x = element(cx, a, index)?;
+            let y = element(cx, b, index)?;
+            let same = equal(cx, x, y)?;
+            cx.machine().write_direct(&answer, Value::bool(same))?;
+            cx.jump_unless(same, exit)
+        })?;
+        cx.machine().id(&answer.borrow())
+    })
+}

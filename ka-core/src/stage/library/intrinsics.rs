@@ -1,0 +1,166 @@
+//! Hands each intrinsic to the part that implements it, and implements the small ones.
+
+use super::caller::Caller;
+use super::{index, iterators, lanes, length, operators, order, slices};
+use crate::intrinsic::Intrinsic;
+use crate::ir::{BinaryOp, Kind, Ty};
+use crate::primitive::Prim;
+use crate::stage::machine::{Control, End, Machine};
+use crate::stage::stop::Flow;
+use crate::stage::value::{Head, Place, Sequence, Value};
+use crate::types::{Site, Type, TypeSite};
+
+/// Runs an intrinsic. `sites` are its generic arguments.
+pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[Value]) -> Flow {
+    let ty = sites.iter().find_map(|site| if let Site::Type(ty) = site { Some(*ty) } else { None });
+    let number = sites.iter().find_map(|site| if let Site::Number(number) = site { Some(*number) } else { None });
+    let layout = ty.and_then(|ty| ty.layout);
+    let machine = cx.machine();
+    match (intrinsic, args) {
+        (Intrinsic::Geometry(what), _) => machine.launch.geometry(&mut machine.emitter, what, number),
+        (Intrinsic::Barrier(scope), _) => {
+            lanes::barrier(&mut machine.emitter, scope);
+            Ok(Value::unit())
+        }
+        (Intrinsic::Shared { zeroed }, [len, ..]) if let Some(element) = layout => {
+            let calls = cx.call_chain();
+            lanes::shared(cx.machine(), calls, element, len, zeroed)
+        }
+        (Intrinsic::Subgroup(op), _) => lanes::subgroup(machine, op, args),
+        (Intrinsic::WrappingOperator(operator), [Value::Scalar(prim, _), ..]) if !prim.is_float() => {
+            numeric(machine, Intrinsic::Overflowing(operator), None, args).map(|pair| pair.part(0))
+        }
+        (Intrinsic::WrappingOperator(operator), [a, b]) => operators::binary(cx, operator, a.clone(), b.clone()),
+        (Intrinsic::Order(order), [a, b]) => order::ordering(cx, order, a.clone(), b.clone()),
+        (Intrinsic::WordOf, [value, index]) if let Some(ty) = layout => word_of(machine, ty, value, index),
+        (Intrinsic::FromWords, [words]) if let Some(ty) = layout => from_words(machine, ty, words),
+        (Intrinsic::IsHarmless, [function, ..]) if let Some(ty) = layout => Ok(is_harmless(cx, ty, function)),
+        (Intrinsic::Clone, [reference]) => {
+            let value = slices::read(cx, &reference.clone().into_target())?;
+            operators::clone(cx, &value)
+        }
+        (Intrinsic::Convert, [value]) if let Some(ty) = ty => operators::convert(cx, value.clone(), ty),
+        (Intrinsic::Identity, _) => Ok(args.first().cloned().unwrap_or(Value::Unset)),
+        (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),
+        (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),
+        (Intrinsic::Adapt(adapter), _) => Ok(Value::Aggregate(Head::Iterator(adapter), args.into())),
+        (
+            Intrinsic::Atomic(_)
+            | Intrinsic::HasAtomicFloatAdd
+            | Intrinsic::Len
+            | Intrinsic::Shape
+            | Intrinsic::IndexUnchecked
+            | Intrinsic::InBounds
+            | Intrinsic::Prefetch
+            | Intrinsic::Next
+            | Intrinsic::Discard
+            | Intrinsic::Remaining,
+            [receiver, rest @ ..],
+        ) => {
+            let place = machine.peel(Place::Temp(receiver.clone()))?;
+            on_place(cx, intrinsic, &place, rest)
+        }
+        _ => numeric(machine, intrinsic, ty, args),
+    }
+}
+
+/// The intrinsics whose first argument is a reference.
+fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[Value]) -> Flow {
+    let machine = cx.machine();
+    match (intrinsic, args) {
+        (Intrinsic::Atomic(op), [ordering, operands @ ..]) => lanes::atomic(machine, op, place, ordering, operands),
+        (Intrinsic::HasAtomicFloatAdd, _) => {
+            let native = lanes::has_atomic_float_add(&machine.emitter, place);
+            Ok(machine.emitter.bool(native))
+        }
+        (Intrinsic::Len, _) => machine.len(place).map(Value::size),
+        (Intrinsic::Shape, _) => machine.shape(place),
+        (Intrinsic::InBounds, [index]) => index::in_bounds(machine, place, index).map(Value::bool),
+        (Intrinsic::IndexUnchecked, [index]) => index::unchecked(cx, place, index).map(Place::borrow),
+        (Intrinsic::Prefetch, [index]) => {
+            if let Place::Slice { sequence: Sequence::Argument(source), start, .. } = place
+                && machine.emitter.target.tuning.prefetches
+            {
+                let index = machine.id(index)?;
+                let index = machine.builder().binary(BinaryOp::Offset, *start, index);
+                slices::prefetch(&mut machine.emitter, source, index);
+            }
+            Ok(Value::unit())
+        }
+        (Intrinsic::Remaining, _) => length::exact(machine, place).map(Value::size),
+        (Intrinsic::Discard, [count]) => {
+            let count = machine.id(count)?;
+            iterators::discard(cx, place, count, End::Front).map(|()| Value::unit())
+        }
+        (Intrinsic::Next, [from_back]) => {
+            let from_back = machine.id(from_back)?;
+            let from = if machine.builder().known(from_back) == Some(1) { End::Back } else { End::Front };
+            iterators::next(cx, place, from)
+        }
+        _ => machine.emitter.bug("an intrinsic's arguments"),
+    }
+}
+
+/// The intrinsics that take only numbers. Without a `result` type, they give that of the first.
+fn numeric(machine: &mut Machine, intrinsic: Intrinsic, result: Option<TypeSite>, args: &[Value]) -> Flow {
+    let operands = args.iter().map(|arg| machine.scalar(arg)).collect::<Flow<Vec<_>>>()?;
+    let Some((&(from, a), rest)) = operands.split_first() else { return machine.emitter.bug("an operand") };
+    let to = result.map_or(Ok(from), |ty| operators::primitive(machine, ty))?;
+    let emitter = &mut machine.emitter;
+    let id = match (intrinsic, rest) {
+        (Intrinsic::Unary(op), []) => emitter.builder.unary(op, a, emitter.ty(to)),
+        (Intrinsic::Cast, []) => emitter.cast(from, a, to),
+        (Intrinsic::Binary(op), &[(_, b)]) => emitter.builder.binary(op, a, b),
+        (Intrinsic::Fma, &[(_, b), (_, c)]) => emitter.builder.fma(a, b, c),
+        (Intrinsic::WrappingShift { left }, &[(_, amount)]) => emitter.shift(left, from, a, amount),
+        (Intrinsic::Overflowing(operator), &[(_, b)]) => {
+            let wrapped = emitter.wrapping(operator, from, a, b);
+            if emitter.is_narrow(from) {
+                emitter.needs_width_unless(wrapped.exact);
+            }
+            let overflowed = emitter.builder.not(wrapped.exact);
+            return Ok(Value::tuple([Value::Scalar(from, wrapped.result), Value::bool(overflowed)]));
+        }
+        _ => return emitter.bug("an intrinsic's arguments"),
+    };
+    Ok(Value::Scalar(to, id))
+}
+
+/// One word of a value's device layout, or zero past its end.
+fn word_of(machine: &mut Machine, ty: Type, value: &Value, index: &Value) -> Flow {
+    let index = machine.id(index)?;
+    let Some(index) = machine.builder().known(index) else { return machine.emitter.bug("a known index") };
+    let words = machine.emitter.encode_words(ty, value)?;
+    let word = words.get(index as usize).copied().unwrap_or_else(|| machine.builder().word(0));
+    Ok(Value::Scalar(Prim::U32, word))
+}
+
+fn from_words(machine: &mut Machine, ty: Type, words: &Value) -> Flow {
+    let words = machine.ids(words.parts())?;
+    if 4 * words.len() < ty.size as usize {
+        return machine.emitter.bug("enough words");
+    }
+    Ok(machine.emitter.decode_words(ty, &|_, index| words[index as usize]))
+}
+
+fn array_from_fn(cx: &mut impl Caller, len: usize, function: &Value) -> Flow {
+    cx.scoped(|cx| {
+        let function = cx.machine().cells.push(function.clone(), None);
+        let item = |index| {
+            let index = Value::size(cx.emitter().size(index as u64));
+            cx.invoke(function.clone(), vec![index])
+        };
+        (0..len).map(item).collect::<Flow<Vec<_>>>().map(Value::array)
+    })
+}
+
+/// Whether a function of any two values of a type only computes: it cannot fault, loop or touch
+/// memory. Finding out leaves no trace.
+fn is_harmless(cx: &mut impl Caller, ty: Type, function: &Value) -> Value {
+    let trial = cx.machine().begin_trial();
+    let operands = [(); 2].map(|()| cx.emitter().decode_words(ty, &|builder, _| builder.result(Ty::I32)));
+    let outcome = cx.invoke(Place::Temp(function.clone()), operands.into());
+    let code = cx.machine().discard_trial(&trial);
+    let acts = |kind: &Kind| !matches!(kind, Kind::Let(_) | Kind::If(_) | Kind::Scope(_));
+    cx.emitter().bool(outcome.is_ok() && !code.any(&acts))
+}

@@ -1,0 +1,21 @@
+//! What `core` does for slices, operators, comparisons and iterators, and the intrinsics that the
+//! rest of the kernel language's library is written in.
+//!
+//! These are functions over values and places, with no state of their own. One that may run the
+//! user's code takes a [`Caller`]. Any other takes only the machine.
+
+mod caller;
+pub mod compare;
+pub mod index;
+pub mod intrinsics;
+pub mod iterators;
+mod lanes;
+pub mod length;
+pub mod operators;
+mod order;
+mod overloads;
+pub mod slices;
+pub mod snapshot;
+
+pub use caller::Caller;
+pub use overloads::{Operand, Overloads, missing_overload};

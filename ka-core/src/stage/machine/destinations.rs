@@ -1,0 +1,71 @@
+//! The places that jumps can go to. Each jump records the variables as they then are, and the end
+//! of the construct joins those records.
+
+use crate::ir::Label;
+use crate::stage::value::Value;
+
+/// A destination that is open.
+#[derive(Clone, Copy)]
+pub struct DestinationId(usize);
+
+/// The end of a construct, or the head of a loop.
+pub struct Destination {
+    label: Label,
+    /// The cells when the construct began.
+    pub before: Vec<Value>,
+    /// One for each jump, in program order. `None` is a panic that carries on here.
+    pub edges: Vec<Option<Edge>>,
+}
+
+/// What one jump brings.
+pub struct Edge {
+    pub value: Value,
+    /// As many cells as the destination has in `before`.
+    pub cells: Vec<Value>,
+}
+
+/// The open destinations, innermost last.
+#[derive(Default)]
+pub struct Destinations(Vec<Destination>);
+
+impl Destinations {
+    pub fn open(&mut self, label: Label, cells: &[Value]) -> DestinationId {
+        self.0.push(Destination { label, before: cells.to_vec(), edges: Vec::new() });
+        DestinationId(self.0.len() - 1)
+    }
+
+    /// Closes a destination, and any that an error has left open inside it.
+    pub fn close(&mut self, id: DestinationId) -> Destination {
+        self.0.truncate(id.0 + 1);
+        self.0.remove(id.0)
+    }
+
+    pub fn get(&self, id: DestinationId) -> &Destination {
+        &self.0[id.0]
+    }
+
+    pub fn add_jump(&mut self, to: DestinationId, value: Value, cells: &[Value]) -> Label {
+        let destination = &mut self.0[to.0];
+        destination.edges.push(Some(Edge { value, cells: cells[..destination.before.len()].to_vec() }));
+        destination.label
+    }
+
+    pub fn add_panic(&mut self, to: DestinationId) -> Label {
+        let destination = &mut self.0[to.0];
+        destination.edges.push(None);
+        destination.label
+    }
+
+    /// How many jumps each destination has.
+    pub fn edge_counts(&self) -> Vec<usize> {
+        self.0.iter().map(|destination| destination.edges.len()).collect()
+    }
+
+    /// Forgets the destinations and the jumps that came after these counts were taken.
+    pub fn rewind(&mut self, edge_counts: &[usize]) {
+        self.0.truncate(edge_counts.len());
+        for (destination, &count) in self.0.iter_mut().zip(edge_counts) {
+            destination.edges.truncate(count);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Combines the values that different paths give into one.
+//!
+//! Only scalars differ at run time. A reference that can point into several objects becomes a
+//! [`Place::Either`], and a variant's payload exists if any path has it.
+
+use std::rc::Rc;
+
+use super::cells::Cells;
+use crate::ir::{Address, Builder, Id, Term};
+use crate::stage::emit::Emitter;
+use crate::stage::stop::Flow;
+use crate::stage::value::{Choice, Head, Place, Sequence, Step, Value};
+
+/// Combines one scalar. `None` is a path on which its value does not matter.
+pub type Leaf<'a> = dyn FnMut(&mut Builder, &[Option<Id>]) -> Id + 'a;
+
+/// Walks the values of all paths in step, and hands each scalar to the leaf.
+pub struct Joiner<'a> {
+    pub emitter: &'a mut Emitter,
+    pub cells: &'a Cells,
+    pub leaf: &'a mut Leaf<'a>,
+}
+
+impl Joiner<'_> {
+    fn scalars(&mut self, paths: &[Option<Id>]) -> Id {
+        (self.leaf)(&mut self.emitter.builder, paths)
+    }
+
+    pub fn values(&mut self, paths: &[Option<&Value>]) -> Flow {
+        let paths = pick(paths, |value| (!matches!(value, Value::Unset)).then_some(value));
+        let Some(&first) = paths.iter().flatten().next() else { return Ok(Value::Unset) };
+        if paths.iter().flatten().any(|other| !same_shape(first, other)) {
+            return self.emitter.refuse("a string or function that depends on a run-time condition cannot exist on a device; branch where it is used instead");
+        }
+        Ok(match first {
+            Value::Scalar(prim, _) => {
+                let ids = pick(&paths, |value| if let Value::Scalar(_, id) = value { Some(*id) } else { None });
+                Value::Scalar(*prim, self.scalars(&ids))
+            }
+            Value::Aggregate(head, parts) => {
+                // An enum keeps its layout if any path knows it.
+                let with_layout = paths.iter().flatten().find_map(|value| match value {
+                    Value::Aggregate(head @ Head::Enum(_, Some(_)), _) => Some(head),
+                    _ => None,
+                });
+                let parts = (0..parts.len()).map(|index| self.values(&pick(&paths, |value| value.parts().get(index))));
+                Value::Aggregate(with_layout.unwrap_or(head).clone(), parts.collect::<Flow<_>>()?)
+            }
+            Value::Ref(_) => {
+                let places = pick(&paths, |value| if let Value::Ref(place) = value { Some(&**place) } else { None });
+                self.references(&places)?.borrow()
+            }
+            other => other.clone(),
+        })
+    }
+
+    fn references(&mut self, paths: &[Option<&Place>]) -> Flow<Place> {
+        let yes = self.emitter.builder.boolean(true);
+        let no = self.emitter.builder.boolean(false);
+        let mut paths: Vec<Option<Vec<Choice>>> = pick(paths, |place| match place {
+            Place::Either(choices) => Some(choices.clone()),
+            _ => Some(vec![Choice { guard: yes, place: place.clone() }]),
+        });
+        // References to arrays of different lengths can only meet as slices.
+        let lengths: Vec<Option<usize>> =
+            paths.iter().flatten().flatten().map(|choice| self.cells.array_len(&choice.place)).collect();
+        if lengths.iter().any(|len| *len != lengths[0]) {
+            for choice in paths.iter_mut().flatten().flatten() {
+                choice.place = self.cells.as_slice(self.emitter, &choice.place);
+            }
+        }
+        let mut objects: Vec<&Place> = Vec::new();
+        for choice in paths.iter().flatten().flatten() {
+            if !objects.iter().any(|object| same_object(object, &choice.place)) {
+                objects.push(&choice.place);
+            }
+        }
+        let mut joined = Vec::new();
+        for &object in &objects {
+            let mut guards = Vec::new();
+            let mut places = Vec::new();
+            for path in &paths {
+                let found = path.iter().flatten().find(|choice| same_object(object, &choice.place));
+                guards.push(path.as_ref().map(|_| found.map_or(no, |choice| choice.guard)));
+                places.push(found.map(|choice| &choice.place));
+            }
+            let guard = if objects.len() == 1 { yes } else { self.scalars(&guards) };
+            joined.push(Choice { guard, place: self.places(object, &places)? });
+        }
+        Ok(if joined.len() == 1 { joined.remove(0).place } else { Place::Either(joined) })
+    }
+
+    /// Joins places in the same object as `first`.
+    fn places(&mut self, first: &Place, paths: &[Option<&Place>]) -> Flow<Place> {
+        let indices = pick(paths, |place| Some(indices(place)));
+        let count = indices.iter().flatten().next().map_or(0, Vec::len);
+        let column = |n: usize| indices.iter().map(|ids| ids.as_ref().map(|ids| ids[n])).collect::<Vec<_>>();
+        let joined: Vec<Id> = (0..count).map(|n| self.scalars(&column(n))).collect();
+        let mut next = joined.iter().copied();
+        Ok(match first {
+            Place::Temp(_) => {
+                let values = pick(paths, |place| if let Place::Temp(value) = place { Some(value) } else { None });
+                Place::Temp(self.values(&values)?)
+            }
+            Place::Cell(cell, steps) => {
+                let steps = steps.iter().map(|&step| match step {
+                    Step::Index(old) => Step::Index(next.next().unwrap_or(old)),
+                    Step::Field(_) => step,
+                });
+                Place::Cell(*cell, steps.collect())
+            }
+            Place::Memory(address, ty) => {
+                let terms = address.terms.iter().zip(next).map(|(term, index)| Term { index, ..*term });
+                Place::Memory(Address { terms: terms.collect(), ..*address }, ty)
+            }
+            Place::Slice { sequence, .. } => {
+                Place::Slice { sequence: self.sequences(sequence, paths)?, start: joined[0], len: joined[1] }
+            }
+            other => other.clone(),
+        })
+    }
+
+    /// Joins what slices of the same object are parts of.
+    fn sequences(&mut self, first: &Sequence, slices: &[Option<&Place>]) -> Flow<Sequence> {
+        let Sequence::Array { place, len } = first else { return Ok(first.clone()) };
+        let arrays = pick(slices, |slice| match slice {
+            Place::Slice { sequence: Sequence::Array { place, .. }, .. } => Some(&**place),
+            _ => None,
+        });
+        Ok(Sequence::Array { place: Rc::new(self.places(place, &arrays)?), len: *len })
+    }
+}
+
+/// The leaf for two paths that have both been computed.
+pub fn select_leaf(condition: Id) -> impl FnMut(&mut Builder, &[Option<Id>]) -> Id {
+    move |builder, ids| match *ids {
+        [Some(a), Some(b)] => builder.select(condition, a, b),
+        _ => ids.iter().flatten().next().copied().unwrap_or(condition),
+    }
+}
+
+/// The same part of what each path has.
+fn pick<'a, T, U>(paths: &[Option<&'a T>], part: impl Fn(&'a T) -> Option<U>) -> Vec<Option<U>> {
+    paths.iter().map(|path| path.and_then(&part)).collect()
+}
+
+/// The run-time numbers that say where in its object a place is.
+fn indices(place: &Place) -> Vec<Id> {
+    match place {
+        Place::Cell(_, steps) => {
+            steps.iter().filter_map(|step| if let Step::Index(id) = step { Some(*id) } else { None }).collect()
+        }
+        Place::Memory(address, _) => address.terms.iter().map(|term| term.index).collect(),
+        Place::Slice { start, len, .. } => vec![*start, *len],
+        _ => Vec::new(),
+    }
+}
+
+/// Whether two values agree in all that cannot vary at run time, their parts aside.
+fn same_shape(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Scalar(a, _), Value::Scalar(b, _)) => a == b,
+        (Value::Aggregate(a, x), Value::Aggregate(b, y)) => match (a, b) {
+            (Head::Closure(a), Head::Closure(b)) => std::ptr::eq(a.code, b.code),
+            (Head::Function(a), Head::Function(b)) => a.address() == b.address(),
+            (Head::Constructor { variant: a, .. }, Head::Constructor { variant: b, .. }) => a == b,
+            (Head::Iterator(a), Head::Iterator(b)) => a == b,
+            _ => std::mem::discriminant(a) == std::mem::discriminant(b) && x.len() == y.len(),
+        },
+        (Value::Ref(_), Value::Ref(_)) => true,
+        (Value::Text(a), Value::Text(b)) => a == b,
+        _ => false,
+    }
+}
+
+/// Whether two places differ only in their [`indices`], or in the value of a temporary.
+fn same_object(a: &Place, b: &Place) -> bool {
+    match (a, b) {
+        (Place::Temp(_), Place::Temp(_)) => true,
+        (Place::Cell(a, x), Place::Cell(b, y)) => {
+            let field = |step: &Step| if let Step::Field(index) = step { Some(*index) } else { None };
+            a == b && x.iter().map(field).eq(y.iter().map(field))
+        }
+        (Place::Memory(a, x), Place::Memory(b, y)) => {
+            let fixed = |term: &Term| (term.stride, term.len);
+            (a.memory, a.offset) == (b.memory, b.offset)
+                && std::ptr::eq(*x, *y)
+                && a.terms.iter().map(fixed).eq(b.terms.iter().map(fixed))
+        }
+        (Place::Slice { sequence: a, .. }, Place::Slice { sequence: b, .. }) => match (a, b) {
+            (Sequence::Array { place: a, len: x }, Sequence::Array { place: b, len: y }) => x == y && same_object(a, b),
+            (Sequence::Argument(a), Sequence::Argument(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        },
+        (Place::NdSlice(a), Place::NdSlice(b)) => Rc::ptr_eq(a, b),
+        _ => false,
+    }
+}

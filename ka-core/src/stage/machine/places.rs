@@ -1,0 +1,110 @@
+//! Follows references, and finds the parts of places. Nothing here checks an index.
+
+use super::control::Control;
+use super::state::Machine;
+use crate::ir::{Address, BinaryOp, Id, Term, Ty};
+use crate::stage::stop::{Flow, Stop};
+use crate::stage::value::{Place, Step, Value};
+use crate::types::Kind;
+
+impl Machine {
+    /// The place that the reference at a place points to.
+    pub fn deref(&mut self, place: &Place) -> Flow<Place> {
+        self.read_direct(place).map(Value::into_target)
+    }
+
+    /// Follows references until at most `depth` remain.
+    pub fn peel_to(&mut self, place: Place, depth: usize) -> Flow<Place> {
+        (depth..self.cells.depth(&place)).try_fold(place, |place, _| self.deref(&place))
+    }
+
+    /// Follows all references.
+    pub fn peel(&mut self, place: Place) -> Flow<Place> {
+        self.peel_to(place, 0)
+    }
+
+    /// A field of a tuple or struct, or with a variant one of its payload.
+    pub fn field(&mut self, place: &Place, variant: Option<usize>, index: usize) -> Flow<Place> {
+        let path = variant.map(|variant| variant + 1).into_iter().chain([index]);
+        Ok(match place {
+            Place::Temp(value) => Place::Temp(path.fold(value.clone(), |value, index| value.part(index))),
+            Place::Cell(cell, steps) => {
+                Place::Cell(*cell, steps.iter().copied().chain(path.map(Step::Field)).collect())
+            }
+            Place::Memory(address, ty) => {
+                let Some(field) = ty.fields(variant.unwrap_or(0)).get(index) else {
+                    return self.emitter.bug("a field");
+                };
+                Place::Memory(Address { offset: address.offset + field.offset, ..address.clone() }, field.ty)
+            }
+            Place::Either(choices) => self.project(choices, &|machine, place| machine.field(place, variant, index))?,
+            Place::Slice { .. } | Place::NdSlice(_) => return self.emitter.bug("a struct"),
+        })
+    }
+
+    /// Whether the enum at a place is this variant. Of one in memory, only the tag is loaded.
+    pub fn is_variant(&mut self, place: &Place, variant: usize) -> Flow<Id> {
+        let tag = match place {
+            Place::Memory(address, ty) if let Kind::Enum { tag, variants, .. } = &ty.kind => {
+                let raw = self.builder().load(Ty::I32, address.clone(), *tag);
+                self.builder().binary_with(BinaryOp::UMin, raw, variants.len() as u64 - 1)
+            }
+            _ => self.read_direct(place).and_then(|value| self.id(&value.tag()))?,
+        };
+        Ok(self.builder().binary_with(BinaryOp::Eq, tag, variant as u64))
+    }
+
+    /// The length of an array or slice.
+    pub fn len(&mut self, place: &Place) -> Flow<Id> {
+        match self.cells.as_slice(&mut self.emitter, place) {
+            Place::Slice { len, .. } => Ok(len),
+            Place::Either(choices) => {
+                let len = self.either(&choices, &|machine, place| machine.len(place).map(Value::size))?;
+                self.id(&len)
+            }
+            _ => self.emitter.bug("a slice"),
+        }
+    }
+
+    /// The extents of an `NdSlice`, as an array.
+    pub fn shape(&mut self, place: &Place) -> Flow {
+        match place {
+            Place::NdSlice(nd) => Ok(Value::array(nd.shape.iter().copied().map(Value::size))),
+            Place::Either(choices) => self.either(choices, &Self::shape),
+            _ => self.emitter.bug("an `NdSlice`"),
+        }
+    }
+
+    /// A part of an array or slice.
+    pub fn subslice(&mut self, place: &Place, start: Id, len: Id) -> Flow<Place> {
+        match self.cells.as_slice(&mut self.emitter, place) {
+            Place::Slice { sequence, start: first, .. } => {
+                Ok(Place::Slice { sequence, start: self.builder().binary(BinaryOp::Offset, first, start), len })
+            }
+            Place::Either(choices) => self.project(&choices, &|machine, place| machine.subslice(place, start, len)),
+            _ => self.emitter.bug("a slice"),
+        }
+    }
+
+    /// An element of one array.
+    pub fn array_element(&mut self, place: &Place, index: Id) -> Flow<Place> {
+        let known = self.builder().known(index).map(|index| index as usize);
+        Ok(match place {
+            // The index has failed its check, or the code never runs.
+            _ if self.cells.array_len(place).is_some_and(|len| known.unwrap_or(0) >= len) => return Err(Stop::Abort),
+            Place::Memory(address, ty) if let Kind::Array(element, len) = ty.kind => {
+                let term = Term { index, stride: element.size, len: self.emitter.size(len as u64) };
+                Place::Memory(Address { terms: [&address.terms[..], &[term]].concat(), ..*address }, element)
+            }
+            Place::Cell(cell, steps) => Place::Cell(*cell, [&steps[..], &[Step::Index(index)]].concat()),
+            Place::Temp(array) => {
+                let table = if known.is_none() { self.memories.table(&mut self.emitter, array) } else { None };
+                match table {
+                    Some(table) => self.array_element(&table, index)?,
+                    None => Place::Temp(self.read_part(array, &[Step::Index(index)])?),
+                }
+            }
+            _ => return self.emitter.bug("an array"),
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! What rustc knows of a program: its types, and what its functions refer to.
+//!
+//! These definitions share a file because they refer to each other. A type names the functions
+//! that implement its operators, and a function names the types in its body.
+
+use std::any::TypeId;
+
+use crate::intrinsic::Intrinsic;
+use crate::primitive::Prim;
+use crate::syntax::{Function, Operator};
+
+/// A struct or an enum: what is known of it without knowing the types of its fields.
+#[derive(Debug)]
+pub struct Adt {
+    /// The name without a path or generic arguments.
+    pub name: &'static str,
+    /// A struct has one variant and no tag.
+    pub is_enum: bool,
+    /// In the order of declaration.
+    pub variants: &'static [Variant],
+    /// The operators that are derived, and so follow from the fields.
+    pub derived: &'static [Operator],
+    /// The operators that are written by hand, for code that is generic over this type.
+    pub overloads: fn() -> Vec<Overload>,
+}
+
+/// One variant of an [`Adt`].
+#[derive(Debug)]
+pub struct Variant {
+    /// As declared.
+    pub name: &'static str,
+    /// Names, or positions written out.
+    pub fields: &'static [&'static str],
+    /// What a cast to an integer gives. Derived comparisons order variants by it.
+    pub discriminant: i128,
+}
+
+/// An implementation of an operator for one pair of operand types.
+#[derive(Clone, Copy, Debug)]
+pub struct Overload {
+    /// Which [`Operator`], as a number, since const generics cannot be enums.
+    pub operator: u8,
+    /// The left and right operand types.
+    pub operands: [TypeId; 2],
+    /// The implementation.
+    pub callee: Callee,
+}
+
+/// An [`Adt`] with the identity of one instantiation of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Nominal {
+    /// The declaration.
+    pub adt: &'static Adt,
+    /// Unknown for values that the compiler makes itself.
+    pub id: Option<TypeId>,
+}
+
+/// A type that can be stored in device memory. Types live as long as the process.
+pub type Type = &'static Layout;
+
+/// The shape of a [`Type`] in memory.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// The parts.
+    pub kind: Kind,
+    /// A multiple of `align`.
+    pub size: u32,
+    /// The size of the largest scalar inside.
+    pub align: u32,
+    /// Whether an enum is anywhere inside. The rest is "plain data".
+    pub tagged: bool,
+    /// Whether a `usize` or `isize` is anywhere inside.
+    pub has_size: bool,
+    /// Whether the host has the same layout, with no padding and no invalid bit pattern.
+    pub pod: bool,
+}
+
+/// The parts of a [`Layout`].
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A primitive.
+    Scalar(Prim),
+    /// An element type and a length.
+    Array(Type, usize),
+    /// A struct, or a tuple if it has no name.
+    Record(Option<Nominal>, Vec<Field>),
+    /// The variant's index comes first, in `tag` bytes. The payloads overlap.
+    Enum {
+        /// The declaration.
+        nominal: Nominal,
+        /// The size of the tag: 1, 2 or 4.
+        tag: u32,
+        /// The fields of each variant.
+        variants: Vec<Vec<Field>>,
+    },
+}
+
+/// A field of a struct, tuple or variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// In bytes from the start of the whole value.
+    pub offset: u32,
+    /// The field's type.
+    pub ty: Type,
+}
+
+/// A function with its generic arguments filled in.
+pub struct Instance {
+    /// The syntax.
+    pub function: &'static Function,
+    /// The types.
+    pub sites: Vec<Site>,
+}
+
+/// Something that can be called.
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    /// Rust code. The pointer identifies the instantiation.
+    Function(fn() -> Instance),
+    /// An operation that the compiler knows, with the type arguments that it needs.
+    Intrinsic(Intrinsic, fn() -> Vec<Site>),
+}
+
+impl Callee {
+    /// What tells it from others.
+    pub fn address(self) -> usize {
+        match self {
+            Self::Function(function) => function as usize,
+            Self::Intrinsic(_, sites) => sites as usize,
+        }
+    }
+}
+
+/// One fact from rustc.
+#[derive(Clone, Debug)]
+pub enum Site {
+    /// A type.
+    Type(TypeSite),
+    /// The function that a call resolves to.
+    Callee(Callee),
+    /// The user's implementation of an operator.
+    Overload(Overload),
+    /// The value of a constant or static.
+    Constant(Constant),
+    /// An array length, a const argument or the index of a variant.
+    Number(usize),
+    /// rustc has nothing to add: the values decide.
+    Unknown,
+}
+
+/// A Rust type, described as far as the bounds in scope allow.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeSite {
+    /// The identity, lifetimes aside.
+    pub id: TypeId,
+    /// As `type_name` gives it.
+    pub name: &'static str,
+    /// The declaration, for a struct or enum.
+    pub nominal: Option<Nominal>,
+    /// The layout, for a type that can be stored.
+    pub layout: Option<Type>,
+    /// Whether dropping it runs code.
+    pub needs_drop: bool,
+}
+
+/// The value of a path.
+#[derive(Clone, Debug)]
+pub enum Constant {
+    /// Encoded bytes behind this many references.
+    Data(Type, Vec<u8>, u8),
+    /// A string.
+    Text(String),
+    /// A variant of a type that has no layout. If it has fields, their values are unknown.
+    Variant(Nominal, usize),
+    /// A tuple struct's or tuple variant's name, used as a function.
+    Constructor(TypeSite),
+    /// A value whose type, named here, a device cannot hold.
+    Opaque(&'static str),
+    /// No value, for this reason.
+    Refused(&'static str),
+}

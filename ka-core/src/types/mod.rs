@@ -1,0 +1,17 @@
+//! Rust's types and functions as a device sees them, and the layout of values in its memory.
+
+mod facts;
+mod layout;
+mod nominal;
+mod registry;
+mod spelling;
+
+pub use facts::{
+    Adt, Callee, Constant, Field, Instance, Kind, Layout, Nominal, Overload, Site, Type, TypeSite, Variant,
+};
+pub use layout::HostLayout;
+pub use nominal::*;
+pub use registry::{Registered, intern, register, registered};
+pub(crate) use spelling::{Form, field_position};
+
+pub use crate::primitive::{Prim, read_bits};

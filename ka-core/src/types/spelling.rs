@@ -1,0 +1,86 @@
+//! The facts that reach the compiler only as spelling. Nothing else reads meaning from a name.
+
+use super::facts::{Adt, TypeSite, Variant};
+
+/// The outermost constructor of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// `depth` references in a row, of which the outermost may be `&mut`.
+    Reference {
+        depth: usize,
+        mutable: bool,
+    },
+    Tuple,
+    Array,
+    Other,
+}
+
+impl Form {
+    /// How many references the type starts with.
+    pub(crate) fn depth(self) -> usize {
+        if let Self::Reference { depth, .. } = self { depth } else { 0 }
+    }
+}
+
+impl TypeSite {
+    /// Reads the form from the text of `type_name`.
+    pub(crate) fn form(&self) -> Form {
+        let mut rest = self.name;
+        let mut depth = 0;
+        while let Some(inner) = rest.strip_prefix('&') {
+            rest = inner.strip_prefix("mut ").unwrap_or(inner);
+            depth += 1;
+        }
+        match self.name.chars().next() {
+            Some('&') => Form::Reference { depth, mutable: self.name.starts_with("&mut ") },
+            Some('(') => Form::Tuple,
+            Some('[') => Form::Array,
+            _ => Form::Other,
+        }
+    }
+}
+
+impl Adt {
+    /// The index of the variant that is declared with this name.
+    pub(crate) fn variant_named(&self, name: &str) -> Option<usize> {
+        self.variants.iter().position(|variant| variant.name == name)
+    }
+}
+
+impl Variant {
+    /// The names of the fields, unless they go by position.
+    pub(crate) fn field_names(&self) -> Option<&'static [&'static str]> {
+        let first = self.fields.first()?;
+        field_position(None, first).is_none().then_some(self.fields)
+    }
+}
+
+/// The position of a field in a variant, or without one in a tuple.
+pub(crate) fn field_position(variant: Option<&Variant>, name: &str) -> Option<usize> {
+    match variant {
+        Some(variant) => variant.fields.iter().position(|field| *field == name),
+        None => name.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::any::{TypeId, type_name};
+
+    use super::*;
+
+    fn form<T: ?Sized + 'static>() -> Form {
+        TypeSite { id: TypeId::of::<T>(), name: type_name::<T>(), nominal: None, layout: None, needs_drop: false }
+            .form()
+    }
+
+    /// `type_name` promises no format, so this notices a compiler that changes it.
+    #[test]
+    fn forms_follow_from_type_names() {
+        assert_eq!(form::<&mut &[u8]>(), Form::Reference { depth: 2, mutable: true });
+        assert_eq!(form::<&&mut &(u8, u8)>(), Form::Reference { depth: 3, mutable: false });
+        assert_eq!(form::<(&u8, u8)>(), Form::Tuple);
+        assert_eq!(form::<[&u8; 2]>(), Form::Array);
+        assert_eq!(form::<Option<&u8>>(), Form::Other);
+    }
+}
