@@ -54,7 +54,7 @@ fn compile(seed: u64, target: &Target) -> Compiled {
     };
     let kernel = passes::optimize(module.clone(), &mut observe)
         .and_then(|optimized| passes::check(optimized, &target.capabilities))
-        .and_then(|checked| passes::lower(&checked, launch.buffers.len() as u32, target, &mut observe))
+        .and_then(|checked| passes::lower(checked, launch.buffers.len() as u32, target, &mut observe))
         .and_then(|kernel| validate_lowered(&kernel).map(|()| kernel))
         .unwrap_or_else(|cause| fail(cause.to_string()));
     reference::run_lowered(&kernel, &launch)

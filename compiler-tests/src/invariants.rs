@@ -1,7 +1,7 @@
 //! The validator refuses each kind of broken module, and the printer shows each part of one.
 
 use ka_core::ir::{
-    Address, AtomicOp, Barrier, BarrierScope, BinaryOp, Block, Jump, Kind, Label, MemoryOrder, Space, Ty, validate,
+    Address, AtomicOp, Barrier, BarrierScope, BinaryOp, Block, Jump, Kind, MemoryOrder, Space, Ty, validate,
 };
 
 use crate::sketch::Sketch;
@@ -36,7 +36,8 @@ fn the_validator_names_what_is_broken() {
         }),
         ("no enclosing target", |sketch| {
             let exit = sketch.join(&[]);
-            sketch.push_scope(Block::empty(Jump::to(Label::END)), exit);
+            let elsewhere = sketch.join(&[]);
+            sketch.push_scope(Block::empty(Jump::to(elsewhere.label)), exit);
         }),
         ("do not fit its target", |sketch| {
             let exit = sketch.join(&[Ty::I32]);

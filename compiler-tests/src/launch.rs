@@ -72,12 +72,12 @@ impl Outcome {
         if self.faults.is_empty() != expected.faults.is_empty() {
             return Err(format!("the faults are {:?} instead of {:?}", self.faults, expected.faults));
         }
-        // Once an invocation has faulted, the others of its group compute on what it failed to give them.
-        if module.cooperative && !expected.faults.is_empty() {
-            return Ok(());
-        }
         if !self.faults.is_subset(&expected.faults) {
             return Err(format!("the fault {:?} is none of {:?}", self.faults, expected.faults));
+        }
+        // Once an invocation has faulted, the others of its group may finish or stop.
+        if module.cooperative && !expected.faults.is_empty() {
+            return Ok(());
         }
         self.has_buffers_of(expected)
     }

@@ -3,7 +3,8 @@
 use expect_test::expect_file;
 use ka_core::ir::BinaryOp::{Add, And, Mul, Or, UDiv, ULt};
 use ka_core::ir::{
-    Address, BarrierScope, Block, BufferSpace, Builtin, Def, Id, Jump, Lowered, MemoryId, Module, Space, Ty, validate,
+    Address, AtomicOp, BarrierScope, Block, BufferSpace, Builtin, Def, Id, Jump, Lowered, MemoryId, MemoryOrder,
+    Module, Space, Ty, validate,
 };
 use ka_core::passes::{self, Pass};
 use ka_core::spirv;
@@ -61,11 +62,15 @@ impl Kernel {
         };
         let optimized = passes::optimize(module, &mut observe).unwrap();
         let checked = passes::check(optimized, &target.capabilities).unwrap();
-        (passes::lower(&checked, 5, target, &mut observe).unwrap(), steps)
+        (passes::lower(checked, 5, target, &mut observe).unwrap(), steps)
     }
 
     fn expect_pass(self, pass: Pass, name: &str) {
-        let (_, steps) = self.compile(&Driver::Amd.target());
+        self.expect_pass_for(Driver::Amd, pass, name);
+    }
+
+    fn expect_pass_for(self, driver: Driver, pass: Pass, name: &str) {
+        let (_, steps) = self.compile(&driver.target());
         let (_, text) = steps.into_iter().find(|(step, _)| *step == pass).expect("the pass runs");
         expect_file![format!("../snapshots/{name}.txt")].assert_eq(&text);
     }
@@ -111,7 +116,7 @@ fn simplifying_folds_drops_proven_checks_and_makes_selects() {
 }
 
 #[test]
-fn checks_become_data_flow() {
+fn checks_share_one_test() {
     let mut kernel = Kernel::new();
     kernel.sketch.check_index(kernel.local, kernel.len);
     let value = kernel.read(kernel.local);
@@ -133,6 +138,36 @@ fn a_fault_ends_a_loop() {
     let body = kernel.sketch.end(Jump { label: head.label, args: vec![parent] });
     kernel.sketch.push_loop(head, vec![kernel.local], body, exit);
     kernel.expect_pass(Pass::Faults, "faults_in_a_loop");
+}
+
+#[test]
+fn a_ghost_reaches_the_barrier_and_then_ends() {
+    let mut kernel = Kernel::new();
+    kernel.sketch.check_index(kernel.local, kernel.len);
+    let value = kernel.read(kernel.local);
+    let value = kernel.share(value, false);
+    kernel.write(kernel.local, value);
+    kernel.expect_pass(Pass::Faults, "faults_before_a_barrier");
+}
+
+#[test]
+fn a_racing_load_that_steers_a_barrier_gets_barriers_around_it() {
+    let mut kernel = Kernel::new();
+    let count = Address::fixed(kernel.sketch.memory(Space::Shared { zeroed: true }, 4), 0);
+    let one = kernel.sketch.word(1);
+    kernel.sketch.atomic(AtomicOp::Add, vec![one], count.clone(), MemoryOrder::default());
+    let seen = kernel.sketch.atomic(AtomicOp::Load, Vec::new(), count, MemoryOrder::default());
+    let is_short = kernel.sketch.binary_with(ULt, seen, 64);
+    kernel.sketch.when(is_short, |sketch| sketch.barrier(BarrierScope::Workgroup));
+    kernel.expect_pass(Pass::UniformLoads, "uniform_loads");
+}
+
+#[test]
+fn a_driver_that_limits_loops_is_probed_at_the_end() {
+    let mut kernel = Kernel::new();
+    let [head, exit] = [(); 2].map(|()| kernel.sketch.join(&[]));
+    kernel.sketch.push_loop(head, Vec::new(), Block::empty(Jump::to(exit.label)), exit);
+    kernel.expect_pass_for(Driver::Lavapipe22, Pass::LoopLimit, "loop_limit");
 }
 
 /// Each invocation copies four neighbouring elements, one after another.

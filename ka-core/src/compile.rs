@@ -20,7 +20,7 @@ pub fn compile(signature: &Signature, target: &Target, library: &[Overload]) -> 
     };
     let optimized = passes::optimize(staged, &mut observe)?;
     let checked = passes::check(optimized, &target.capabilities)?;
-    let lowered = passes::lower(&checked, signature.buffers, target, &mut observe)?;
+    let lowered = passes::lower(checked, signature.buffers, target, &mut observe)?;
     validate_lowered(&lowered)?;
     Ok(lowered)
 }

@@ -71,6 +71,8 @@ pub struct DriverBugs {
     /// The driver takes a memory fence for a workgroup barrier, which loses the invocations that
     /// reach it apart. Its atomics are ordered anyway, so fences are left out.
     pub fences_block: bool,
+    /// The driver ends every loop once a kernel has run some number of passes in all.
+    pub limits_loops: bool,
     /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
     pub narrows_wrongly: bool,
     /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
@@ -146,8 +148,13 @@ impl Capabilities {
 
 impl DriverBugs {
     /// A driver with no known fault.
-    pub const NONE: Self =
-        Self { speculates_loads: false, fences_block: false, narrows_wrongly: false, loses_uniform_logic: false };
+    pub const NONE: Self = Self {
+        speculates_loads: false,
+        fences_block: false,
+        limits_loops: false,
+        narrows_wrongly: false,
+        loses_uniform_logic: false,
+    };
 
     /// NVIDIA's own driver.
     pub const NVIDIA: Self = Self {
@@ -166,6 +173,8 @@ impl DriverBugs {
             speculates_loads: version > 22,
             // Seen on lavapipe 22.3, with a release in a compare-exchange loop.
             fences_block: version < 26,
+            // Seen on lavapipe 22.3, at 65,535 passes, and not on 26.2.
+            limits_loops: version < 26,
             ..Self::NONE
         }
     }
@@ -181,5 +190,48 @@ impl Tuning {
     /// For a GPU. Merging four invocations gains about a tenth on an H100's memory-bound kernels.
     pub const fn gpu(capabilities: &Capabilities) -> Self {
         Self { coarsening: 4, prefetches: true, ..Self::plain(capabilities) }
+    }
+}
+
+/// The drivers that code is emitted for. A Vulkan device describes itself, so these stand in for
+/// one that is not at hand: in the sanitizer's poses, and in tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Driver {
+    Nvidia,
+    Amd,
+    Intel,
+    Apple,
+    Lavapipe22,
+    Lavapipe26,
+    /// The least that Vulkan allows.
+    Minimal,
+}
+
+impl Driver {
+    /// Each of them.
+    pub const ALL: [Self; 7] =
+        [Self::Nvidia, Self::Amd, Self::Intel, Self::Apple, Self::Lavapipe22, Self::Lavapipe26, Self::Minimal];
+
+    /// The target of a typical device with this driver.
+    pub fn target(self) -> Target {
+        let gpu = Capabilities { rounds_to_even: true, reconverges: true, exact_division: false, ..Capabilities::FULL };
+        let capabilities = match self {
+            Self::Nvidia => Capabilities { atomic_add32: true, atomic_add64: true, ..gpu },
+            Self::Amd => Capabilities { subgroup_size: 64, ..gpu },
+            Self::Intel => Capabilities { subgroup_size: 16, ..gpu },
+            Self::Apple => Capabilities { float64: false, atomic64: false, shared_atomic64: false, ..gpu },
+            Self::Lavapipe22 | Self::Lavapipe26 => {
+                Capabilities { atomic_add32: true, subgroup_size: 8, max_shared_bytes: 32 << 10, ..Capabilities::FULL }
+            }
+            Self::Minimal => Capabilities::MINIMAL,
+        };
+        let bugs = match self {
+            Self::Nvidia => DriverBugs::NVIDIA,
+            Self::Lavapipe22 => DriverBugs::lavapipe(22),
+            Self::Lavapipe26 => DriverBugs::lavapipe(26),
+            _ => DriverBugs::NONE,
+        };
+        Target { engine: Engine::Vulkan, capabilities, bugs, tuning: Tuning::gpu(&capabilities) }
     }
 }

@@ -20,7 +20,7 @@ pub struct Module {
     pub memories: IndexVec<MemoryId, Memory>,
     /// What checks and printing refer to.
     pub messages: IndexVec<MessageId, Message>,
-    /// The code. Its last jump goes to [`Label::END`], and no other does.
+    /// The code. Its last jump goes to [`Label::END`]. Only lowering adds other jumps to that.
     pub body: Block,
     /// How many labels have been made, [`Label::END`] included.
     pub labels: usize,

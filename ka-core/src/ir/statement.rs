@@ -14,7 +14,7 @@ pub struct Block {
     pub jump: Jump,
 }
 
-/// A jump to the exit of an enclosing construct, or to the head of an enclosing loop.
+/// A jump to the exit of an enclosing construct, to the head of an enclosing loop, or to [`Label::END`].
 #[derive(Clone, Debug)]
 pub struct Jump {
     /// The destination.
@@ -119,8 +119,8 @@ pub struct Barrier {
 
 /// Faults unless a condition holds. No lowered module has one.
 ///
-/// An invocation reports its first fault, and writes nothing after it. It does go on, so that its
-/// workgroup's barriers are still reached by all.
+/// An invocation reports its first fault, and writes nothing after it. It may have to go on, so
+/// that its workgroup's barriers are still reached by all, so nothing may rely on the condition.
 #[derive(Clone, Debug)]
 pub struct Check {
     /// A `Bool`.

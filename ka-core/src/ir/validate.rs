@@ -106,6 +106,9 @@ impl<'a> Validator<'a> {
     }
 
     fn jump(&self, jump: &Jump) -> Verdict {
+        if jump.label == Label::END && jump.args.is_empty() {
+            return Ok(());
+        }
         let join = self.open.get(jump.label).copied().flatten().ok_or("a jump has no enclosing target")?;
         let fits = self.all_visible(&jump.args) && self.same_types(&jump.args, &join.params);
         require(fits, "a jump's arguments do not fit its target")

@@ -12,7 +12,11 @@ pub enum Pass {
     Structure,
     /// Folds again, and turns small branches into selects.
     Simplify,
-    /// Turns checks into data flow.
+    /// Gives all invocations one value from a racing load that steers a barrier.
+    UniformLoads,
+    /// Adds a check that the driver has ended no loop early.
+    LoopLimit,
+    /// Replaces checks with code that reports faults.
     Faults,
     /// Moves stores after the loads that follow them.
     Schedule,

@@ -12,13 +12,16 @@ pub trait Rewrite: Sized {
         copy.statement(self, statement)
     }
 
-    /// Whether this loop can change [`Rebuilder::state`].
-    fn changes_state(&self, _repeat: &Loop) -> bool {
-        false
+    /// Whether a pass of this loop can change the variable at this position of [`Rebuilder::state`].
+    fn changes(&self, _repeat: &Loop, _variable: usize) -> bool {
+        true
     }
 
     /// Runs at the start of a loop's body.
     fn loop_head(&mut self, _copy: &mut Rebuilder<'_>, _repeat: &Loop) {}
+
+    /// Runs before a block's jump.
+    fn block_end(&mut self, _copy: &mut Rebuilder<'_>) {}
 }
 
 impl Rewrite for () {}
@@ -34,10 +37,11 @@ pub struct Rebuilder<'a> {
     labels: IndexVec<Label, NewLabel>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct NewLabel {
     label: Label,
-    carries_state: bool,
+    /// The positions of the state that its jumps carry.
+    carried: Vec<usize>,
 }
 
 impl<'a> Rebuilder<'a> {
@@ -54,7 +58,7 @@ impl<'a> Rebuilder<'a> {
             builder: Builder::new(header),
             values: old.per_value(None),
             state: Vec::new(),
-            labels: old.per_label(NewLabel { label: Label::END, carries_state: false }),
+            labels: old.per_label(NewLabel { label: Label::END, carried: Vec::new() }),
         }
     }
 
@@ -92,19 +96,19 @@ impl<'a> Rebuilder<'a> {
 
     /// A jump to an old label, with new arguments.
     pub fn jump(&self, label: Label, mut args: Vec<Id>) -> Jump {
-        let NewLabel { label, carries_state } = self.labels[label];
-        if carries_state {
-            args.extend(&self.state);
-        }
-        Jump { label, args }
+        let NewLabel { label, carried } = &self.labels[label];
+        args.extend(carried.iter().map(|&variable| self.state[variable]));
+        Jump { label: *label, args }
     }
 
     /// Copies the statements of a block, up to one that always jumps away.
     pub fn statements(&mut self, rewrite: &mut impl Rewrite, block: &Block) -> Option<Jump> {
-        block.statements.iter().find_map(|statement| {
+        let jump = block.statements.iter().find_map(|statement| {
             self.builder.location = statement.location;
             rewrite.statement(self, statement)
-        })
+        });
+        rewrite.block_end(self);
+        jump
     }
 
     /// Copies a block into the current one, and returns the jump that should end it.
@@ -173,7 +177,7 @@ impl<'a> Rebuilder<'a> {
     /// Starts a construct that ends at the copy of `exit`.
     fn open(&mut self, exit: &Join) -> Merge {
         let merge = Merge::new(&mut self.builder);
-        self.labels[exit.label] = NewLabel { label: merge.label(), carries_state: true };
+        self.labels[exit.label] = NewLabel { label: merge.label(), carried: (0..self.state.len()).collect() };
         merge
     }
 
@@ -204,16 +208,17 @@ impl<'a> Rebuilder<'a> {
     fn repeat(&mut self, rewrite: &mut impl Rewrite, repeat: &Loop) {
         let location = self.builder.location;
         let merge = self.open(&repeat.exit);
-        let carries_state = rewrite.changes_state(repeat);
+        let carried: Vec<usize> = (0..self.state.len()).filter(|&variable| rewrite.changes(repeat, variable)).collect();
         let mut initial = self.all(&repeat.initial);
         let mut params = self.fresh(&repeat.head.params);
-        if carries_state {
-            initial.extend(&self.state);
-            self.state = self.state.iter().map(|&id| self.builder.result(self.builder.ty(id))).collect();
-            params.extend(&self.state);
+        for &variable in &carried {
+            let before = self.state[variable];
+            self.state[variable] = self.builder.result(self.builder.ty(before));
+            initial.push(before);
+            params.push(self.state[variable]);
         }
         let label = self.builder.label();
-        self.labels[repeat.head.label] = NewLabel { label, carries_state };
+        self.labels[repeat.head.label] = NewLabel { label, carried };
         self.builder.begin();
         rewrite.loop_head(self, repeat);
         let jump = self.contents(rewrite, &repeat.body);

@@ -48,6 +48,7 @@ impl Emitter<'_> {
         self.pass(*label, args);
         match falls {
             Some((own, merge)) if own == *label => self.out.branch(merge),
+            _ if *label == Label::END => self.out.end_invocation(),
             _ => self.go_to(*label),
         }
     }

@@ -269,6 +269,11 @@ impl Writer {
         self.builder.branch(label).expect(IN_ORDER);
     }
 
+    /// Ends the block.
+    pub fn end_invocation(&mut self) {
+        self.builder.ret().expect(IN_ORDER);
+    }
+
     /// Ends the block with a choice between two, which come together again at `merge`.
     pub fn choose(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
         self.effect(Op::SelectionMerge, &[merge], &[rspirv::spirv::SelectionControl::NONE.into()]);
@@ -277,7 +282,7 @@ impl Writer {
 
     /// Ends the function, and makes it the entry point.
     pub fn finish(mut self, name: &str, modes: Vec<Mode>) -> dr::Module {
-        self.builder.ret().expect(IN_ORDER);
+        self.end_invocation();
         self.builder.end_function().expect(IN_ORDER);
         self.builder.entry_point(ExecutionModel::GLCompute, self.main, name, self.interface);
         self.builder.name(self.main, name);

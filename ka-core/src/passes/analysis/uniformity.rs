@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::races::as_load;
 use crate::Location;
 use crate::ir::{
     Atomic, AtomicOp, BarrierScope, BinaryOp, Block, Builtin, Def, Id, IndexVec, Kind, Label, Load, Loop, MemoryId,
@@ -28,6 +29,8 @@ pub struct Uniformity {
     pub values: IndexVec<Id, Level>,
     /// By exit label: on whether a pass of the loop runs.
     pub loops: FxHashMap<Label, Level>,
+    /// By result: on whether a load runs, or on its address.
+    pub loads: FxHashMap<Id, Level>,
     /// By message: on whether the check fails.
     pub checks: FxHashMap<MessageId, Level>,
     /// The first barrier that only some of those who take part would reach.
@@ -78,17 +81,29 @@ struct Analysis<'a> {
 }
 
 impl Uniformity {
-    /// Analyses a module.
+    /// Analyses a module, taking a load of one address to give one value.
     pub fn new(module: &Module) -> Self {
+        Self::with_varying(module, [])
+    }
+
+    /// The same, but any two invocations may disagree on the values in `varying`.
+    pub fn with_varying(module: &Module, varying: impl IntoIterator<Item = Id>) -> Self {
         let initial = |value: &Value| match value.def {
             Def::Builtin { builtin: Builtin::Local | Builtin::Lane, .. } => Level::Lane,
             Def::Builtin { builtin: Builtin::Subgroup, .. } => Level::Subgroup,
             _ => Level::Invariant,
         };
-        let values = module.values.iter().map(initial).collect();
+        let mut values: IndexVec<Id, Level> = module.values.iter().map(initial).collect();
+        varying.into_iter().for_each(|id| values[id] = Level::Lane);
         let mut analysis = Analysis {
             module,
-            result: Self { values, loops: FxHashMap::default(), checks: FxHashMap::default(), divergent: None },
+            result: Self {
+                values,
+                loops: FxHashMap::default(),
+                loads: FxHashMap::default(),
+                checks: FxHashMap::default(),
+                divergent: None,
+            },
             memories: module.per_memory(Level::Invariant),
             leaving: FxHashMap::default(),
             frames: Vec::new(),
@@ -152,6 +167,9 @@ impl<'a> Analysis<'a> {
             self.changed |= level > *slot;
             *slot = level.max(*slot);
         }
+        if let Some((_, results)) = as_load(kind) {
+            self.result.loads.extend(results.iter().map(|&id| (id, operands.max(control.level))));
+        }
         match kind {
             Kind::Let(id) if self.ignores_lane(*id) => self.raise(&[*id], operands.min(Level::Subgroup)),
             Kind::Let(id) => self.raise(&[*id], operands),
@@ -174,7 +192,9 @@ impl<'a> Analysis<'a> {
             }
             Kind::Barrier(barrier) => self.barrier(barrier.scope, statement.location, control),
             Kind::Check(check) => {
-                self.result.checks.insert(check.message, self.level(&[check.condition]).max(control.level));
+                let level = self.level(&[check.condition]).max(control.level);
+                let slot = self.result.checks.entry(check.message).or_default();
+                *slot = level.max(*slot);
             }
             Kind::Store(_) | Kind::Prefetch(_) => {}
             Kind::If(_) | Kind::Scope(_) => {

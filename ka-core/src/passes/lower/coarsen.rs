@@ -9,8 +9,9 @@ use crate::ir::{BinaryOp, Block, Builtin, Def, Id, If, IndexVec, Jump, Kind, Mer
 use crate::passes::rebuild::Rebuilder;
 
 /// Larger kernels have enough work of their own, and would run short of registers.
-const MAX_STATEMENTS: usize = 160;
+const MAX_STATEMENTS: usize = 112;
 
+/// Asked of a module that still has its checks.
 pub fn is_worthwhile(module: &Module) -> bool {
     let is_unsuitable = |kind: &Kind| match kind {
         Kind::If(If { arms, exit, .. }) => !arms.iter().all(|arm| arm.falls_to(exit.label)),

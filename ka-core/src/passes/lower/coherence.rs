@@ -15,6 +15,9 @@ pub fn run(module: &mut Module) -> Vec<MemoryId> {
         .collect();
     let mut barriers = Vec::new();
     visit_barriers(&mut module.body, &mut 0, &mut |position, barrier| {
+        if !barrier.device_memory {
+            return;
+        }
         barrier.device_memory = written.iter().any(|(_, span)| (span.start..span.end).contains(&position));
         barriers.push(position);
     });

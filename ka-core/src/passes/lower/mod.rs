@@ -4,46 +4,54 @@ mod coarsen;
 mod coherence;
 mod constify;
 mod faults;
+mod loop_limit;
 mod schedule;
 mod shared;
 mod tables;
+mod uniform_loads;
 mod vectorize;
 
+use super::analysis::races::racing_loads;
+use super::analysis::uniformity::Uniformity;
 use super::check::Checked;
 use super::observer::{Observer, Pass};
 use super::optimize::dead_code;
 use crate::Result;
 use crate::ir::{BufferAccess, Lowered, Module};
 use crate::target::{Engine, Target};
+use faults::Ending;
 
 /// Lowers a module for a device. `buffers` is how many buffers its launches have without its tables.
-pub fn lower(checked: &Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
-    let mut lowering = Lowering { module: faults::lower(&checked.module, &checked.uniformity, &target.bugs), observe };
-    lowering.done(Pass::Faults)?;
-    lowering.run(Pass::DeadCode, dead_code::remove)?;
-    match target.engine {
-        Engine::Vulkan => lowering.for_vulkan(buffers, target),
-        Engine::Interpreter => {
-            lowering.merge_accesses()?;
-            lowering.finish(target)
-        }
-        Engine::Sanitizer => lowering.finish(target),
+pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
+    let Checked { module, uniformity } = checked;
+    let mut lowering = Lowering { module, target, observe };
+    if target.engine == Engine::Vulkan {
+        return lowering.for_vulkan(&uniformity, buffers);
     }
+    // The interpreter runs a workgroup in step, so there a load of one address does give one value.
+    lowering.replace_checks(&uniformity, Ending::Early)?;
+    if target.engine == Engine::Interpreter {
+        lowering.merge_accesses()?;
+    }
+    lowering.finish()
 }
 
 struct Lowering<'a> {
     module: Module,
+    target: &'a Target,
     observe: Observer<'a>,
 }
 
 impl Lowering<'_> {
-    fn done(&mut self, pass: Pass) -> Result<()> {
-        (self.observe)(pass, &self.module)
-    }
-
     fn run<T>(&mut self, pass: Pass, run: impl FnOnce(&mut Module) -> T) -> Result<T> {
         let result = run(&mut self.module);
-        self.done(pass).map(|()| result)
+        (self.observe)(pass, &self.module).map(|()| result)
+    }
+
+    fn replace_checks(&mut self, uniformity: &Uniformity, ending: Ending) -> Result<()> {
+        let target = self.target;
+        self.run(Pass::Faults, |module| *module = faults::lower(module, uniformity, target, ending))?;
+        self.run(Pass::DeadCode, dead_code::remove)
     }
 
     fn merge_accesses(&mut self) -> Result<()> {
@@ -51,23 +59,31 @@ impl Lowering<'_> {
         self.run(Pass::Vectorize, vectorize::run)
     }
 
-    fn for_vulkan(mut self, buffers: u32, target: &Target) -> Result<Lowered> {
+    fn for_vulkan(mut self, assumed: &Uniformity, buffers: u32) -> Result<Lowered> {
+        if self.module.cooperative {
+            self.run(Pass::UniformLoads, |module| uniform_loads::run(module, assumed))?;
+        }
+        if self.target.bugs.limits_loops {
+            self.run(Pass::LoopLimit, loop_limit::run)?;
+        }
+        let coarsening = if coarsen::is_worthwhile(&self.module) { self.target.tuning.coarsening } else { 1 };
+        let uniformity = Uniformity::with_varying(&self.module, racing_loads(&self.module));
+        self.replace_checks(&uniformity, if coarsening > 1 { Ending::Never } else { Ending::Early })?;
         self.merge_accesses()?;
-        let coarsening = if coarsen::is_worthwhile(&self.module) { target.tuning.coarsening } else { 1 };
         if coarsening > 1 {
             self.run(Pass::Coarsen, |module| coarsen::run(module, coarsening))?;
             self.run(Pass::DeadCode, dead_code::remove)?;
         }
         let coherent = self.run(Pass::Coherence, coherence::run)?;
         let tables = self.run(Pass::Tables, |module| tables::move_to_buffers(module, buffers))?;
-        let mut lowered = Lowered { coarsening, tables, ..self.finish(target)? };
+        let mut lowered = Lowered { coarsening, tables, ..self.finish()? };
         coherent.into_iter().for_each(|memory| lowered.access[memory] = BufferAccess::Coherent);
         Ok(lowered)
     }
 
     /// The last steps, which every back end needs.
-    fn finish(mut self, target: &Target) -> Result<Lowered> {
-        let shared = shared::lay_out(&self.module, target.capabilities.max_shared_bytes)?;
+    fn finish(mut self) -> Result<Lowered> {
+        let shared = shared::lay_out(&self.module, self.target.capabilities.max_shared_bytes)?;
         self.run(Pass::ZeroShared, shared::write_zeros)?;
         let access = constify::run(&self.module);
         Ok(Lowered { module: self.module, coarsening: 1, tables: Vec::new(), shared, access })
