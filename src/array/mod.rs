@@ -6,7 +6,6 @@ mod handles;
 mod shape;
 mod views;
 
-pub(crate) use crate::element::host_vec;
 pub use access::{Readable, Writable};
 pub use handles::{Array, Lazy, View, ViewMut};
 pub use shape::{Axes, Ranges, Shape};

@@ -3,7 +3,7 @@
 use ka_core::error;
 use ndarray::{ArrayRef, Dim, Dimension};
 
-use crate::array::host_vec;
+use crate::element::host_vec;
 use crate::{Array, Device, DeviceType, Lazy, Result, View, ViewMut};
 
 impl<T: DeviceType, const N: usize> Array<T, N>

@@ -21,6 +21,7 @@ pub(crate) mod number;
 mod option;
 pub(crate) mod order;
 mod reverse;
+mod shared_type;
 mod slice;
 mod subgroup;
 mod words;
@@ -35,9 +36,10 @@ pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan
 pub use hints::{can_speculate, prefetch};
 pub use indices::*;
 pub use nd_slice::NdSlice;
+pub use shared_type::SharedType;
 pub use subgroup::*;
 pub use words::{from_words, to_words};
-pub use workgroup_memory::{SharedType, barrier, shared, shared_slice, shared_uninit, shared_uninit_slice};
+pub use workgroup_memory::{barrier, shared, shared_slice, shared_uninit, shared_uninit_slice};
 
 use ka_core::tree::Operator;
 use ka_core::types::Overload;

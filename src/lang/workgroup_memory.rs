@@ -1,24 +1,9 @@
 //! Memory that a workgroup shares, and the barrier that orders it.
 
-use ka_core::types::Type;
 use ka_macros::library;
 
+use super::SharedType;
 use super::intrinsics as op;
-use crate::DeviceType;
-
-/// What shared memory can hold: any [`DeviceType`], an atomic, or arrays of atomics up to two deep.
-/// Other crates cannot implement it.
-#[diagnostic::on_unimplemented(message = "shared memory cannot hold `{Self}`", note = "use a device type or an atomic")]
-pub trait SharedType: 'static {
-    #[doc(hidden)]
-    fn __shared_type() -> Type;
-}
-
-impl<T: DeviceType> SharedType for T {
-    fn __shared_type() -> Type {
-        T::__ty()
-    }
-}
 
 /// An array that all invocations of the workgroup share. It starts as zero bytes: 0, `false`,
 /// `None`, an enum's first variant.

@@ -1,9 +1,9 @@
 //! What `foreachindex!` and `foraxes!` launch.
 #![allow(missing_docs, reason = "macro support")]
 
+use super::captures::{Rank, Seen};
 use crate::lang::{global_index, global_position};
 use crate::storage::extent;
-use crate::support::captures::{Rank, Seen};
 use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Result, View, ViewMut, kernel};
 
 #[kernel]

@@ -1,6 +1,8 @@
 //! Launching kernels.
 
+pub(crate) mod array_parameters;
 mod bind;
+pub(crate) mod captures;
 pub(crate) mod for_each;
 pub(crate) mod launcher;
 mod op;
@@ -10,7 +12,6 @@ mod request;
 mod run;
 mod wipe;
 
-pub(crate) use crate::storage as argument;
 pub use op::Op;
 pub use order::SortKey;
 pub use request::Launch;

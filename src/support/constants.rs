@@ -6,10 +6,10 @@ use std::any::type_name;
 use ka_core::tree::{Constant, Site};
 use ka_core::types::{self, Layout, intern};
 
-use super::data::{encode, encode_all};
 use super::shadow::conjure;
 use super::sites::describe;
 use super::{Data, Described, Tag, nominal};
+use crate::element::{encode, encode_all};
 
 /// A path's type, the closure that lends its value, and whether the code around it is generic.
 pub struct Path<T, G, Code>(pub Tag<T>, pub Tag<G>, pub Code);

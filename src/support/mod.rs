@@ -1,8 +1,6 @@
 //! What the macros' output uses. None of it is a stable API.
 #![allow(missing_docs, clippy::missing_safety_doc, clippy::new_without_default)]
 
-mod array_parameters;
-pub(crate) mod captures;
 mod constants;
 pub mod numbers;
 mod overloads;
@@ -14,14 +12,13 @@ pub use ka_core::{tree, types};
 pub use ka_macros::check_shadowing;
 
 pub use crate::__overloads as overloads;
-pub(crate) use crate::element as data;
 pub use crate::element::{Data, Described, UserType, nominal, record};
 pub use crate::lang::atomic::Atomic;
 pub use crate::lang::core_functions;
+pub use crate::launch::captures::{Captures, op};
 pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
-pub use array_parameters::{ArrayOf, ArrayParameter, Elements, Lent, NotAtomic, Stored};
-pub use captures::{Captures, op};
+pub use crate::launch::array_parameters::{ArrayOf, ArrayParameter, Elements, Lent, NotAtomic, Stored};
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
 pub use overloads::*;

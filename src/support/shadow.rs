@@ -119,7 +119,7 @@ pub fn agree<R>(_: impl FnOnce() -> R, twin: (Tag<R>, Instance)) -> (Tag<R>, Ins
 }
 
 /// Makes a closure that captures nothing from its type alone.
-pub(super) fn conjure<F: Copy>() -> F {
+pub(crate) fn conjure<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "device code cannot use a variable of the host here; give it a lower-case name") };
     // SAFETY: the macros only pass the types of closures that they wrote. One of size 0 has no
     // state, and being `Copy` it guards nothing by being unique.

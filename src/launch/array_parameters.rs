@@ -3,7 +3,7 @@
 //! The kernel's signature asks `<Tag<E>>::IS_ATOMIC`, which has an answer for every type. A bound on
 //! `E` would not, and one wrong element type would then cause an error at each mention of the kernel.
 
-use super::Tag;
+use crate::support::Tag;
 use crate::lang::atomic::{Atomic, Element};
 use crate::launch::launcher::Launcher;
 use crate::{DeviceType, Readable, Writable};

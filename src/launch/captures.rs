@@ -1,14 +1,14 @@
 //! What an `op!` captures, and the types that its body sees those as.
+#![allow(missing_docs, clippy::new_without_default, reason = "macro support")]
 
 use std::marker::PhantomData;
 
 use ka_core::tree::Instance;
 
-use super::shadow::conjure;
-use super::{Tag, tag};
 use crate::array::Readable;
 use crate::lang::atomic::HasAtomic;
-use crate::launch::argument::{Argument, Operation, Role};
+use crate::storage::{Argument, Operation, Role};
+use crate::support::{Tag, conjure, tag};
 use crate::{Array, DeviceType, Lazy, NdSlice, Op, View, ViewMut, Writable};
 
 /// `Kind` keeps the implementations apart. An array is borrowed for `'a`, and a value is copied.
