@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::ir::Lowered;
-use crate::target::Target;
+use crate::target::{Capabilities, Driver, Engine, Target, Tuning};
 
 /// What runs the kernels of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,31 @@ pub struct Description {
     pub memory_bytes: Option<u64>,
     /// Workgroups start in order, and one keeps running while a later one waits for it.
     pub forward_progress: bool,
+    /// The driver that a sanitizer stands for.
+    pub poses_as: Option<Driver>,
+}
+
+impl Description {
+    /// The target of the SPIR-V that users are shown. For a device that runs none, it is that of a GPU
+    /// with the same types and limits, and with the driver that the device poses as.
+    pub fn spirv_target(&self) -> Target {
+        if self.target.engine == Engine::Vulkan {
+            return self.target;
+        }
+        let own = self.target.capabilities;
+        let driver = self.poses_as.map_or(self.target, Driver::target);
+        let capabilities = Capabilities {
+            atomic_add32: driver.capabilities.atomic_add32,
+            atomic_add64: driver.capabilities.atomic_add64 && own.float64,
+            float_controls32: driver.capabilities.float_controls32,
+            float_controls64: driver.capabilities.float_controls64,
+            rounds_to_even: driver.capabilities.rounds_to_even,
+            reconverges: driver.capabilities.reconverges,
+            exact_division: driver.capabilities.exact_division,
+            ..own
+        };
+        Target { engine: Engine::Vulkan, capabilities, bugs: driver.bugs, tuning: Tuning::gpu(&capabilities) }
+    }
 }
 
 /// Device memory. Dropping it is safe while work that uses it is in flight.

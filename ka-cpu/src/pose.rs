@@ -1,27 +1,22 @@
 //! What the CPU device and the sanitizer say that they can do.
 
 use ka_core::backend::{Description, DeviceKind};
-use ka_core::target::{Capabilities, DriverBugs, Engine, Target, Tuning};
+use ka_core::target::{Capabilities, Driver, DriverBugs, Engine, Target, Tuning};
 use ka_core::{Result, error};
 
-/// Options that stand for others.
-const PRESETS: &[(&str, &str)] = &[
-    ("nvidia", "subgroup=32,forward-progress"),
-    ("amd", "subgroup=64"),
-    ("intel", "subgroup=16"),
-    ("apple", "subgroup=32,no-f64"),
-    ("minimal", "min-limits,only-32-bit,basic-subgroups"),
+/// Each pose's name, the options that it stands for, and its driver.
+const POSES: &[(&str, &str, Driver)] = &[
+    ("nvidia", "subgroup=32,forward-progress", Driver::Nvidia),
+    ("amd", "subgroup=64", Driver::Amd),
+    ("intel", "subgroup=16", Driver::Intel),
+    ("apple", "subgroup=32,no-f64", Driver::Apple),
+    ("lavapipe", "subgroup=8", Driver::Lavapipe26),
+    ("minimal", "min-limits,only-32-bit,basic-subgroups", Driver::Minimal),
 ];
 
-fn describe(name: String, kind: DeviceKind, target: Target, forward_progress: bool) -> Description {
-    Description {
-        name,
-        driver: format!("ka-cpu {}", env!("CARGO_PKG_VERSION")),
-        kind,
-        target,
-        memory_bytes: None,
-        forward_progress,
-    }
+fn describe(name: String, kind: DeviceKind, target: Target) -> Description {
+    let driver = format!("ka-cpu {}", env!("CARGO_PKG_VERSION"));
+    Description { name, driver, kind, target, memory_bytes: None, forward_progress: false, poses_as: None }
 }
 
 pub fn cpu() -> Description {
@@ -29,11 +24,13 @@ pub fn cpu() -> Description {
     let tuning = Tuning { hidden_group_size: Some(2048), ..Tuning::plain(&Capabilities::FULL) };
     let capabilities = Capabilities { max_shared_bytes: 64 << 10, ..Capabilities::FULL };
     let target = Target { engine: Engine::Interpreter, capabilities, bugs: DriverBugs::NONE, tuning };
-    describe("CPU".into(), DeviceKind::Cpu, target, false)
+    describe("CPU".into(), DeviceKind::Cpu, target)
 }
 
 pub fn sanitizer(options: &str) -> Result<Description> {
-    let expand = |option| PRESETS.iter().find(|preset| preset.0 == option).map_or(option, |preset| preset.1).split(',');
+    let pose = |option: &str| POSES.iter().find(|(name, ..)| *name == option);
+    let expand = |option| pose(option).map_or(option, |(_, options, _)| options).split(',');
+    let poses_as = options.rsplit(',').find_map(|option| pose(option.trim())).map(|&(.., driver)| driver);
     let mut offered = Capabilities::FULL;
     let mut forward_progress = false;
     for option in options.split(',').map(str::trim).flat_map(expand) {
@@ -62,7 +59,7 @@ pub fn sanitizer(options: &str) -> Result<Description> {
                 return Err(error!(
                     NoDevice,
                     "the sanitizer has no option `{option}`; it has `subgroup=` 4, 8, 16, 32, 64 or 128, `basic-subgroups`, `min-limits`, `no-f64`, \
-                     `only-32-bit`, `forward-progress`, and the poses `nvidia`, `amd`, `intel`, `apple` and `minimal`"
+                     `only-32-bit`, `forward-progress`, and the poses `nvidia`, `amd`, `intel`, `apple`, `lavapipe` and `minimal`"
                 ));
             }
         }
@@ -74,5 +71,5 @@ pub fn sanitizer(options: &str) -> Result<Description> {
         bugs: DriverBugs::NONE,
         tuning: Tuning::plain(&offered),
     };
-    Ok(describe(name, DeviceKind::Sanitizer, target, forward_progress))
+    Ok(Description { forward_progress, poses_as, ..describe(name, DeviceKind::Sanitizer, target) })
 }

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
+use ka_core::backend::Description;
 use ka_core::ir::Lowered;
 use ka_core::signature::Signature;
 use ka_core::target::Target;
@@ -22,9 +23,12 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub(crate) fn new(kernel: &Lowered, target: &Target) -> Self {
-        let binary = spirv::emit(kernel, target);
-        Self { ir: kernel.to_string(), assembly: binary.assembly(), spirv: binary.words }
+    /// The code that a device runs, and the SPIR-V that it stands for.
+    pub(crate) fn new(signature: &Signature, device: &Description) -> Result<Self> {
+        let ir = lower(signature, &device.target, |kernel| Ok(kernel.to_string()))?;
+        let target = device.spirv_target();
+        let binary = lower(signature, &target, |kernel| Ok(spirv::emit(&kernel, &target)))?;
+        Ok(Self { ir, assembly: binary.assembly(), spirv: binary.words })
     }
 
     /// The optimised IR, with the source line of each statement. Its format is not stable.
@@ -32,7 +36,7 @@ impl Compiled {
         &self.ir
     }
 
-    /// The SPIR-V module.
+    /// The SPIR-V module. The CPU device and the sanitizer give that of the GPU that they stand for.
     pub fn spirv(&self) -> &[u32] {
         &self.spirv
     }
@@ -44,7 +48,7 @@ impl Compiled {
 }
 
 /// Runs `then` on the finished module, on a thread with enough stack.
-pub(crate) fn lower<T: Send>(
+pub(super) fn lower<T: Send>(
     signature: &Signature,
     target: &Target,
     then: impl FnOnce(Lowered) -> Result<T> + Send,
@@ -66,11 +70,10 @@ pub(crate) fn lower<T: Send>(
 }
 
 /// Writes a module to the folder that `KA_DUMP` names.
-pub(super) fn dump(folder: &Path, kernel: &Lowered, target: &Target) -> Result<()> {
-    let compiled = Compiled::new(kernel, target);
+pub(super) fn dump(folder: &Path, name: &str, compiled: &Compiled) -> Result<()> {
     let mut hasher = DefaultHasher::new();
     compiled.spirv().hash(&mut hasher);
-    let stem = folder.join(format!("{}-{:08x}", kernel.module.name, hasher.finish() as u32));
+    let stem = folder.join(format!("{name}-{:08x}", hasher.finish() as u32));
     let files: [(_, Vec<u8>); 3] = [
         ("ir", compiled.ir().into()),
         ("spvasm", compiled.assembly().into()),

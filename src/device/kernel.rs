@@ -8,7 +8,7 @@ use ka_core::message::Message;
 use ka_core::signature::{FAULT_RECORD, PRINT_LOG, Signature};
 use rustc_hash::FxHashMap;
 
-use super::compile::{dump, lower};
+use super::compile::{Compiled, dump, lower};
 use crate::Result;
 
 /// A kernel that is ready to launch.
@@ -27,9 +27,6 @@ pub(crate) struct Kernel {
 impl Kernel {
     fn load(backend: &dyn Backend, kernel: Lowered) -> Result<Self> {
         let module = &kernel.module;
-        if let Some(folder) = std::env::var_os("KA_DUMP").filter(|folder| !folder.is_empty()) {
-            dump(folder.as_ref(), &kernel, &backend.description().target)?;
-        }
         let upload = |table: &Vec<u8>| {
             let buffer = backend.allocate(table.len() as u64, Placement::Device)?;
             let mut rest = &table[..];
@@ -65,6 +62,9 @@ impl Cache {
             return Ok(kernel.clone());
         }
         let kernel = lower(&signature, &backend.description().target, |kernel| Kernel::load(backend, kernel))?;
+        if let Some(folder) = std::env::var_os("KA_DUMP").filter(|folder| !folder.is_empty()) {
+            dump(folder.as_ref(), kernel.name, &Compiled::new(&signature, backend.description())?)?;
+        }
         let mut kernels = self.0.write().unwrap_or_else(PoisonError::into_inner);
         Ok(kernels.entry(signature).or_insert(Arc::new(kernel)).clone())
     }

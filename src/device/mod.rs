@@ -12,7 +12,6 @@ mod select;
 mod tuning;
 
 pub use compile::Compiled;
-pub(crate) use compile::lower;
 pub use handle::Device;
 pub use info::DeviceInfo;
 pub(crate) use queue::Call;

@@ -2,10 +2,11 @@
 //!
 //! The kernel's signature asks `<Tag<E>>::IS_ATOMIC`, which has an answer for every type. A bound on
 //! `E` would not, and one wrong element type would then cause an error at each mention of the kernel.
+#![allow(missing_docs, reason = "only the macros' output uses this")]
 
-use crate::support::Tag;
 use crate::lang::atomic::{Atomic, Element};
 use crate::launch::launcher::Launcher;
+use crate::support::Tag;
 use crate::{DeviceType, Readable, Writable};
 
 /// The answer where the inherent constant does not apply.

@@ -7,7 +7,6 @@ use ka_core::ensure;
 use super::Launch;
 use super::prepare::Prepared;
 use super::wipe::wipe_if_faulted;
-use crate::device::lower;
 use crate::{Compiled, Device, Result, Shape};
 
 impl Launch {
@@ -44,8 +43,7 @@ impl Launch {
     /// The code that [`launch`](Self::launch) would run for this range.
     pub fn inspect<const N: usize>(&self, range: impl Shape<N>) -> Result<Compiled> {
         let Prepared { device, signature, .. } = self.prepare(&range.__extents(), false, true)?;
-        let target = &device.description().target;
-        lower(&signature, target, |kernel| Ok(Compiled::new(&kernel, target)))
+        Compiled::new(&signature, device.description())
     }
 
     /// Whether the code for this many workgroups has any check.
