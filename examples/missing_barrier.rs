@@ -3,7 +3,7 @@
 use ka::prelude::*;
 
 #[kernel(workgroup = 64)]
-fn reverse(values: &mut [u32], #[specialize] with_barrier: bool) {
+pub(crate) fn reverse(values: &mut [u32], #[specialize] with_barrier: bool) {
     let tile = shared::<u32, 64>();
     tile[local_index()] = values[global_index()];
     if with_barrier {

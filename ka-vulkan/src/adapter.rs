@@ -88,7 +88,7 @@ impl Adapter {
                 target,
                 memory_bytes: Some(memory_bytes),
                 forward_progress: properties.has_forward_progress(),
-poses_as: None,
+                poses_as: None,
             },
             refusal: refusal(core.api_version, &features, family),
             instance,

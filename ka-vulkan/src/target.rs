@@ -73,11 +73,11 @@ impl Properties {
         self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
-    /// A fault of the driver that no code of ours avoids.
+    /// A limit of the driver that no code of ours avoids.
     pub fn warning(&self) -> Option<&'static str> {
         let cuts_loops = self.lavapipe_version().is_some_and(|major| major < 26);
         cuts_loops.then_some(
-            "this driver may silently end a kernel's loops after 65,535 iterations in all; prefer the `cpu` device",
+            "a kernel whose loops run over 65,535 times in all faults on this driver; prefer the `cpu` device",
         )
     }
 

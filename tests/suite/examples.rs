@@ -12,13 +12,13 @@ mod histogram;
 #[path = "../../examples/matmul.rs"]
 mod matmul;
 #[path = "../../examples/missing_barrier.rs"]
-mod missing_barrier;
+pub mod missing_barrier;
 #[path = "../../examples/n_body.rs"]
 mod n_body;
 #[path = "../../examples/neighbours.rs"]
 mod neighbours;
 #[path = "../../examples/quickstart.rs"]
-mod quickstart;
+pub mod quickstart;
 #[path = "../../examples/ray_tracer/main.rs"]
 mod ray_tracer;
 #[path = "../../examples/sort_npy.rs"]
@@ -28,25 +28,32 @@ mod transpose;
 
 use std::error::Error;
 use std::fs;
+use std::path::Path;
 
 use crate::common::{devices, in_child, offers, scratch_folder};
+
+/// Runs the examples that take a device. Their pictures go to `folder`.
+pub fn run_all(device: &ka::Device, folder: &Path) -> Result<(), Box<dyn Error>> {
+    if offers(device, "f64 for black_scholes", device.info().has_float64()) {
+        black_scholes::run(device, 1000)?;
+    }
+    copy::run(device)?;
+    heat::run(device, 40, 30, &folder.join("heat.png"))?;
+    histogram::run(device, 10_001)?;
+    matmul::run(device, [50, 37, 19])?;
+    n_body::run(device, 300)?;
+    neighbours::run(device, 300, 0.2)?;
+    ray_tracer::run(device, [90, 120], &folder.join("rays.png"))?;
+    transpose::run(device, [70, 33])?;
+    Ok(())
+}
 
 #[test]
 fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
     let folder = scratch_folder("examples");
     missing_barrier::main()?;
     for device in devices() {
-        if offers(&device, "f64 for black_scholes", device.info().has_float64()) {
-            black_scholes::run(&device, 1000)?;
-        }
-        copy::run(&device)?;
-        heat::run(&device, 40, 30, &folder.join("heat.png"))?;
-        histogram::run(&device, 10_001)?;
-        matmul::run(&device, [50, 37, 19])?;
-        n_body::run(&device, 300)?;
-        neighbours::run(&device, 300, 0.2)?;
-        ray_tracer::run(&device, [90, 120], &folder.join("rays.png"))?;
-        transpose::run(&device, [70, 33])?;
+        run_all(&device, &folder)?;
     }
     assert!(fs::read(folder.join("heat.png"))?.starts_with(b"\x89PNG"));
     Ok(fs::remove_dir_all(folder)?)

@@ -1,5 +1,8 @@
 //! A kernel's panics reach the host with their line and values, and do no other harm.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ka::ErrorKind::{Fault, InvalidKernel};
 use ka::Result;
 use ka::prelude::*;
@@ -112,6 +115,96 @@ fn a_fault_skips_no_barrier_and_ends_every_loop() -> Result<()> {
         assert_eq!(out.slice(..64)?.to_vec()?, [1; 64]);
         creep(&Array::zeros(&device, 1)?, &mut out).launch(1)?;
         assert_error(device.synchronize(), Fault, &["index out of bounds"]);
+    }
+    Ok(())
+}
+
+/// Only the bad index ends this loop, which the whole workgroup runs in step.
+#[kernel(workgroup = 64)]
+fn search_in_step(values: &[u32], out: &mut [u32]) {
+    let mut position = local_index();
+    loop {
+        out[global_index()] = values[position]; // runs off
+        barrier();
+        position += 1;
+    }
+}
+
+/// The invocation that should raise the flag faults first.
+#[kernel]
+fn wait_for_flag(flag: &[AtomicU32], values: &[u32], waiter: usize) {
+    if global_index() == 0 {
+        flag[0].store(values[7], Relaxed); // never raised
+    }
+    while global_index() == waiter && flag[0].load(Relaxed) == 0 {}
+}
+
+/// The first invocation indexes with what the last has failed to write.
+#[kernel(workgroup = 64)]
+fn pass_on(values: &[u32], out: &mut [u32]) {
+    let slots = shared::<u32, 64>();
+    slots[local_index()] = values[local_index()]; // the cause
+    barrier();
+    out[slots[63 - local_index()] as usize - 1] = 1;
+}
+
+#[test]
+fn a_fault_ends_those_who_wait_for_it_and_is_reported_before_its_consequences() -> Result<()> {
+    for device in devices() {
+        let ones = Array::full(&device, 63, 1)?;
+        let mut out = Array::zeros(&device, 64)?;
+        search_in_step(&ones, &mut out).launch(64)?;
+        assert_error(device.synchronize(), Fault, &[&line("runs off")]);
+        for waiter in [1, 40] {
+            wait_for_flag(&mut Array::zeros(&device, 1)?, &ones.slice(..3)?, waiter).launch(64)?;
+            assert_error(device.synchronize(), Fault, &[&line("never raised")]);
+        }
+        pass_on(&ones, &mut out).launch(64)?;
+        assert_error(device.synchronize(), Fault, &[&line("the cause")]);
+    }
+    Ok(())
+}
+
+#[kernel(workgroup = 64)]
+fn racing_barrier(passed: &mut [u32]) {
+    let count = shared::<AtomicU32, 1>();
+    count[0].fetch_add(1, Relaxed);
+    if count[0].load(Relaxed) == 64 {
+        barrier();
+        passed[global_index()] = 1;
+    }
+}
+
+#[test]
+fn a_barrier_behind_a_racing_load_is_passed_by_all_or_none() -> Result<()> {
+    for device in devices() {
+        let mut passed = Array::zeros(&device, 64 * 50)?;
+        racing_barrier(&mut passed).launch(64 * 50)?;
+        assert_eq!(passed.to_vec()?, [1; 64 * 50], "{device}");
+    }
+    Ok(())
+}
+
+#[device]
+fn scramble(seed: u32, rounds: u32) -> u32 {
+    let mut state = seed;
+    for round in 0..rounds {
+        state = state.wrapping_mul(31).rotate_left(5) ^ round;
+    }
+    state
+}
+
+#[test]
+fn a_long_loop_gives_the_hosts_answer_or_a_fault() -> Result<()> {
+    for device in devices() {
+        for rounds in [60_000, 65_534, 65_535, 65_536, 70_000, 140_000] {
+            let result = Array::from_slice(&device, &[1, 2, 3])?.map(op!(|seed| scramble(seed, rounds))).to_vec();
+            if result.is_err() && device.info().kind() == ka::DeviceKind::SoftwareVulkan && rounds > 60_000 {
+                assert_error(result, Fault, &["ended a loop early", "faults.rs"]);
+            } else {
+                assert_eq!(result?, [1, 2, 3].map(|seed| scramble(seed, rounds)), "{device}, {rounds} rounds");
+            }
+        }
     }
     Ok(())
 }

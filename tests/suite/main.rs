@@ -10,5 +10,6 @@ mod language;
 mod launches;
 mod reliability;
 mod sanitizer;
+mod spirv;
 mod views;
 mod workgroups;

@@ -1,0 +1,95 @@
+//! The module of every algorithm and example is valid SPIR-V, for each driver that code is emitted for.
+
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use ka::ScanAlgorithm;
+use ka::prelude::*;
+
+use crate::common::{in_child, scratch_folder};
+use crate::examples;
+
+/// The tests run the modules for the other drivers, with validation on.
+const POSES: [&str; 6] = ["nvidia", "amd", "intel", "apple", "lavapipe", "minimal"];
+
+/// Reaches each kernel of the algorithms.
+fn run_algorithms(device: &Device) -> ka::Result<()> {
+    let keys: Vec<u32> = (0..20_000u32).map(|index| index.wrapping_mul(2_654_435_761)).collect();
+    let mut values = Array::from_slice(device, &keys)?;
+    let table = Array::from_slice(device, &keys)?.into_shape([100, 200])?;
+    table.transpose().collect()?;
+    for axis in [0, 1] {
+        table.sum_axis(axis)?;
+        table.scan_axis(axis, op!(|a, b| a ^ b))?;
+    }
+    values.sum()?;
+    values.cumsum()?;
+    values.any(op!(|key| key == 1))?;
+    values.filter(op!(|key| key % 3 == 0))?;
+    values.filter_with(op!(|key| key % 3 == 0), ScanAlgorithm::MultiPass)?;
+    values.map(op!(|key| key as u8)).collect()?.cumsum()?;
+    values.argsort()?;
+    values.reverse()?;
+    values.sort_pairs(&mut Array::full(device, keys.len(), [1u32; 40])?)?;
+    values.sort_by(op!(|a, b| b.cmp(&a)))?;
+    values.sort()?;
+    values.lower_bound(&table)?;
+    values.map_in_place(op!(|key| key / 2))?;
+    ka::foreachindex!(keys.len(), |index| values[index] += 1)?;
+    let mut grid = table.collect()?;
+    ka::foreachindex!([100, 200], |[row, column]| grid[[row, column]] = 0)?;
+    device.synchronize()
+}
+
+/// The names of the kernels that the sources under a folder define.
+fn kernels_in(folder: &Path, names: &mut BTreeSet<String>) -> std::io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            kernels_in(&path, names)?;
+            continue;
+        }
+        let source = fs::read_to_string(path)?;
+        let definitions = source.split("\n#[kernel").skip(1).filter_map(|rest| rest.split_once("fn "));
+        names.extend(definitions.filter_map(|(_, rest)| rest.split(['(', '<']).next()).map(String::from));
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs spirv-val and the sources"]
+fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
+    let folder = scratch_folder("spirv");
+    for pose in POSES {
+        let name = format!("sanitize:{pose}");
+        if in_child(&[("KA_DUMP", &folder.to_string_lossy()), ("KA_DEVICE", &name)]).is_none() {
+            let device = Device::new()?;
+            run_algorithms(&device)?;
+            // Some examples ask for larger workgroups than the least that Vulkan allows.
+            if device.info().max_workgroup_size() >= 256 {
+                examples::run_all(&device, &folder)?;
+            }
+            examples::missing_barrier::reverse(&mut Array::zeros(&device, 64)?, true).launch(64)?;
+            examples::quickstart::main()?;
+            return Ok(fs::remove_dir_all(folder)?);
+        }
+    }
+    let mut unseen = BTreeSet::new();
+    for sources in ["src/algorithms", "src/launch", "examples"] {
+        kernels_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(sources), &mut unseen)?;
+    }
+    assert!(unseen.contains("scatter"), "{unseen:?}");
+    for entry in fs::read_dir(&folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "spv") {
+            let output = Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(&path).output()?;
+            assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
+            unseen.remove(path.file_name().and_then(|name| name.to_str()?.split('-').next()).unwrap_or_default());
+        }
+    }
+    assert!(unseen.is_empty(), "this test does not reach the kernels {unseen:?}");
+    Ok(fs::remove_dir_all(folder)?)
+}
