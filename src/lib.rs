@@ -201,6 +201,8 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/algorithms.md")]
+#[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/arrays.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/tutorial.md")]
 struct Manual;
