@@ -69,7 +69,7 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
             let device = Device::new()?;
             run_algorithms(&device)?;
             // Some examples ask for larger workgroups than the least that Vulkan allows.
-            if device.info().max_workgroup_size() >= 256 {
+            if device.info().max_group_size() >= 256 {
                 examples::run_all(&device, &folder)?;
             }
             examples::missing_barrier::reverse(&mut Array::zeros(&device, 64)?, true).launch(64)?;
