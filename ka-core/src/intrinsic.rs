@@ -16,6 +16,7 @@ pub enum Intrinsic {
     Unary(UnaryOp),
     Binary(BinaryOp),
     Fma,
+    Fuses,
     Cast,
     Overflowing(Operator),
     WrappingShift { left: bool },
@@ -26,6 +27,7 @@ pub enum Intrinsic {
     IsHarmless,
     Clone,
     Convert,
+    Default,
     Constant,
     Identity,
     Len,
@@ -37,7 +39,7 @@ pub enum Intrinsic {
     IntoIterator,
     Adapt(Adapter),
     Next,
-    Discard,
+    ForFolding,
     Remaining,
 }
 
@@ -65,18 +67,36 @@ pub enum Order {
 pub enum Adapter {
     /// A range of indices, a slice, and whether it yields values instead of references.
     Elements,
+    /// An iterator and a closure of the library that has no effect, so that a dropped item need not pass it.
+    Project,
     /// An iterator and a closure.
     Map,
-    /// Two iterators.
+    /// The same, where `core` would not trust the length.
+    Inspect,
+    /// An iterator and a closure whose `None` drops the item.
+    FilterMap,
+    /// An iterator and a closure whose `None` is the adapter's.
+    MapWhile,
+    /// An iterator, a test, and whether an item has failed it.
+    TakeWhile,
+    /// Two iterators. Staging adds whether it finds its end from their lengths, without asking for an item.
     Zip,
+    /// Two iterators, and a pair that says which have ended.
+    Chain,
     /// An iterator.
     Rev,
     /// An iterator and the next index.
     Enumerate,
     /// An iterator and how many items are left.
     Take,
-    /// An iterator, the step, and whether items are still to be skipped before the next.
+    /// An iterator and how many items to drop before the next.
+    Skip,
+    /// The same, and the step.
     StepBy,
-    /// A closure from "is this `next_back`" to an `Option`.
-    Generator,
+    /// An iterator and whether it has ended.
+    Fuse,
+    /// A fused iterator, and an `Option` of the inner iterator at each end.
+    Flatten,
+    /// An iterator and an `Option` of what its `next` gave ahead of time.
+    Peekable,
 }

@@ -62,7 +62,7 @@ pub enum Operator {
     AddAssign, SubAssign, MulAssign, DivAssign, RemAssign,
     BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
     Neg, Not, Index, IndexMut,
-    Eq, PartialCmp, Cmp, Clone, From, Next,
+    Eq, PartialCmp, Cmp, Clone, Default, From, Next,
 }
 
 /// A comparison operator.

@@ -55,6 +55,8 @@ pub struct Capabilities {
     pub orders_memory: bool,
     /// `f32` division and square roots are correctly rounded without our help.
     pub exact_division: bool,
+    /// The driver's multiply-add rounds only once. Otherwise `mul_add` is computed in integers.
+    pub fused_multiply_add: bool,
     /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
     pub subgroup_size: u32,
     /// The most invocations in a workgroup.
@@ -116,6 +118,7 @@ impl Capabilities {
         reconverges: false,
         orders_memory: true,
         exact_division: false,
+        fused_multiply_add: false,
         subgroup_size: 1,
         max_group_size: 128,
         max_shared_bytes: 16384,
@@ -132,6 +135,7 @@ impl Capabilities {
         float_controls32: true,
         float_controls64: true,
         exact_division: true,
+        fused_multiply_add: true,
         subgroup_size: 32,
         max_group_size: 1024,
         max_shared_bytes: 49152,

@@ -118,6 +118,8 @@ impl Properties {
             rounds_to_even: v12.shader_rounding_mode_rte_float32 != 0
                 && (features.core.shader_float64 == 0 || v12.shader_rounding_mode_rte_float64 != 0),
             exact_division: self.is_software(),
+            // Vulkan does not say. GPUs have the instruction, and lavapipe 22.3 rounds the product.
+            fused_multiply_add: !self.is_software(),
             // Metal's atomics are all relaxed, and older versions have no fence.
             orders_memory: v12.driver_id != vk::DriverId::MOLTENVK,
             reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,

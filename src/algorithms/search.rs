@@ -20,7 +20,20 @@ unsafe fn search<T: DeviceType, U: DeviceType, I: IndexType>(
 ) {
     let needle = needles[global_index()];
     let is_before = |order: Ordering| if upper { order.is_le() } else { order.is_lt() };
-    out[global_index()] = to_index(sorted.partition_point(|&element| is_before(compare(element, needle))));
+    // This loads one element less than `partition_point` does.
+    let mut low = 0;
+    let mut high = sorted.len();
+    while low < high {
+        // SAFETY: the sum is below `high`.
+        let middle = unsafe { low.unchecked_add((high - low) / 2) };
+        if is_before(compare(sorted[middle], needle)) {
+            // SAFETY: so this one is at most `high`.
+            low = unsafe { middle.unchecked_add(1) }
+        } else {
+            high = middle
+        }
+    }
+    out[global_index()] = to_index(low);
 }
 
 /// Counts the elements that are less than each needle, or with `upper` no greater.

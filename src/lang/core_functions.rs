@@ -21,7 +21,8 @@ pub fn replace<T>(place: &mut T, value: T) -> T {
 
 #[library(twins)]
 pub fn take<T: Default>(place: &mut T) -> T {
-    core::mem::replace(place, op::default())
+    let default = op::default_like(*place);
+    core::mem::replace(place, default)
 }
 
 #[library(twins)]

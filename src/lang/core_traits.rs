@@ -288,6 +288,7 @@ impl<T: PartialOrd> RangeInclusive<T> {
         pretend::<_, &Inclusive<T>>(self).exhausted || !(self.start() <= self.end())
     }
     fn contains(&self, item: &T) -> bool {
-        !self.is_empty() && self.start() <= item && item <= self.end()
+        let exhausted = pretend::<_, &Inclusive<T>>(self).exhausted;
+        self.start() <= item && if exhausted { item < self.end() } else { item <= self.end() }
     }
 }

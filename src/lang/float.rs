@@ -134,7 +134,7 @@ impl<T: Float> T {
         op::sqrt(self)
     }
     fn mul_add(self, factor: T, addend: T) -> T {
-        op::fma(self, factor, addend)
+        if op::fuses() { op::fma(self, factor, addend) } else { math::fused_mul_add(self, factor, addend) }
     }
     fn to_degrees(self) -> T {
         self * of(180.0 / PI)

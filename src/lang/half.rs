@@ -150,6 +150,17 @@ impl Ord for f16 {
     }
 }
 
+macro_rules! from_bytes {
+    ($($byte:ty)*) => {$(
+        #[library(twins)]
+        impl From<$byte> for f16 {
+            fn from(value: $byte) -> f16 { f16::from_f32(value.into()) }
+        }
+    )*};
+}
+
+from_bytes!(u8 i8);
+
 #[library(twins)]
 impl From<f16> for f32 {
     fn from(value: f16) -> f32 {

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::iter::{Product, Sum, empty};
+use std::panic::catch_unwind;
 use std::sync::atomic::Ordering as MemoryOrdering;
 
 use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, SubgroupOp, UnaryOp};
@@ -15,7 +16,7 @@ use crate::support::{Twin, builtin, by_identity, described_site, diverge, tag, t
 
 /// Declares each as a function, for originals to type, and its twin. The sites follow `with`.
 macro_rules! intrinsics {
-    ($($(#[$doc:meta])* fn $name:ident [$($generics:tt)*] ($($arg:ty),*) -> $output:ty = $intrinsic:expr $(, with $site:expr)?;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident [$($generics:tt)*] ($($arg:ty),*) -> $output:ty = $intrinsic:expr $(, with $($site:expr),+)?;)*) => {$(
         $(#[$doc])*
         #[allow(dead_code, clippy::extra_unused_type_parameters, clippy::unused_unit, clippy::mut_from_ref)]
         pub fn $name<$($generics)*>($(_: $arg),*) -> $output {
@@ -27,7 +28,7 @@ macro_rules! intrinsics {
 
         impl $name {
             pub fn __ka_twin<$($generics)*>($(_: $arg),*) -> impl Twin<Output = $output> {
-                builtin(|| Callee::Intrinsic($intrinsic, || vec![$($site)?]))
+                builtin(|| Callee::Intrinsic($intrinsic, || vec![$($($site),+)?]))
             }
         }
     )*};
@@ -49,11 +50,17 @@ fn constant<T>(value: &T) -> Site {
     Site::Constant(by_identity(value).unwrap_or(Constant::Opaque(std::any::type_name::<T>())))
 }
 
-fn number<T>(value: impl FnOnce() -> T) -> Site {
-    match prim::<T>() {
-        Some(_) => constant(&value()),
-        None => Site::Constant(Constant::Refused("a device has `sum` and `product` only for numbers; use `fold`")),
+/// The host's default, computed each time that the compiler asks. It is missing if the host panics.
+fn host_default<T: Default>() -> Site {
+    Site::Callee(Callee::Intrinsic(I::Constant, || Vec::from_iter(catch_unwind(|| constant(&T::default())))))
+}
+
+/// The sum or product of no items. Any `impl` but `core`'s for numbers is refused, since it could do anything.
+fn number<T, Item>(value: impl FnOnce() -> T) -> Site {
+    if prim::<T>().is_some() && [typeid::of::<T>(), typeid::of::<&T>()].contains(&typeid::of::<Item>()) {
+        return constant(&value());
     }
+    Site::Constant(Constant::Refused("a device has `sum` and `product` only for numbers; use `fold`"))
 }
 
 /// `Geometry` as a const argument.
@@ -132,6 +139,8 @@ intrinsics! {
     fn floor[T](T) -> T = I::Unary(UnaryOp::Floor);
     fn sqrt[T](T) -> T = I::Unary(UnaryOp::Sqrt);
     fn fma[T](T, T, T) -> T = I::Fma;
+    /// Whether `fma` rounds only once. It is a constant.
+    fn fuses[]() -> bool = I::Fuses;
 
     fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Order::Ord);
     fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Order::PartialOrd);
@@ -149,13 +158,15 @@ intrinsics! {
     fn is_harmless[T: SharedType, F: Fn(T, T) -> T](&F) -> bool = I::IsHarmless, with stored::<T>();
     fn clone[T](&T) -> T = I::Clone;
     fn convert[T, U](T) -> U = I::Convert, with of::<U>();
-    fn default[T: Default]() -> T = I::Constant, with constant(&T::default());
+    fn default[T: Default]() -> T = I::Default, with of::<T>(), host_default::<T>();
+    /// The same, where a value shows what the type is.
+    fn default_like[T: Default](T) -> T = I::Default, with of::<T>(), host_default::<T>();
     /// Whether this is `u32` or `i32`.
     fn is_word[T]() -> bool = I::Constant, with constant(&matches!(prim::<T>(), Some(Prim::U32 | Prim::I32)));
-    /// The sum of no numbers. Any other type is refused, since the host's `Sum` could do anything.
-    fn empty_sum[S: Sum<T>, T]() -> S = I::Constant, with number(|| empty::<T>().sum::<S>());
+    /// The sum of no numbers.
+    fn empty_sum[S: Sum<T>, T]() -> S = I::Constant, with number::<S, T>(|| empty::<T>().sum::<S>());
     /// The product likewise.
-    fn empty_product[P: Product<T>, T]() -> P = I::Constant, with number(|| empty::<T>().product::<P>());
+    fn empty_product[P: Product<T>, T]() -> P = I::Constant, with number::<P, T>(|| empty::<T>().product::<P>());
     /// Gives a value another static type. Staging goes by the value, which stays as it is.
     fn pretend[T, U](T) -> U = I::Identity;
 
@@ -171,14 +182,24 @@ intrinsics! {
     fn into_iter[T: IntoIterator](T) -> T::IntoIter = I::IntoIterator;
     /// The next item, from the back if the flag is set.
     fn next[T: Iterator](&mut T, bool) -> Option<T::Item> = I::Next;
-    fn discard[T](&mut T, usize) -> () = I::Discard;
+    /// The iterator as `core`'s `fold` would run it.
+    fn for_folding[T](T) -> T = I::ForFolding;
     fn remaining[T](&T) -> usize = I::Remaining;
-    // `R` is the type that `core` would return.
+    // These take the fields that `Adapter` lists. `R` is the type that `core` would return.
+    fn projected[T, F, R](T, F) -> R = I::Adapt(Adapter::Project);
     fn mapped[T, F, R](T, F) -> R = I::Adapt(Adapter::Map);
+    fn inspected[T, F, R](T, F) -> R = I::Adapt(Adapter::Inspect);
+    fn filter_mapped[T, F, R](T, F) -> R = I::Adapt(Adapter::FilterMap);
+    fn mapped_while[T, F, R](T, F) -> R = I::Adapt(Adapter::MapWhile);
+    fn taken_while[T, F, R](T, F, bool) -> R = I::Adapt(Adapter::TakeWhile);
     fn zipped[A, B, R](A, B) -> R = I::Adapt(Adapter::Zip);
+    fn chained[A, B, R](A, B, (bool, bool)) -> R = I::Adapt(Adapter::Chain);
     fn reversed[T, R](T) -> R = I::Adapt(Adapter::Rev);
     fn enumerated[T, R](T, usize) -> R = I::Adapt(Adapter::Enumerate);
     fn taken[T, R](T, usize) -> R = I::Adapt(Adapter::Take);
-    fn stepped[T, R](T, usize, bool) -> R = I::Adapt(Adapter::StepBy);
-    fn generator[F: FnMut(bool) -> Option<R::Item>, R: Iterator](F) -> R = I::Adapt(Adapter::Generator);
+    fn skipped[T, R](T, usize) -> R = I::Adapt(Adapter::Skip);
+    fn stepped[T, R](T, usize, usize) -> R = I::Adapt(Adapter::StepBy);
+    fn fused[T, R](T, bool) -> R = I::Adapt(Adapter::Fuse);
+    fn flattened[T, R](T, Option<()>, Option<()>) -> R = I::Adapt(Adapter::Flatten);
+    fn peeking[T, R](T, Option<()>) -> R = I::Adapt(Adapter::Peekable);
 }

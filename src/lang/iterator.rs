@@ -5,31 +5,12 @@ use std::iter::{self, Product, Sum};
 
 use ka_macros::library;
 
-use super::intrinsics::{self as op, generator, next, pretend};
+use super::intrinsics::{self as op, next, pretend};
 
-/// The first item from one end for which `f` gives something.
+/// The first thing that `f` gives, going from the back.
 #[library(twins)]
-fn first_some<I: Iterator, B>(items: &mut I, back: bool, mut f: impl FnMut(I::Item) -> Option<B>) -> Option<B> {
-    loop {
-        if let Some(found) = f(next(items, back)?) {
-            return Some(found);
-        }
-    }
-}
-
-/// The items of the items, as any iterator type. It only runs forwards.
-#[library(twins)]
-fn flattened<I: Iterator<Item: IntoIterator>, R: Iterator>(mut outer: I) -> R {
-    let mut inner: Option<<I::Item as IntoIterator>::IntoIter> = None;
-    generator(move |back| {
-        assert!(!back, "a device cannot run `flatten` or `flat_map` backwards");
-        loop {
-            if let Some(item) = inner.as_mut().and_then(|inner| inner.next()) {
-                return Some(pretend(item));
-            }
-            inner = Some(outer.next()?.into_iter());
-        }
-    })
+fn last_some<I: Iterator, B>(items: &mut I, f: impl FnMut(I::Item) -> Option<B>) -> Option<B> {
+    next(&mut items.filter_map(f), true)
 }
 
 #[library(IntoIteratorTwins)]
@@ -54,8 +35,10 @@ impl<I: Iterator> I {
         self
     }
     fn nth(&mut self, index: usize) -> Option<I::Item> {
-        op::discard(self, index);
-        next(self, false)
+        self.skip(index).next()
+    }
+    fn nth_back(&mut self, index: usize) -> Option<I::Item> {
+        next(&mut op::skipped::<_, I>(op::reversed::<_, I>(self), index), false)
     }
 
     fn rev(self) -> iter::Rev<I> {
@@ -73,19 +56,18 @@ impl<I: Iterator> I {
     fn take(self, count: usize) -> iter::Take<I> {
         op::taken(self, count)
     }
-    fn skip(mut self, count: usize) -> iter::Skip<I> {
-        op::discard(&mut self, count);
-        pretend(self)
+    fn skip(self, count: usize) -> iter::Skip<I> {
+        op::skipped(self, count)
     }
     fn step_by(self, step: usize) -> iter::StepBy<I> {
         assert!(step != 0);
-        op::stepped(self, step, false)
+        op::stepped(self, 0, step)
     }
     fn copied<'a, T: Copy + 'a>(self) -> iter::Copied<I>
     where
         I: Iterator<Item = &'a T>,
     {
-        op::mapped(self, |item: &T| *item)
+        op::projected(self, |item: &T| *item)
     }
     fn cloned<'a, T: Clone + 'a>(self) -> iter::Cloned<I>
     where
@@ -94,27 +76,22 @@ impl<I: Iterator> I {
         op::mapped(self, |item: &T| op::clone(item))
     }
     fn inspect<F: FnMut(&I::Item)>(self, mut f: F) -> iter::Inspect<I, F> {
-        op::mapped(self, move |item: I::Item| {
+        op::inspected(self, move |item: I::Item| {
             f(&item);
             item
         })
     }
-    fn filter_map<B, F: FnMut(I::Item) -> Option<B>>(mut self, mut f: F) -> iter::FilterMap<I, F> {
-        generator(move |back| first_some(&mut self, back, &mut f))
+    fn filter_map<B, F: FnMut(I::Item) -> Option<B>>(self, f: F) -> iter::FilterMap<I, F> {
+        op::filter_mapped(self, f)
     }
     fn filter<P: FnMut(&I::Item) -> bool>(self, mut test: P) -> iter::Filter<I, P> {
         pretend(self.filter_map(move |item| test(&item).then_some(item)))
     }
-    fn map_while<B, P: FnMut(I::Item) -> Option<B>>(mut self, mut f: P) -> iter::MapWhile<I, P> {
-        generator(move |_| f(self.next()?))
+    fn map_while<B, P: FnMut(I::Item) -> Option<B>>(self, f: P) -> iter::MapWhile<I, P> {
+        op::mapped_while(self, f)
     }
-    fn take_while<P: FnMut(&I::Item) -> bool>(mut self, mut test: P) -> iter::TakeWhile<I, P> {
-        let mut going = true;
-        generator(move |_| {
-            let item = going.then(|| self.next())??;
-            going = test(&item);
-            going.then_some(item)
-        })
+    fn take_while<P: FnMut(&I::Item) -> bool>(self, test: P) -> iter::TakeWhile<I, P> {
+        op::taken_while(self, test, false)
     }
     fn skip_while<P: FnMut(&I::Item) -> bool>(self, mut test: P) -> iter::SkipWhile<I, P> {
         let mut skipping = true;
@@ -126,30 +103,27 @@ impl<I: Iterator> I {
     fn scan<S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(self, mut state: S, mut f: F) -> iter::Scan<I, S, F> {
         pretend(self.map_while(move |item| f(&mut state, item)))
     }
-    fn chain<U: IntoIterator<Item = I::Item>>(mut self, other: U) -> iter::Chain<I, U::IntoIter> {
-        let mut second = op::into_iter(other);
-        let mut first_done = false;
-        generator(move |back| {
-            if back {
-                return next(&mut second, true).or_else(|| next(&mut self, true));
-            }
-            let item = if first_done { None } else { self.next() };
-            first_done = item.is_none();
-            item.or_else(|| second.next())
-        })
+    fn chain<U: IntoIterator<Item = I::Item>>(self, other: U) -> iter::Chain<I, U::IntoIter> {
+        op::chained(self, op::into_iter(other), (false, false))
+    }
+    fn fuse(self) -> iter::Fuse<I> {
+        op::fused(self, false)
+    }
+    fn peekable(self) -> iter::Peekable<I> {
+        op::peeking(self, None)
     }
     fn flatten(self) -> iter::Flatten<I>
     where
         I::Item: IntoIterator,
     {
-        flattened(self)
+        op::flattened(self.fuse(), None, None)
     }
     fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U>(self, f: F) -> iter::FlatMap<I, U, F> {
-        flattened(self.map(f))
+        op::flattened(self.map(f).fuse(), None, None)
     }
 
     fn fold<B, F: FnMut(B, I::Item) -> B>(self, mut folded: B, mut f: F) -> B {
-        for item in self {
+        for item in op::for_folding(self) {
             folded = f(folded, item);
         }
         folded
@@ -186,7 +160,7 @@ impl<I: Iterator> I {
         self.find_map(|item| test(&item).then_some(item))
     }
     fn rfind<P: FnMut(&I::Item) -> bool>(&mut self, mut test: P) -> Option<I::Item> {
-        first_some(self, true, |item| test(&item).then_some(item))
+        last_some(self, |item| test(&item).then_some(item))
     }
     fn any<F: FnMut(I::Item) -> bool>(&mut self, mut test: F) -> bool {
         self.find_map(|item| test(item).then_some(())).is_some()
@@ -198,7 +172,7 @@ impl<I: Iterator> I {
         self.enumerate().find_map(|(index, item)| test(item).then_some(index))
     }
     fn rposition<P: FnMut(I::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
-        first_some(&mut self.enumerate(), true, |(index, item)| test(item).then_some(index))
+        last_some(&mut self.enumerate(), |(index, item)| test(item).then_some(index))
     }
     fn min_by<F: FnMut(&I::Item, &I::Item) -> Ordering>(self, mut order: F) -> Option<I::Item> {
         self.reduce(|a, b| if order(&a, &b).is_gt() { b } else { a })
@@ -223,5 +197,30 @@ impl<I: Iterator> I {
     }
     fn max_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, mut key: F) -> Option<I::Item> {
         Some(self.map(|item| (key(&item), item)).max_by(|a, b| op::cmp(&a.0, &b.0))?.1)
+    }
+}
+
+/// The fields of a `Peekable`.
+type Peeking<I> = (I, Option<Option<<I as Iterator>::Item>>);
+
+#[library(PeekableTwins)]
+impl<I: Iterator> iter::Peekable<I> {
+    fn peek_mut(&mut self) -> Option<&mut I::Item> {
+        let (source, peeked) = pretend::<_, &mut Peeking<I>>(self);
+        if peeked.is_none() {
+            *peeked = Some(source.next());
+        }
+        peeked.as_mut()?.as_mut()
+    }
+    fn peek(&mut self) -> Option<&I::Item> {
+        pretend(self.peek_mut())
+    }
+    fn next_if(&mut self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
+        let item = self.next();
+        if item.as_ref().is_some_and(test) {
+            return item;
+        }
+        pretend::<_, &mut Peeking<I>>(self).1 = Some(item);
+        None
     }
 }

@@ -43,7 +43,7 @@ impl<T> Option<T> {
     where
         T: Default,
     {
-        self.unwrap_or(op::default())
+        self.unwrap_or_else(|| op::default())
     }
     fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Option<U> {
         Some(f(self?))

@@ -10,11 +10,30 @@ use super::intrinsics::{self as op, exact_add, exact_mul, pretend};
 /// `count` parts of up to `size` elements that start `step` apart, as any iterator type.
 #[library(twins)]
 fn parts<T, R>(slice: &[T], count: usize, step: usize, size: usize, whole: bool) -> R {
-    op::mapped(0..count, move |index: usize| {
+    op::projected(0..count, move |index: usize| {
         let start = exact_mul(index, step);
         let len = if whole { size } else { size.min(op::exact_sub(slice.len(), start)) };
         slice.get_unchecked(start..exact_add(start, len))
     })
+}
+
+/// The sort for the short arrays that one invocation holds. Up to 20 elements, `core` makes the same comparisons.
+#[library(twins)]
+fn insertion_sort<T>(slice: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    for end in 1..slice.len() {
+        for index in (0..end).rev() {
+            if !is_less(&slice[index + 1], &slice[index]) {
+                break;
+            }
+            slice.swap(index, index + 1);
+        }
+    }
+}
+
+/// `core` sorts by `<`. A type whose device code has only `Ord` must give the same order by that.
+#[library(twins)]
+fn is_less<T>(a: &T, b: &T) -> bool {
+    matches!(op::natural_cmp(a, b), Some(Ordering::Less))
 }
 
 #[library(SliceTwins)]
@@ -88,13 +107,18 @@ impl<T> [T] {
     }
 
     fn swap(&mut self, a: usize, b: usize) {
-        (self[a], self[b]) = (self[b], self[a]);
+        let first = self[a];
+        self[a] = self[b];
+        self[b] = first;
     }
+    /// As in `core`, the last element gets the value itself.
     fn fill(&mut self, value: T)
     where
         T: Clone,
     {
-        self.iter_mut().for_each(|item| *item = value.clone());
+        for (index, item) in self.iter_mut().enumerate() {
+            *item = if exact_add(index, 1) < self.len() { value.clone() } else { value };
+        }
     }
     fn reverse(&mut self) {
         (0..self.len() / 2).for_each(|index| self.swap(index, self.len() - 1 - index));
@@ -129,7 +153,7 @@ impl<T> [T] {
     where
         T: PartialEq,
     {
-        self.get(..start.len()).is_some_and(|own| own == start)
+        self.get(..start.len()).is_some_and(|own| start == own)
     }
     fn is_sorted(&self) -> bool
     where
@@ -139,18 +163,28 @@ impl<T> [T] {
     }
 
     fn partition_point<P: FnMut(&T) -> bool>(&self, mut test: P) -> usize {
-        let mut low = 0;
-        let mut high = self.len();
-        while low < high {
-            let middle = exact_add(low, (high - low) / 2);
-            if test(self.get_unchecked(middle)) { low = exact_add(middle, 1) } else { high = middle }
-        }
-        low
+        self.binary_search_by(|item| if test(item) { Ordering::Less } else { Ordering::Greater })
+            .unwrap_or_else(|index| index)
     }
-    /// Among equal elements this finds the last, as `core` does.
+    /// It looks at the elements that `core` looks at, so among equal ones it finds the last.
     fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut order: F) -> Result<usize, usize> {
-        let after = self.partition_point(|item| order(item).is_le());
-        if after > 0 && order(&self[after - 1]).is_eq() { Ok(after - 1) } else { Err(after) }
+        if self.is_empty() {
+            return Err(0);
+        }
+        let mut start = 0;
+        let mut len = self.len();
+        while len > 1 {
+            let middle = exact_add(start, len / 2);
+            if order(self.get_unchecked(middle)).is_le() {
+                start = middle;
+            }
+            len = op::exact_sub(len, len / 2);
+        }
+        match order(self.get_unchecked(start)) {
+            Ordering::Less => Err(exact_add(start, 1)),
+            Ordering::Equal => Ok(start),
+            Ordering::Greater => Err(start),
+        }
     }
     fn binary_search(&self, wanted: &T) -> Result<usize, usize>
     where
@@ -159,25 +193,17 @@ impl<T> [T] {
         self.binary_search_by(|item| item.cmp(wanted))
     }
 
-    /// An insertion sort, for the short arrays that one invocation holds.
     fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut order: F) {
-        for end in 1..self.len() {
-            for index in (0..end).rev() {
-                if order(&self[index + 1], &self[index]).is_ge() {
-                    break;
-                }
-                self.swap(index, index + 1);
-            }
-        }
+        insertion_sort(self, |a, b| order(a, b).is_lt());
     }
     fn sort(&mut self)
     where
         T: Ord,
     {
-        self.sort_by(|a, b| a.cmp(b));
+        insertion_sort(self, |a, b| is_less(a, b));
     }
     fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
-        self.sort_by(|a, b| key(a).cmp(&key(b)));
+        insertion_sort(self, |a, b| is_less(&key(a), &key(b)));
     }
     fn sort_unstable(&mut self)
     where

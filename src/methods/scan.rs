@@ -10,6 +10,10 @@ macro_rules! reading {
     ($example:ident) => {
         /// The running sums, in row-major order and in the same shape. Integers wrap, and floats
         /// give the same bits on each run on one device.
+        ///
+        /// Neighbouring sums of floats are grouped differently, so one can be less than the one before
+        /// by a rounding, even if no element is negative. Where they must never fall, as when a
+        /// search samples from them, follow this with `scan(op!(|a, b| a.max(b)))`.
         #[doc = $example!("
 assert_eq!(Array::from_slice(&device, &[1, 2, 3])?.cumsum()?.to_vec()?, [1, 3, 6]);
 ")]

@@ -4,9 +4,12 @@ use std::sync::atomic::AtomicU64;
 
 use super::chain::{Chain, before_tile};
 use crate::algorithms::prefetch::{Prefetch, prefetch_ahead};
-use crate::algorithms::tile::{Extents, Tiling, after, for_each_inside, lifted, load_tile, position};
+use crate::algorithms::tile::{Extents, Items, Tiling, after, for_each_inside, lifted, load_tile, position};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
+
+/// How many batches of floats are combined with each other before they join what came earlier.
+pub const BATCHES_IN_GROUP: usize = 16;
 
 /// The choices that a scanning kernel is compiled for.
 #[device]
@@ -16,6 +19,8 @@ pub struct ScanVariant {
     pub exclusive: bool,
     /// See [`Extents::is_aligned`].
     pub aligned: bool,
+    /// Whether the elements hold floats, so that the grouping of the operands shows in the results.
+    pub rounds: bool,
     pub chain: Chain,
     pub prefetch: Prefetch,
 }
@@ -103,6 +108,33 @@ pub unsafe fn scan_by_group<T: DeviceType>(
     for_each_inside(items, [left.min(size), size], place, |item, place| out[start + place] = own[item]);
 }
 
+/// Scans the first `live` items among themselves, and only then puts `before` on their left. Returns their own total too.
+#[device]
+fn scan_batch<T: DeviceType>(
+    mut own: Items<T>,
+    [items, live]: [usize; 2],
+    before: Option<T>,
+    combine: &impl Fn(T, T) -> T,
+) -> (Items<T>, T) {
+    let takes_any = can_speculate(combine);
+    #[unroll]
+    for item in 1..items {
+        if takes_any || item < live {
+            own[item] = combine(own[item - 1], own[item]);
+        }
+    }
+    let total = own[items - 1];
+    if let Some(before) = before {
+        #[unroll]
+        for item in 0..items {
+            if takes_any || item < live {
+                own[item] = combine(before, own[item]);
+            }
+        }
+    }
+    (own, total)
+}
+
 /// One invocation for each chunk of the middle axis.
 ///
 /// # Safety
@@ -125,21 +157,38 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
     let base = (outer * extents.len + index * chunk) * inner + column;
     let count = chunk.min(extents.len - index * chunk);
     let mut total = if index > 0 { Some(carries[(outer * (chunks - 1) + index - 1) * inner + column]) } else { init };
+    // A float that is added to a much larger total loses its digits. So floats meet in batches, and those in groups.
+    let mut before_group = total;
+    let mut in_group = None;
     for batch in 0..count.div_ceil(items) {
         let start = base + batch * items * inner;
         let left = count - batch * items;
-        let own = load_tile(items, [left.min(items), items], |item| item, |item| elements[start + item * inner]);
-        for_each_inside(
-            items,
-            [left.min(items), items],
-            |item| item,
-            |item, _| {
+        let fill = [left.min(items), items];
+        let own = load_tile(items, fill, |item| item, |item| elements[start + item * inner]);
+        if variant.rounds {
+            let (scanned, in_batch) = scan_batch(own, [items, left - usize::from(variant.exclusive)], total, &combine);
+            let result = |item: usize| match item {
+                _ if !variant.exclusive => scanned[item],
+                0 => total.unwrap_or(own[0]),
+                _ => scanned[item - 1],
+            };
+            for_each_inside(items, fill, |item| item, |item, _| out[start + item * inner] = result(item));
+            if left > items {
+                let so_far = after(in_group, in_batch, &combine);
+                let ends_group = (batch + 1) % BATCHES_IN_GROUP == 0;
+                total = Some(after(before_group, so_far, &combine));
+                before_group = if ends_group { total } else { before_group };
+                in_group = if ends_group { None } else { Some(so_far) };
+            }
+        } else {
+            let write = |item: usize, _: usize| {
                 let before = total.unwrap_or(own[item]);
                 let result =
                     if variant.exclusive && item + 1 == left { before } else { after(total, own[item], &combine) };
                 out[start + item * inner] = if variant.exclusive { before } else { result };
                 total = Some(result);
-            },
-        );
+            };
+            for_each_inside(items, fill, |item| item, write);
+        }
     }
 }

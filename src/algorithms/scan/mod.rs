@@ -6,7 +6,8 @@ mod options;
 
 use chain::Chain;
 use ka_core::ensure;
-use kernels::ScanVariant;
+use ka_core::types::{Kind, Type};
+use kernels::{BATCHES_IN_GROUP, ScanVariant};
 pub use options::{ScanAlgorithm, ScanOptions};
 
 use super::operand::{Combine, reading, scratch, writing};
@@ -79,8 +80,8 @@ fn along<T: DeviceType>(
         scratch::<T>(device, &[0])?
     };
     let prefetch = Prefetch::new(device, chain.single_pass, pass.chunk(), words::<T>());
-    let variant =
-        ScanVariant { tiling: pass.tiling, exclusive, aligned: extents.is_aligned(pass.tiling), chain, prefetch };
+    let aligned = extents.is_aligned(pass.tiling);
+    let variant = ScanVariant { tiling: pass.tiling, exclusive, aligned, rounds: rounds::<T>(), chain, prefetch };
     let input = &reading(input);
     let carries = &reading(&carries);
     let out = &mut writing(out);
@@ -95,6 +96,21 @@ fn along<T: DeviceType>(
     unsafe { kernels::scan_by_group(input, len, init, combine, statuses, carries, out, variant) }
         .workgroup(group)
         .launch_groups([outer, chunks])
+}
+
+/// Whether to group operands for accuracy. That takes several copies of the operator, too many for a large element.
+fn rounds<T: DeviceType>() -> bool {
+    !is_large::<T>() && has_floats(T::__ty())
+}
+
+fn has_floats(ty: Type) -> bool {
+    match &ty.kind {
+        Kind::Scalar(prim) => prim.is_float(),
+        Kind::Array(element, _) => has_floats(element),
+        Kind::Record(Some(nominal), _) if nominal.is_f16() => true,
+        Kind::Record(_, fields) => fields.iter().any(|field| has_floats(field.ty)),
+        Kind::Enum { variants, .. } => variants.iter().flatten().any(|field| has_floats(field.ty)),
+    }
 }
 
 fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents) -> Pass {
@@ -118,5 +134,8 @@ fn thread_pass<T: DeviceType>(input: &Input, Extents { outer, len, inner }: Exte
     // Cutting the axis costs a second read, so it is done only to get enough invocations.
     let chunks = (tuning.scan_threads / (outer * inner)).max(1);
     let passes = len.div_ceil(chunks * tiling.items()).clamp(CHUNK_PASSES[0], CHUNK_PASSES[1]);
+    // The total of a chunk adds its batches one by one, so a long chunk of floats would drift.
+    let is_cut = passes * tiling.items() < len;
+    let passes = if is_cut && rounds::<T>() { passes.min(BATCHES_IN_GROUP) } else { passes };
     Pass { tiling, group: None, passes }
 }

@@ -5,9 +5,11 @@
 //! every device rounds correctly.
 
 mod exponential;
+mod fused;
 mod trigonometric;
 
 pub use exponential::*;
+pub use fused::fused_mul_add;
 use ka_macros::library;
 pub use trigonometric::*;
 

@@ -205,3 +205,56 @@ fn mistakes_and_faults_are_reported() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn floats_drift_no_more_down_columns_than_along_rows() {
+    const LEN: usize = 4096;
+    for device in fast_devices() {
+        // Few columns are cut into chunks, and on the CPU device many are not.
+        for columns in [3, 1024, 2050] {
+            let ones = Array::full(&device, [LEN, columns], ka::f16::ONE).unwrap();
+            let sums = ones.scan_axis(0, op!(|a, b| a + b)).unwrap();
+            let last = sums.slice((LEN - 1.., ..)).unwrap().to_vec().unwrap();
+            assert_same(&last, &vec![ka::f16::from_f32(4096.0); columns], (&device, columns));
+
+            let worst_error = |shape: [usize; 2], axis: usize| {
+                let sums = Array::full(&device, shape, 0.1f32).unwrap().scan_axis(axis, op!(|a, b| a + b)).unwrap();
+                let line = sums.slice([0..[LEN, 1][axis], 0..[1, LEN][axis]]).unwrap().to_vec().unwrap();
+                let error =
+                    |(count, sum): (u32, f32)| (f64::from(sum) / (f64::from(count) * f64::from(0.1f32)) - 1.0).abs();
+                (1..).zip(line).map(error).fold(0.0, f64::max)
+            };
+            let down_columns = worst_error([LEN, columns], 0);
+            let along_rows = worst_error([2, LEN], 1);
+            assert!(
+                down_columns <= along_rows + 2.0 * f64::from(f32::EPSILON),
+                "{device}, {columns}: {down_columns:e}"
+            );
+        }
+    }
+}
+
+#[test]
+fn float_columns_keep_their_order_and_show_the_operator_no_padding() {
+    for device in devices() {
+        for len in [1, 15, 16, 17, 64, 65, 300] {
+            // Each element is an interval, and only neighbours may be joined. Nothing may follow the last.
+            let spans: Vec<_> = (0..2 * len).map(|i| ((i / 2) as f32, (i / 2 + 1) as f32)).collect();
+            let spans = Array::from_slice(&device, &spans).unwrap();
+            let spans = spans.reshape([len, 2]).unwrap();
+            for exclusive in [false, true] {
+                let end = (len - usize::from(exclusive)) as f32;
+                let join = op!(|a: (f32, f32), b: (f32, f32)| {
+                    assert!(a.1 == b.0 && b.1 <= end);
+                    (a.0, b.1)
+                });
+                let options = ka::ScanOptions::new().axis(0);
+                let options = if exclusive { options.exclusive((-1.0, 0.0)) } else { options };
+                let actual = spans.scan_with(join, options).unwrap().to_vec().unwrap();
+                let shift = f32::from(exclusive);
+                let expected: Vec<_> = (0..2 * len).map(|i| (0.0 - shift, (i / 2 + 1) as f32 - shift)).collect();
+                assert_same(&actual, &expected, (&device, len, exclusive));
+            }
+        }
+    }
+}

@@ -29,6 +29,9 @@ macro_rules! differential {
 
 mod constants;
 mod control;
+mod core_iterators;
+mod core_log;
+mod core_values;
 mod floats;
 mod functions;
 mod integers;

@@ -33,6 +33,10 @@ impl Emitter {
             _ if from == to => a,
             (true, true) => self.builder.unary(UnaryOp::FloatToFloat, a, ty),
             (true, false) => self.saturate(a, to),
+            (false, true) if from == Prim::Bool => {
+                let bit = self.builder.resize(a, Ty::I32);
+                self.builder.unary(UnaryOp::UnsignedToFloat, bit, ty)
+            }
             (false, true) if from.is_signed() => self.builder.unary(UnaryOp::SignedToFloat, a, ty),
             (false, true) => self.builder.unary(UnaryOp::UnsignedToFloat, a, ty),
             (false, false) => self.cast_integer(from, a, to),

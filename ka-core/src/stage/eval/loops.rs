@@ -84,7 +84,10 @@ impl Evaluator {
         let (least, most) = length::bounds(&mut self.machine, &source.iterator)?.into_inner();
         match unroll {
             Unroll::Full if most > MAX_UNROLLED => self.emitter().refuse(format!("`#[unroll]` needs a loop that is known to end within {MAX_UNROLLED} iterations; use constant bounds, or `#[unroll(4)]`")),
-            Unroll::Full => self.block(|cx, exit| cx.unrolled(source, most, exit)),
+            Unroll::Full => self.block(|cx, exit| {
+                cx.unrolled(source, most, exit)?;
+                iterators::finish(cx, &source.iterator)
+            }),
             Unroll::By(times) => repeat(self, &mut |cx, exits| cx.unrolled(source, times.into(), exits.on_break)),
             Unroll::Auto => {
                 if least == most
@@ -132,10 +135,10 @@ impl Evaluator {
                 let expected = (cx.builder().module.values.len() - values_before) * count as usize / done as usize;
                 too_large = done < count && expected > AUTO_UNROLL_VALUES;
                 if too_large {
-                    break;
+                    return Ok(Value::unit());
                 }
             }
-            Ok(Value::unit())
+            iterators::finish(cx, &source.iterator)
         });
         if too_large && !matches!(outcome, Err(Stop::Error(_))) {
             self.machine.discard_trial(&trial);

@@ -1,13 +1,14 @@
 //! Hands each intrinsic to the part that implements it, and implements the small ones.
 
 use super::caller::Caller;
-use super::{index, iterators, lanes, length, operators, order, slices};
+use super::iterators::{self, length};
+use super::{default, index, lanes, operators, order, slices};
 use crate::intrinsic::Intrinsic;
 use crate::ir::{BinaryOp, Kind, Ty};
 use crate::primitive::Prim;
 use crate::stage::machine::{Control, End, Machine};
 use crate::stage::stop::Flow;
-use crate::stage::value::{Head, Place, Sequence, Value};
+use crate::stage::value::{Place, Sequence, Value};
 use crate::types::{Site, Type, TypeSite};
 
 /// Runs an intrinsic. `sites` are its generic arguments.
@@ -43,7 +44,12 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
         (Intrinsic::Identity, _) => Ok(args.first().cloned().unwrap_or(Value::Unset)),
         (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),
         (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),
-        (Intrinsic::Adapt(adapter), _) => Ok(Value::Aggregate(Head::Iterator(adapter), args.into())),
+        (Intrinsic::Adapt(adapter), _) => iterators::adapt(cx, adapter, args),
+        (Intrinsic::ForFolding, [iterator]) => Ok(iterators::for_folding(machine, iterator)),
+        (Intrinsic::Default, _) if let [Site::Type(ty), Site::Callee(on_host)] = sites => {
+            default::default(cx, *ty, *on_host, args.first())
+        }
+        (Intrinsic::Fuses, _) => Ok(machine.emitter.bool(machine.emitter.target.capabilities.fused_multiply_add)),
         (
             Intrinsic::Atomic(_)
             | Intrinsic::HasAtomicFloatAdd
@@ -53,7 +59,6 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             | Intrinsic::InBounds
             | Intrinsic::Prefetch
             | Intrinsic::Next
-            | Intrinsic::Discard
             | Intrinsic::Remaining,
             [receiver, rest @ ..],
         ) => {
@@ -88,10 +93,6 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
             Ok(Value::unit())
         }
         (Intrinsic::Remaining, _) => length::exact(machine, place).map(Value::size),
-        (Intrinsic::Discard, [count]) => {
-            let count = machine.id(count)?;
-            iterators::discard(cx, place, count, End::Front).map(|()| Value::unit())
-        }
         (Intrinsic::Next, [from_back]) => {
             let from_back = machine.id(from_back)?;
             let from = if machine.builder().known(from_back) == Some(1) { End::Back } else { End::Front };

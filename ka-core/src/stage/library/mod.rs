@@ -6,11 +6,11 @@
 
 mod caller;
 pub mod compare;
+mod default;
 pub mod index;
 pub mod intrinsics;
 pub mod iterators;
 mod lanes;
-pub mod length;
 pub mod operators;
 mod order;
 mod overloads;
@@ -18,4 +18,5 @@ pub mod slices;
 pub mod snapshot;
 
 pub use caller::Caller;
+pub use iterators::length;
 pub use overloads::{Operand, Overloads, missing_overload};

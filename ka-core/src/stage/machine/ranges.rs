@@ -108,7 +108,8 @@ impl Machine {
         Ok(value.part(if from == End::Back { 1 } else { 0 }))
     }
 
-    fn range_has_items(&mut self, range: &Value) -> Flow<Id> {
+    /// Whether `a..b` or `a..=b` has an item.
+    pub fn range_has_items(&mut self, range: &Value) -> Flow<Id> {
         let (prim, low) = self.scalar(&range.part(0))?;
         let high = self.id(&range.part(1))?;
         let Value::Scalar(_, exhausted) = range.part(2) else {
@@ -148,7 +149,7 @@ impl Machine {
         Ok(())
     }
 
-    /// How many items `a..b` or `a..=b` has.
+    /// How many items `a..b` or `a..=b` has, or the largest `usize` if it has more.
     pub fn range_len(&mut self, range: &Value) -> Flow<Id> {
         let low = self.id(&range.part(0))?;
         let high = self.id(&range.part(1))?;
@@ -163,6 +164,9 @@ impl Machine {
             return Ok(len);
         }
         let one = self.emitter.resize_to_size(any);
-        Ok(self.builder().binary(BinaryOp::Add, len, one))
+        let builder = self.builder();
+        let below_max = (u64::MAX >> (64 - builder.ty(len).bits())) - 1;
+        let len = builder.binary_with(BinaryOp::UMin, len, below_max);
+        Ok(builder.binary(BinaryOp::Add, len, one))
     }
 }

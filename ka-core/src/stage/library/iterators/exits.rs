@@ -1,0 +1,56 @@
+//! The ways in which a step of an iterator can end without an item.
+
+use crate::ir::Id;
+use crate::stage::machine::{Control, DestinationId, Machine};
+use crate::stage::stop::Flow;
+use crate::stage::value::{Place, Value};
+
+#[derive(Clone, Copy)]
+pub struct Exits {
+    /// Where to go for `None`.
+    pub done: DestinationId,
+    /// Where to go to be asked again. A chain that cannot stall has no such place.
+    pub again: Option<DestinationId>,
+}
+
+impl Exits {
+    pub fn end<T>(self, machine: &mut Machine) -> Flow<T> {
+        Err(machine.jump(self.done, Value::unit()))
+    }
+
+    pub fn stall<T>(self, machine: &mut Machine) -> Flow<T> {
+        let Some(again) = self.again else { return machine.emitter.bug("a loop around an iterator that drops items") };
+        Err(machine.jump(again, Value::unit()))
+    }
+
+    pub fn stall_if(self, machine: &mut Machine, condition: Id) -> Flow<()> {
+        machine.when(condition, |machine| self.stall(machine))
+    }
+
+    pub fn end_if(self, machine: &mut Machine, condition: Id) -> Flow<()> {
+        machine.when(condition, |machine| self.end(machine))
+    }
+
+    /// The item of `attempt`, or where that is done, the outcome of `fallback`.
+    pub fn or_else<C: Control>(
+        self,
+        cx: &mut C,
+        attempt: impl FnOnce(&mut C, Self) -> Flow,
+        fallback: impl FnOnce(&mut C) -> Flow,
+    ) -> Flow {
+        cx.block(|cx, found| {
+            cx.block(|cx, done| {
+                let item = attempt(cx, Self { done, ..self })?;
+                Err(cx.machine().jump(found, item))
+            })?;
+            fallback(cx)
+        })
+    }
+}
+
+/// The value in an `Option`. Jumps if there is none.
+pub fn unwrap_or_jump(machine: &mut Machine, option: Value, to: DestinationId) -> Flow {
+    let some = machine.is_variant(&Place::Temp(option.clone()), 1)?;
+    machine.jump_unless(some, to)?;
+    Ok(option.payload(1).part(0))
+}

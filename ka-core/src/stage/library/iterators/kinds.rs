@@ -1,0 +1,104 @@
+//! What the structure of an iterator says of its behaviour. Nothing here emits code.
+
+use crate::intrinsic::Adapter;
+use crate::ir::Builder;
+use crate::stage::machine::{End, Machine};
+use crate::stage::value::{Head, Value};
+use crate::types::{Adt, RANGE, RANGE_FROM, RANGE_INCLUSIVE};
+
+/// The adapter that a value is, and its fields.
+pub fn adapter(iterator: &Value) -> Option<(Adapter, &[Value])> {
+    if let Value::Aggregate(Head::Iterator(adapter), fields) = iterator { Some((*adapter, fields)) } else { None }
+}
+
+pub fn is(value: &Value, adt: &'static Adt) -> bool {
+    value.nominal().is_some_and(|nominal| nominal.is(adt))
+}
+
+pub fn is_bounded_range(iterator: &Value) -> bool {
+    is(iterator, &RANGE) || is(iterator, &RANGE_INCLUSIVE)
+}
+
+/// The iterator behind any references. One in memory is unset, and so has none of the properties here.
+fn lent(machine: &Machine, iterator: &Value) -> Value {
+    match iterator {
+        Value::Ref(place) => lent(machine, &machine.cells.peek(place).unwrap_or(Value::Unset)),
+        other => other.clone(),
+    }
+}
+
+/// Whether nobody can tell when items are taken: that runs none of the user's code, cannot fault,
+/// and changes nothing that is borrowed.
+pub fn is_pure(iterator: &Value) -> bool {
+    use Adapter::*;
+    match adapter(iterator) {
+        Some((Elements | Project | Rev | Enumerate | Take | StepBy | Fuse, fields)) => is_pure(&fields[0]),
+        Some((Zip | Chain, fields)) => fields[..2].iter().all(is_pure),
+        Some(_) => false,
+        None => is_bounded_range(iterator),
+    }
+}
+
+/// Whether an iterator is pure, and arithmetic alone can drop its items.
+pub fn is_seekable(iterator: &Value) -> bool {
+    use Adapter::*;
+    match adapter(iterator) {
+        Some((Elements | Project | Rev | Enumerate | Take, fields)) => is_seekable(&fields[0]),
+        Some((Zip, fields)) => fields[..2].iter().all(is_seekable),
+        Some(_) => false,
+        None => is_bounded_range(iterator),
+    }
+}
+
+/// The same for an iterator that may be borrowed, whose items must then be dropped no sooner than `core` drops them.
+pub fn can_seek(machine: &Machine, iterator: &Value) -> bool {
+    is_seekable(&lent(machine, iterator))
+}
+
+/// Whether a step from this end can pass without giving an item or ending.
+pub fn may_stall(machine: &Machine, iterator: &Value, from: End) -> bool {
+    let iterator = lent(machine, iterator);
+    let Some((adapter, fields)) = adapter(&iterator) else { return false };
+    let stalls = |field: usize| may_stall(machine, &fields[field], from);
+    let seeks = |field: usize| can_seek(machine, &fields[field]);
+    match (adapter, from) {
+        (Adapter::FilterMap | Adapter::Flatten, _) => true,
+        (Adapter::Rev, _) => may_stall(machine, &fields[0], from.opposite()),
+        (Adapter::Chain, _) => stalls(0) || stalls(1),
+        (Adapter::StepBy, _) | (Adapter::Take, End::Back) => !seeks(0),
+        (Adapter::Zip, End::Back) => !seeks(0) || !seeks(1),
+        (Adapter::Skip, End::Front) if !is_zero(&machine.emitter.builder, &fields[1]) => !seeks(0),
+        _ => stalls(0),
+    }
+}
+
+/// Whether `core` reaches the items by index. Its `zip` of two such iterators stops without asking either for an item.
+pub fn is_random_access(builder: &Builder, iterator: &Value) -> bool {
+    use Adapter::*;
+    match adapter(iterator) {
+        Some((Elements, [_, _, by_value])) => is_zero(builder, by_value),
+        Some((Project | Map | Enumerate | Skip | Fuse, fields)) => is_random_access(builder, &fields[0]),
+        Some((Zip, fields)) => fields[..2].iter().all(|side| is_random_access(builder, side)),
+        Some(_) => false,
+        None => is(iterator, &RANGE),
+    }
+}
+
+/// Whether `core` relies on the length. Its `fold` over a `zip` of two such iterators stops likewise.
+pub fn has_trusted_len(builder: &Builder, iterator: &Value) -> bool {
+    use Adapter::*;
+    match adapter(iterator) {
+        Some((Elements | Project | Map | Rev | Enumerate | Take | Fuse, fields)) => {
+            has_trusted_len(builder, &fields[0])
+        }
+        Some((Skip | StepBy, fields)) => is_random_access(builder, &fields[0]),
+        Some((Zip | Chain, fields)) => fields[..2].iter().all(|side| has_trusted_len(builder, side)),
+        Some(_) => false,
+        None => is_bounded_range(iterator) || is(iterator, &RANGE_FROM),
+    }
+}
+
+/// Whether a field is known to be zero or false.
+pub fn is_zero(builder: &Builder, field: &Value) -> bool {
+    matches!(field, Value::Scalar(_, id) if builder.known(*id) == Some(0))
+}
