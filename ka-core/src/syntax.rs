@@ -225,8 +225,10 @@ pub enum Binding {
     Plain,
     /// `mut x`
     Mutable,
-    /// `ref x` or `ref mut x`
+    /// `ref x`
     Ref,
+    /// `ref mut x`
+    RefMut,
 }
 
 /// A pattern.
@@ -234,8 +236,8 @@ pub enum Binding {
 pub enum Pattern {
     /// `_`
     Wild,
-    /// `..` in a tuple or slice, and the local that it is bound to.
-    Rest(Option<Local>),
+    /// `..` in a tuple or slice, and the binding that stands before it.
+    Rest(Option<&'static Pattern>),
     /// `x` or `x @ pattern`
     Bind(Local, Binding, Option<&'static Pattern>),
     /// A pattern whose value Rust may coerce to the given type: a parameter.
@@ -246,8 +248,8 @@ pub enum Pattern {
     Constant(SiteIndex),
     /// A range: both ends, and whether it is inclusive.
     Range(Option<&'static Pattern>, Option<&'static Pattern>, bool),
-    /// `&pattern`
-    Deref(&'static Pattern),
+    /// `&pattern`, with the type of the target.
+    Deref(&'static Pattern, SiteIndex),
     /// A tuple, or with a name a tuple struct or variant.
     Tuple(Option<VariantName>, &'static [Pattern]),
     /// A struct or variant with named fields.

@@ -163,6 +163,7 @@ macro_rules! matchable {
 matchable!(bool, char, f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 impl<T: Described> Matchable for T {}
 impl<T, const N: usize> Matchable for [T; N] {}
+impl<T> Matchable for &[T] {}
 impl<A, B> Matchable for (A, B) {}
 impl<A, B, C> Matchable for (A, B, C) {}
 impl<A, B, C, D> Matchable for (A, B, C, D) {}

@@ -7,7 +7,7 @@ use crate::intrinsic::Adapter;
 use crate::ir::{Address, Id};
 use crate::primitive::Prim;
 use crate::signature::{Extent, Strides};
-use crate::syntax::{Checks, Code, Local};
+use crate::syntax::{Checks, Code, Expr, Local};
 use crate::types::{Callee, Instance, Layout, Nominal, Type, TypeSite, Variant, intern};
 
 /// A Rust value whose structure is known, and whose scalars are values of the IR.
@@ -30,8 +30,10 @@ pub enum Head {
     Struct(Nominal),
     /// The tag, then a tuple or [`Value::Unset`] for each variant.
     Enum(Nominal, Option<Type>),
-    /// The captures.
+    /// What it holds of each variable that it uses.
     Closure(Rc<Closure>),
+    /// In what a closure holds, this stands for the place that its first part refers to.
+    Borrowed,
     /// The arguments that go before the caller's: an `op!`'s tuple of captures.
     Function(Callee),
     /// The name of a tuple struct or variant, used as a function. It has no parts.
@@ -51,11 +53,21 @@ pub struct InstanceId(usize);
 pub struct Closure {
     pub code: &'static Code,
     pub captures: &'static [Local],
-    /// Whether the captures are values. Otherwise they are references.
+    /// Whether it owns all that it captures.
     pub by_move: bool,
+    /// The assignments that the code around it can make to the variables that it uses.
+    pub watches: Vec<Watch>,
     pub instance: Rc<Instance>,
     pub function: InstanceId,
     pub checks: Checks,
+}
+
+/// Counts how often one assignment to a captured variable has run.
+#[derive(Clone)]
+pub struct Watch {
+    /// The left side: a variable, or a chain of fields of one.
+    pub target: &'static Expr,
+    pub count: Place,
 }
 
 /// Something that a reference can point to.
@@ -64,7 +76,7 @@ pub enum Place {
     /// A value that never changes.
     Temp(Value),
     /// A part of a mutable variable.
-    Cell(CellId, Vec<Step>),
+    Cell(CellRef, Vec<Step>),
     Memory(Address, Type),
     /// Consecutive elements of a sequence.
     Slice {
@@ -80,6 +92,13 @@ pub enum Place {
 /// A mutable variable, by its position among those in scope.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct CellId(pub usize);
+
+/// One cell, as told from all others that have had its position or will have it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CellRef {
+    pub id: CellId,
+    pub serial: u64,
+}
 
 /// The way from an aggregate to one of its parts.
 #[derive(Clone, Copy)]
@@ -177,6 +196,31 @@ impl Value {
         }
     }
 
+    /// Whether this is `[]`, which nothing can change.
+    pub fn is_empty_array(&self) -> bool {
+        matches!(self, Self::Aggregate(Head::Array, items) if items.is_empty())
+    }
+
+    /// Whether this is a reference, or has one among its parts.
+    pub fn holds_reference(&self) -> bool {
+        match self {
+            // The elements of an array differ only in which variants they have.
+            Self::Aggregate(Head::Array, items) if matches!(items.first(), Some(Self::Scalar(..))) => false,
+            _ => matches!(self, Self::Ref(_)) || self.parts().iter().any(Self::holds_reference),
+        }
+    }
+
+    /// Whether a field of this, at any depth, is a [`Head::Borrowed`].
+    pub fn has_borrowed_part(&self) -> bool {
+        match self {
+            Self::Aggregate(Head::Borrowed, _) => true,
+            Self::Aggregate(Head::Tuple | Head::Struct(_) | Head::Enum(..), parts) => {
+                parts.iter().any(Self::has_borrowed_part)
+            }
+            _ => false,
+        }
+    }
+
     pub fn nominal(&self) -> Option<Nominal> {
         match self {
             Self::Aggregate(Head::Struct(nominal) | Head::Enum(nominal, _), _) => Some(*nominal),
@@ -232,6 +276,22 @@ impl Value {
 }
 
 impl Place {
+    /// The place of a value that a closure holds, or the place that the value stands for.
+    pub fn of_capture(value: Value) -> Self {
+        match value {
+            Value::Aggregate(Head::Borrowed, _) => value.part(0).into_target(),
+            other => Self::Temp(other),
+        }
+    }
+
+    /// Whether this is a variable or memory, and not a slice.
+    pub fn can_change(&self) -> bool {
+        match self {
+            Self::Either(choices) => choices.iter().any(|choice| choice.place.can_change()),
+            _ => matches!(self, Self::Cell(..) | Self::Memory(..)),
+        }
+    }
+
     pub fn borrow(self) -> Value {
         Value::Ref(Rc::new(self))
     }

@@ -100,7 +100,7 @@ impl Lowering<'_> {
         let (Lowered { tree, shadow }, scrutinee) = self.matched(pattern, refutability, scrutinee);
 
         let annotation = ty.map(|ty| quote!(: #ty));
-        let init = value.is_some().then(|| quote!(= #scrutinee));
+        let init = (!scrutinee.is_empty()).then(|| quote!(= #scrutinee));
         let diverge = otherwise.as_ref().map(|Lowered { shadow, .. }| quote!(else #shadow));
         let pending = self.take_pending();
         let value = optional(value.map(|value| value.tree));

@@ -115,7 +115,9 @@ impl Lowering<'_> {
             self.refuse_cfg(&arm.attrs);
             let depth = self.scope.enter();
             let Lowered { tree: pattern, shadow: binding } = self.pattern(&arm.pat, Refutability::Refutable, &tag);
-            let guard = arm.guard.as_ref().map(|(_, guard)| self.as_block(guard));
+            let mut pending = self.take_pending();
+            let guard = arm.guard.as_ref().map(|(_, guard)| self.condition(guard, &mut pending));
+            self.pending = pending;
             let Lowered { tree, shadow } = self.as_block(&arm.body);
             self.scope.leave(depth);
             let test = guard.as_ref().map(|Lowered { shadow, .. }| quote!(if #shadow));

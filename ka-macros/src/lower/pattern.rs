@@ -21,12 +21,6 @@ pub enum Refutability {
     Irrefutable,
 }
 
-/// A pattern's shadow, and its tree once for each choice among or-patterns that bind names.
-struct Alternatives {
-    trees: Vec<TokenStream>,
-    shadow: TokenStream,
-}
-
 /// The state of lowering one whole pattern.
 struct Walk<'p> {
     root: &'p Pat,
@@ -37,15 +31,8 @@ struct Walk<'p> {
     bound: Vec<(Ident, u16)>,
 }
 
-fn single(tree: TokenStream, shadow: impl ToTokens) -> Alternatives {
-    Alternatives { trees: vec![tree], shadow: shadow.to_token_stream() }
-}
-
-/// Every way to pick one tree from each part.
-fn combinations(parts: &[Alternatives]) -> Vec<Vec<&TokenStream>> {
-    parts.iter().fold(vec![Vec::new()], |chosen, part| {
-        chosen.iter().flat_map(|before| part.trees.iter().map(move |tree| [&before[..], &[tree]].concat())).collect()
-    })
+fn single(tree: TokenStream, shadow: impl ToTokens) -> Lowered {
+    Lowered { tree, shadow: shadow.to_token_stream() }
 }
 
 /// The part of `pattern` that leads to `target`, with `end` in its place and nothing else bound.
@@ -100,17 +87,21 @@ impl Lowering<'_> {
             return (lowered, value);
         }
         self.sites.declare(tag.clone());
+        // A `let` may have no value.
+        if value.is_empty() {
+            return (lowered, quote!(*__ka::place(#tag)));
+        }
         (lowered, quote_spanned!(pattern.span()=> (*__ka::see_ref(#tag, &#value))))
     }
 
     /// Lowers a pattern and declares its variables.
     pub(super) fn pattern(&mut self, pattern: &Pat, refutability: Refutability, scrutinee: &Ident) -> Lowered {
         let mut walk = Walk { root: pattern, refutability, scrutinee, bound: Vec::new() };
-        let Alternatives { trees, shadow } = self.walk(pattern, &mut walk);
+        let lowered = self.walk(pattern, &mut walk);
         for (name, local) in &walk.bound {
             self.scope.declare(name, *local);
         }
-        Lowered { tree: if trees.len() == 1 { quote!(#(#trees)*) } else { quote!(__P::Or(&[#(#trees),*])) }, shadow }
+        lowered
     }
 
     /// Gives `tag` the type that `pattern` is matched against, which fixes its generic arguments.
@@ -119,6 +110,16 @@ impl Lowering<'_> {
         let scrutinee = walk.scrutinee;
         let spine = spine(walk.root, pattern, &quote!(#part @ #head));
         self.pending.push(quote_spanned!(pattern.span()=> match *__ka::place(#scrutinee) { #spine => #part.__ka_type(#tag), _ => {} }));
+    }
+
+    /// The site of the type that a `&` pattern looks at.
+    fn target_type(&mut self, walk: &Walk<'_>, pattern: &Pat, mutability: Option<syn::Token![mut]>) -> u16 {
+        let (tag, site) = self.sites.of_type();
+        let part = hidden("part", 0);
+        let scrutinee = walk.scrutinee;
+        let spine = spine(walk.root, pattern, &quote!(&#mutability (ref #part)));
+        self.pending.push(quote!(match *__ka::place(#scrutinee) { #spine => { __ka::see_ref(#tag, #part); } _ => {} }));
+        site
     }
 
     fn variant(&mut self, walk: &Walk<'_>, pattern: &Pat, qself: Option<&syn::QSelf>, path: &syn::Path) -> TokenStream {
@@ -137,7 +138,7 @@ impl Lowering<'_> {
         pattern: &Pat,
         qself: Option<&syn::QSelf>,
         path: &syn::Path,
-    ) -> Alternatives {
+    ) -> Lowered {
         if is_unit_variant(qself, path) {
             let name = last_segment(path).ident.unraw().to_string();
             // The braces make rustc confirm that this is a variant and not a constant.
@@ -165,47 +166,46 @@ impl Lowering<'_> {
         optional(end.map(|end| self.bound(end)).map(|end| quote!(&#end)))
     }
 
-    fn binding(&mut self, binding: &PatIdent, walk: &mut Walk<'_>) -> Alternatives {
+    fn binding(&mut self, binding: &PatIdent, walk: &mut Walk<'_>) -> Lowered {
         let PatIdent { by_ref, mutability, ident, subpat, .. } = binding;
         let earlier = walk.bound.iter().find(|(name, _)| name == ident);
         let local = earlier.map_or_else(|| self.scope.fresh(), |&(_, local)| local);
         walk.bound.push((ident.clone(), local));
-        let mode = if by_ref.is_some() {
-            quote!(Ref)
-        } else if mutability.is_some() {
-            quote!(Mutable)
-        } else {
-            quote!(Plain)
+        let mode = match (by_ref, mutability) {
+            (Some(_), Some(_)) => quote!(RefMut),
+            (Some(_), None) => quote!(Ref),
+            (None, Some(_)) => quote!(Mutable),
+            (None, None) => quote!(Plain),
         };
         let name = shadow_name(ident);
         match subpat {
-            Some((_, inner)) if is_rest(inner) => single(quote!(__P::Rest(Some(#local))), binding),
+            Some((_, inner)) if is_rest(inner) => {
+                single(quote!(__P::Rest(Some(&__P::Bind(#local, __T::Binding::#mode, None)))), binding)
+            }
             Some((_, inner)) => {
-                let Alternatives { trees, shadow } = self.walk(inner, walk);
-                let trees =
-                    trees.iter().map(|tree| quote!(__P::Bind(#local, __T::Binding::#mode, Some(&#tree)))).collect();
-                Alternatives { trees, shadow: quote!(#by_ref #mutability #name @ #shadow) }
+                let Lowered { tree, shadow } = self.walk(inner, walk);
+                Lowered {
+                    tree: quote!(__P::Bind(#local, __T::Binding::#mode, Some(&#tree))),
+                    shadow: quote!(#by_ref #mutability #name @ #shadow),
+                }
             }
             // `@ _` makes rustc confirm that this is a variable and not a constant.
             None => single(quote!(__P::Bind(#local, __T::Binding::#mode, None)), quote!(#by_ref #mutability #name @ _)),
         }
     }
 
-    /// Lowers the parts of a pattern. It returns one `node` for each combination, and the parts' shadows.
+    /// The trees and the shadows of the parts of a pattern.
     fn walk_all<'p>(
         &mut self,
         patterns: impl IntoIterator<Item = &'p Pat>,
         walk: &mut Walk<'_>,
-        node: impl Fn(&[&TokenStream]) -> TokenStream,
     ) -> (Vec<TokenStream>, Vec<TokenStream>) {
-        let parts: Vec<Alternatives> = patterns.into_iter().map(|pattern| self.walk(pattern, walk)).collect();
-        let trees = combinations(&parts).iter().map(|trees| node(trees)).collect();
-        (trees, parts.into_iter().map(|part| part.shadow).collect())
+        patterns.into_iter().map(|pattern| self.walk(pattern, walk)).map(|part| (part.tree, part.shadow)).unzip()
     }
 
-    fn walk(&mut self, pattern: &Pat, walk: &mut Walk<'_>) -> Alternatives {
+    fn walk(&mut self, pattern: &Pat, walk: &mut Walk<'_>) -> Lowered {
         let span = pattern.span();
-        let (trees, shadow) = match pattern {
+        let (tree, shadow) = match pattern {
             Pat::Wild(_) => return single(quote!(__P::Wild), pattern),
             Pat::Rest(_) => return single(quote!(__P::Rest(None)), pattern),
             Pat::Lit(lit) => return single(self.bound(&Expr::Lit(lit.clone())), pattern),
@@ -223,53 +223,43 @@ impl Lowering<'_> {
                 return single(quote!(__P::Range(#start, #end, #inclusive)), pattern);
             }
             Pat::Paren(paren) => {
-                let Alternatives { trees, shadow } = self.walk(&paren.pat, walk);
-                (trees, quote_spanned!(span=> (#shadow)))
+                let Lowered { tree, shadow } = self.walk(&paren.pat, walk);
+                (tree, quote_spanned!(span=> (#shadow)))
             }
             Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
-                let (trees, shadows) = self.walk_all([&**pat], walk, |trees| quote!(__P::Deref(&#(#trees)*)));
-                (trees, quote!(#and_token #mutability (#(#shadows)*)))
+                let site = self.target_type(walk, pattern, *mutability);
+                let Lowered { tree, shadow } = self.walk(pat, walk);
+                (quote!(__P::Deref(&#tree, #site)), quote!(#and_token #mutability (#shadow)))
             }
             Pat::Or(or) => {
-                let before = walk.bound.len();
-                let (trees, shadows): (Vec<_>, Vec<_>) =
-                    or.cases.iter().map(|case| self.walk(case, walk)).map(|case| (case.trees, case.shadow)).unzip();
-                let trees = trees.concat();
-                let binds = walk.bound.len() > before;
-                let trees = if binds { trees } else { vec![quote!(__P::Or(&[#(#trees),*]))] };
-                (trees, quote_spanned!(span=> (#(#shadows)|*)))
+                let (trees, shadows) = self.walk_all(&or.cases, walk);
+                (quote!(__P::Or(&[#(#trees),*])), quote_spanned!(span=> (#(#shadows)|*)))
             }
             Pat::Tuple(tuple) => {
-                let (trees, shadows) =
-                    self.walk_all(&tuple.elems, walk, |trees| quote!(__P::Tuple(None, &[#(#trees),*])));
-                (trees, quote_spanned!(span=> (#(#shadows,)*)))
+                let (trees, shadows) = self.walk_all(&tuple.elems, walk);
+                (quote!(__P::Tuple(None, &[#(#trees),*])), quote_spanned!(span=> (#(#shadows,)*)))
             }
             Pat::Slice(slice) => {
-                let (trees, shadows) = self.walk_all(&slice.elems, walk, |trees| quote!(__P::Slice(&[#(#trees),*])));
-                (trees, quote_spanned!(span=> [#(#shadows),*]))
+                let (trees, shadows) = self.walk_all(&slice.elems, walk);
+                (quote!(__P::Slice(&[#(#trees),*])), quote_spanned!(span=> [#(#shadows),*]))
             }
             Pat::TupleStruct(syn::PatTupleStruct { qself, path, elems, .. }) => {
                 let name = self.variant(walk, pattern, qself.as_ref(), path);
-                let (trees, shadows) =
-                    self.walk_all(elems, walk, |trees| quote!(__P::Tuple(Some(#name), &[#(#trees),*])));
-                (trees, quote_spanned!(span=> #path(#(#shadows),*)))
+                let (trees, shadows) = self.walk_all(elems, walk);
+                (quote!(__P::Tuple(Some(#name), &[#(#trees),*])), quote_spanned!(span=> #path(#(#shadows),*)))
             }
             Pat::Struct(syn::PatStruct { qself, path, fields, .. }) => {
                 let name = self.variant(walk, pattern, qself.as_ref(), path);
                 let members = fields.iter().map(|field| &field.member);
                 let names: Vec<String> = members.clone().map(member_name).collect();
-                let (trees, shadows) = self.walk_all(
-                    fields.iter().map(|field| &*field.pat),
-                    walk,
-                    |trees| quote!(__P::Struct(#name, &[#((#names, #trees)),*])),
-                );
-                (trees, quote_spanned!(span=> #path { #(#members: #shadows,)* .. }))
+                let (trees, shadows) = self.walk_all(fields.iter().map(|field| &*field.pat), walk);
+                (
+                    quote!(__P::Struct(#name, &[#((#names, #trees)),*])),
+                    quote_spanned!(span=> #path { #(#members: #shadows,)* .. }),
+                )
             }
-            _ => (
-                Vec::new(),
-                self.refuse(pattern, "this kind of pattern is not supported in device code; write it out").shadow,
-            ),
+            _ => return self.refuse(pattern, "this kind of pattern is not supported in device code; write it out"),
         };
-        Alternatives { trees, shadow }
+        Lowered { tree, shadow }
     }
 }

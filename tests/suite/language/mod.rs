@@ -27,6 +27,7 @@ macro_rules! differential {
     )*};
 }
 
+mod captures;
 mod constants;
 mod control;
 mod core_iterators;
@@ -35,6 +36,8 @@ mod core_values;
 mod floats;
 mod functions;
 mod integers;
+mod order;
+mod temporaries;
 
 /// Edge values, then random ones.
 pub trait Sample: DeviceType + Debug {

@@ -1,6 +1,7 @@
 //! Blocks and statements, and the syntax that branches: `if`, `match`, `let .. else`, `?` and `return`.
 
 use super::evaluator::Evaluator;
+use super::walk::{borrows_mutably, has_choice};
 use crate::stage::machine::{Control, DestinationId};
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
@@ -9,12 +10,6 @@ use crate::types::OPTION;
 
 type Node = &'static Expr;
 
-/// An arm of a `match`, with one of the patterns that lead to it.
-struct Case {
-    pattern: &'static Pattern,
-    arm: &'static Arm,
-}
-
 fn has_let(condition: &Expr) -> bool {
     matches!(condition, Expr::Let(..)) || matches!(condition, Expr::And(a, b) if has_let(a) || has_let(b))
 }
@@ -22,18 +17,24 @@ fn has_let(condition: &Expr) -> bool {
 impl Evaluator {
     /// `{ statements; tail }`
     pub(super) fn statements(&mut self, statements: &'static [Statement], tail: Option<Node>) -> Flow {
-        self.scoped(|cx| {
-            statements.iter().try_for_each(|statement| cx.statement(statement))?;
-            cx.optional(tail)
-        })
+        let outside = self.machine.cells.count();
+        let ran = statements.iter().try_for_each(|statement| self.statement(statement));
+        let variables = self.machine.cells.count();
+        let value = ran.and_then(|()| self.optional(tail));
+        // Before edition 2024, the temporaries of the tail live until the statement around the block ends.
+        if value.is_err() || self.machine.cells.count() == variables {
+            self.machine.cells.truncate(outside);
+        }
+        value
     }
 
     fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
         match statement {
-            Statement::Expr(expr) => self.value(expr).map(drop),
-            Statement::Let(pattern, value, otherwise, at) => {
+            Statement::Expr(expr) => self.scoped(|cx| cx.value(expr)).map(drop),
+            Statement::Let(pattern, None, ..) => self.declare_unset(pattern),
+            Statement::Let(pattern, Some(value), otherwise, at) => {
                 self.at(*at);
-                let place = value.as_ref().map_or(Ok(Place::Temp(Value::Unset)), |value| self.place(value, false))?;
+                let place = self.initializer(value, borrows_mutably(pattern))?;
                 self.at(*at);
                 if let Some(otherwise) = otherwise {
                     let matches = self.test(pattern, place.clone())?;
@@ -47,7 +48,7 @@ impl Evaluator {
     pub(super) fn if_else(&mut self, condition: Node, then: Node, otherwise: Option<Node>, at: At) -> Flow {
         let otherwise = |cx: &mut Self| cx.optional(otherwise);
         if let Expr::Let(pattern, scrutinee, _) = *condition {
-            let place = self.place(scrutinee, false)?;
+            let place = self.scrutinee(scrutinee, borrows_mutably(pattern))?;
             self.at(at);
             let matches = self.test(pattern, place.clone())?;
             return self.branch(matches, |cx| cx.with_bindings(pattern, &place, then), otherwise);
@@ -68,14 +69,14 @@ impl Evaluator {
     }
 
     /// Goes on, with its bindings, only where a chain of conditions holds.
-    fn require(&mut self, condition: Node, failed: DestinationId, at: At) -> Flow<()> {
+    pub(super) fn require(&mut self, condition: Node, failed: DestinationId, at: At) -> Flow<()> {
         match *condition {
             Expr::And(a, b) => {
                 self.require(a, failed, at)?;
                 self.require(b, failed, at)
             }
             Expr::Let(pattern, scrutinee, at) => {
-                let place = self.place(scrutinee, false)?;
+                let place = self.scrutinee(scrutinee, borrows_mutably(pattern))?;
                 self.at(at);
                 let matches = self.test(pattern, place.clone())?;
                 self.jump_unless(matches, failed)?;
@@ -90,34 +91,30 @@ impl Evaluator {
     }
 
     pub(super) fn match_arms(&mut self, scrutinee: Node, arms: &'static [Arm], at: At) -> Flow {
-        let place = self.place(scrutinee, false)?;
-        let mut cases = Vec::new();
-        for arm in arms {
-            match &arm.pattern {
-                // A guard is tried with each option that matches, so those count as cases of their own.
-                Pattern::Or(options) if arm.guard.is_some() => {
-                    cases.extend(options.iter().map(|pattern| Case { pattern, arm }));
-                }
-                pattern => cases.push(Case { pattern, arm }),
-            }
-        }
-        self.try_cases(&place, &cases, at)
+        let place = self.scrutinee(scrutinee, arms.iter().any(|arm| borrows_mutably(&arm.pattern)))?;
+        self.try_arms(&place, arms, at)
     }
 
-    fn try_cases(&mut self, place: &Place, cases: &[Case], at: At) -> Flow {
-        let [Case { pattern, arm }, rest @ ..] = cases else { return Err(Stop::Abort) };
+    fn try_arms(&mut self, place: &Place, arms: &'static [Arm], at: At) -> Flow {
+        let [arm @ Arm { pattern, guard, body }, rest @ ..] = arms else { return Err(Stop::Abort) };
         self.at(at);
         // rustc has shown that the last arm takes whatever is left.
         let mut matches =
             if rest.is_empty() { self.builder().boolean(true) } else { self.test(pattern, place.clone())? };
-        if let Some(guard) = &arm.guard {
+        if let Some(guard) = guard {
+            if has_let(guard) || has_choice(pattern) {
+                return self.block(|cx, end| {
+                    cx.when(matches, |cx| cx.try_guard(arm, place, end, at))?;
+                    cx.try_arms(place, rest, at)
+                });
+            }
             matches = self.and_then(matches, |cx| {
                 let holds = cx.with_bindings(pattern, place, guard)?;
                 cx.machine.id(&holds)
             })?;
         }
         self.at(at);
-        self.branch(matches, |cx| cx.with_bindings(pattern, place, &arm.body), |cx| cx.try_cases(place, rest, at))
+        self.branch(matches, |cx| cx.with_bindings(pattern, place, body), |cx| cx.try_arms(place, rest, at))
     }
 
     /// The value of an expression that sees the variables of a pattern that has matched.

@@ -1,6 +1,4 @@
-//! Calls functions, methods and closures, and makes closures. Every call is inlined.
-
-use std::rc::Rc;
+//! Calls functions, methods and closures. Every call is inlined.
 
 use super::evaluator::Evaluator;
 use super::stack::Frame;
@@ -9,8 +7,8 @@ use crate::stage::library::slices::read;
 use crate::stage::library::{Caller, Overloads, intrinsics};
 use crate::stage::machine::{CallSite, Control, DestinationId};
 use crate::stage::stop::Flow;
-use crate::stage::value::{Closure, Head, InstanceId, Place, Value};
-use crate::syntax::{At, Checks, Code, Expr, Local, Pattern, SiteIndex};
+use crate::stage::value::{Head, InstanceId, Place, Value};
+use crate::syntax::{At, Checks, Code, Expr, Pattern, SiteIndex};
 use crate::types::{Callee, Form, Instance, Site};
 
 /// Deeper calls can only be recursion through closures.
@@ -71,21 +69,8 @@ impl Evaluator {
         self.enter(Frame::of_function(id, instance), checks, &source.code, args)
     }
 
-    fn call_closure(&mut self, closure: &Closure, place: Place, args: Vec<Value>) -> Flow {
-        let place = match place {
-            Place::Temp(value) if closure.by_move => self.machine.cells.push(value, None),
-            other => other,
-        };
-        let mut frame = Frame::of_closure(closure.function, closure.instance.clone());
-        for (index, &local) in closure.captures.iter().enumerate() {
-            let capture = self.machine.field(&place, None, index)?;
-            frame.set_local(local, if closure.by_move { capture } else { self.machine.deref(&capture)? });
-        }
-        self.enter(frame, closure.checks, closure.code, args)
-    }
-
     /// Stages a body in a new frame. The caller's checks and location come back afterwards.
-    fn enter(&mut self, frame: Frame, checks: Checks, code: &'static Code, args: Vec<Value>) -> Flow {
+    pub(super) fn enter(&mut self, frame: Frame, checks: Checks, code: &'static Code, args: Vec<Value>) -> Flow {
         if self.stack.depth() == MAX_CALL_DEPTH {
             return self.emitter().refuse("calls nest too deeply here, and a device cannot run recursion; use a loop");
         }
@@ -94,6 +79,7 @@ impl Evaluator {
         self.stack.push(frame);
         let run = |cx: &mut Self, on_return: Option<DestinationId>| {
             cx.stack.top_mut().on_return = on_return;
+            cx.watch_assignments(code);
             for (param, arg) in code.params.iter().zip(args) {
                 cx.bind(param, Place::Temp(arg))?;
             }
@@ -117,38 +103,23 @@ impl Evaluator {
         let place = self.place(receiver, mutable)?;
         let mut place = self.machine.peel_to(place, form.depth())?;
         for _ in self.machine.cells.depth(&place)..form.depth() {
-            place = Place::Temp(self.machine.cells.borrow(place, mutable));
+            place = Place::Temp(if mutable {
+                self.machine.cells.borrow(place, true)
+            } else {
+                self.machine.share(place)?
+            });
         }
         let mut values = vec![read(self, &place)?];
-        values.extend(self.values(args)?);
+        values.extend(self.arguments(Callee::Function(function), args)?);
         self.at(at);
         self.call_function(function, values)
     }
 
-    fn receiver_form(&mut self, method: fn() -> Instance) -> Flow<Form> {
+    pub(super) fn receiver_form(&mut self, method: fn() -> Instance) -> Flow<Form> {
         let instance = self.instances.get(method);
         match instance.function.code.params.first() {
             Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => Ok(ty.form()),
             _ => self.emitter().bug("a receiver"),
         }
-    }
-
-    /// A closure captures whole variables: all by value, or all by reference.
-    pub(super) fn closure(&mut self, code: &'static Code, captures: &'static [Local], by_move: bool) -> Flow {
-        let mut parts = Vec::new();
-        for &local in captures {
-            let place = self.stack.top().local(local).unwrap_or(Place::Temp(Value::Unset));
-            parts.push(if by_move { read(self, &place)? } else { place.borrow() });
-        }
-        let frame = self.stack.top();
-        let closure = Closure {
-            code,
-            captures,
-            by_move,
-            instance: frame.instance.clone(),
-            function: frame.function,
-            checks: self.machine.emitter.checks,
-        };
-        Ok(Value::Aggregate(Head::Closure(Rc::new(closure)), parts.into()))
     }
 }

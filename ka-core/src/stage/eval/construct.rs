@@ -100,9 +100,14 @@ impl Evaluator {
             let value = self.value(expr)?;
             fields[self.field_index(Some(nominal), variant, name)?] = Some(value);
         }
-        let base = self.optional(base)?;
-        let fields = fields.into_iter().enumerate().map(|(index, field)| field.unwrap_or_else(|| base.part(index)));
-        self.construct(ty, variant, fields.collect())
+        // Only the fields that are missing are read from the base.
+        let base = base.map_or(Ok(Place::Temp(Value::Unset)), |base| self.place(base, false))?;
+        let complete = |(index, field): (usize, Option<Value>)| match field {
+            Some(value) => Ok(value),
+            None => self.machine.field(&base, None, index).and_then(|field| self.machine.read_direct(&field)),
+        };
+        let fields = fields.into_iter().enumerate().map(complete).collect::<Flow<_>>()?;
+        self.construct(ty, variant, fields)
     }
 
     /// `[item; N]`

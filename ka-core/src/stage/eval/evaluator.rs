@@ -2,6 +2,7 @@
 
 use super::instances::Instances;
 use super::stack::CallStack;
+use super::watched::Watched;
 use crate::signature::Signature;
 use crate::stage::machine::{Control, Machine};
 use crate::stage::stop::Flow;
@@ -14,6 +15,7 @@ pub struct Evaluator {
     pub(super) machine: Machine,
     pub(super) stack: CallStack,
     pub(super) instances: Instances,
+    pub(super) watched: Watched,
 }
 
 impl Control for Evaluator {
@@ -24,7 +26,7 @@ impl Control for Evaluator {
 
 impl Evaluator {
     pub fn new(machine: Machine, instances: Instances) -> Self {
-        Self { machine, stack: CallStack::default(), instances }
+        Self { machine, stack: CallStack::default(), instances, watched: Watched::default() }
     }
 
     pub fn into_machine(self) -> Machine {

@@ -20,9 +20,7 @@ impl Evaluator {
             Expr::Local(_) | Expr::Constant(..) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) => {
                 self.place(expr, false).and_then(|place| read(self, &place))
             }
-            Expr::Borrow(inner, mutable) => {
-                self.place(inner, mutable).map(|place| self.machine.cells.borrow(place, mutable))
-            }
+            Expr::Borrow(inner, mutable) => self.borrow(inner, mutable),
             Expr::Coerce(inner, site) => self.coerced(inner, site),
 
             Expr::Literal(literal, site) => self.literal(literal, site),
@@ -93,7 +91,7 @@ impl Evaluator {
     }
 
     fn coerced(&mut self, inner: &'static Expr, site: SiteIndex) -> Flow {
-        let value = self.value(inner)?;
+        let value = self.expected(inner, self.type_site(site)?.form())?;
         let place = self.coerce(Place::Temp(value), site)?;
         read(self, &place)
     }
@@ -107,14 +105,14 @@ impl Evaluator {
     }
 
     fn call_path(&mut self, site: SiteIndex, args: &'static [Expr], at: At) -> Flow {
-        let args = self.values(args)?;
         let Some(callee) = self.stack.top().callee(site) else { return self.emitter().bug("a function") };
+        let args = self.arguments(callee, args)?;
         self.at(at);
         self.call(callee, args)
     }
 
     fn call_value(&mut self, function: &'static Expr, args: &'static [Expr], at: At) -> Flow {
-        let function = self.place(function, false)?;
+        let function = self.place(function, false).and_then(|place| self.machine.peel(place))?;
         let args = self.values(args)?;
         self.at(at);
         self.invoke(function, args)

@@ -6,15 +6,22 @@
 mod bindings;
 mod branches;
 mod calls;
+mod closures;
 mod construct;
 mod evaluator;
 mod expr;
+mod guards;
 mod instances;
 mod loops;
 mod operators;
 mod patterns;
 mod places;
 mod stack;
+mod temporaries;
+mod uses;
+mod walk;
+mod watched;
+mod watches;
 
 pub use evaluator::Evaluator;
 pub use instances::Instances;

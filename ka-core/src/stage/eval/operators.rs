@@ -46,7 +46,7 @@ impl Evaluator {
     pub(super) fn compare(&mut self, comparison: Comparison, a: Node, b: Node, site: SiteIndex, at: At) -> Flow {
         // The left side is read first, unless it is a slice, which the right cannot change.
         let a = self.place(a, false)?;
-        let a = if matches!(a, Place::Cell(..) | Place::Memory(..)) { Place::Temp(read(self, &a)?) } else { a };
+        let a = if a.can_change() { Place::Temp(read(self, &a)?) } else { a };
         let b = self.place(b, false)?;
         let chosen = self.stack.top().callee(site);
         self.at(at);
@@ -85,9 +85,9 @@ impl Evaluator {
         let value = self.value(value)?;
         let place = self.place(target, true)?;
         self.at(at);
+        self.count_assignment(target)?;
         // The value is coerced to as many references as the old one had.
-        let cells = &self.machine.cells;
-        let depth = if cells.is_unset(&place) { usize::MAX } else { cells.depth(&place) };
+        let depth = self.machine.cells.known_depth(&place).unwrap_or(usize::MAX);
         let coerced = self.machine.peel_to(Place::Temp(value), depth)?;
         let value = read(self, &coerced)?;
         write(self, &place, value).map(|()| Value::unit())

@@ -2,11 +2,10 @@
 
 use super::evaluator::Evaluator;
 use crate::ir::{BinaryOp, Id};
-use crate::stage::emit::Emitter;
 use crate::stage::library::slices::{element, plain, read};
 use crate::stage::machine::Control;
 use crate::stage::stop::{Flow, Stop};
-use crate::stage::value::{Place, Value};
+use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{Comparison, Literal, Pattern};
 
 /// A sub-pattern, with the place that it looks at.
@@ -16,8 +15,15 @@ pub struct Part {
 }
 
 /// Where `..` stands among the items of a tuple or slice pattern.
-fn rest_position(items: &[Pattern]) -> Option<usize> {
+pub fn rest_position(items: &[Pattern]) -> Option<usize> {
     items.iter().position(|item| matches!(item, Pattern::Rest(_)))
+}
+
+/// The items of a tuple pattern, each with the position of its field among `count`.
+pub fn positions(items: &'static [Pattern], count: usize) -> impl Iterator<Item = (usize, &'static Pattern)> {
+    let rest = rest_position(items).unwrap_or(items.len());
+    let named = items.iter().enumerate().filter(move |&(index, _)| index != rest);
+    named.map(move |(index, item)| (if index > rest { index + count - items.len() } else { index }, item))
 }
 
 impl Evaluator {
@@ -26,17 +32,21 @@ impl Evaluator {
         let yes = self.builder().boolean(true);
         let place = match pattern {
             Pattern::Wild | Pattern::Rest(_) | Pattern::Bind(_, _, None) => return Ok(yes),
-            Pattern::Bind(_, _, Some(inner)) | Pattern::Typed(inner, _) | Pattern::Deref(inner) => {
+            Pattern::Bind(_, _, Some(inner)) | Pattern::Typed(inner, _) | Pattern::Deref(inner, _) => {
                 return self.test(inner, place);
             }
             Pattern::Or(options) => return self.test_any(options, &place),
             _ => self.machine.peel(place)?,
         };
         let outer = match *pattern {
-            Pattern::Literal(_) | Pattern::Constant(_) => {
+            Pattern::Literal(_) => {
                 let value = read(self, &place)?;
                 let wanted = self.pattern_value(pattern, &value)?;
-                return Ok(matches_constant(self.emitter(), &value, &wanted));
+                return self.test_constant(place, Place::Temp(wanted));
+            }
+            Pattern::Constant(site) => {
+                let wanted = self.constant(site, None)?;
+                return self.test_constant(place, wanted);
             }
             Pattern::Range(start, end, inclusive) => {
                 let below = if inclusive { Comparison::Le } else { Comparison::Lt };
@@ -91,6 +101,52 @@ impl Evaluator {
         Ok(if has_rest { builder.at_most(needed, len) } else { builder.binary(BinaryOp::Eq, len, needed) })
     }
 
+    /// A constant in a pattern matches by structure, whether or not its type has `PartialEq`.
+    fn test_constant(&mut self, place: Place, constant: Place) -> Flow<Id> {
+        let place = self.machine.peel(place)?;
+        let wanted = plain(self, constant.borrow())?;
+        if self.machine.cells.is_unset(&place) {
+            return Err(Stop::Abort);
+        }
+        let mut variant = None;
+        let outer = match &wanted {
+            &Value::Scalar(prim, wanted) => {
+                let id = self.machine.id(&place.borrow())?;
+                return Ok(self.emitter().compare(Comparison::Eq, prim, id, wanted));
+            }
+            Value::Text(wanted) => {
+                let same = matches!(read(self, &place)?, Value::Text(text) if text == *wanted);
+                return Ok(self.builder().boolean(same));
+            }
+            Value::Aggregate(Head::Array, items) => {
+                let len = self.machine.len(&place)?;
+                self.builder().binary_with(BinaryOp::Eq, len, items.len() as u64)
+            }
+            Value::Aggregate(Head::Enum(..), _) => {
+                let tag = self.machine.id(&wanted.tag())?;
+                let Some(tag) = self.builder().known(tag) else { return self.emitter().bug("a constant") };
+                variant = Some(tag as usize);
+                self.machine.is_variant(&place, tag as usize)?
+            }
+            _ => self.builder().boolean(true),
+        };
+        let parts = variant.map_or(wanted.clone(), |variant| wanted.payload(variant));
+        self.and_then(outer, |cx| {
+            let mut all = cx.builder().boolean(true);
+            for (index, part) in parts.parts().iter().enumerate() {
+                let actual = if let Value::Aggregate(Head::Array, _) = wanted {
+                    let index = cx.emitter().size(index as u64);
+                    element(cx, &place, index)?
+                } else {
+                    cx.machine.field(&place, variant, index)?
+                };
+                let same = cx.test_constant(actual, Place::Temp(part.clone()))?;
+                all = cx.builder().and(all, same);
+            }
+            Ok(all)
+        })
+    }
+
     /// The value that a literal or constant pattern stands for, next to `scrutinee`.
     fn pattern_value(&mut self, pattern: &Pattern, scrutinee: &Value) -> Flow {
         match (pattern, scrutinee) {
@@ -102,7 +158,7 @@ impl Evaluator {
     }
 
     /// The enum variant that a pattern asks for.
-    fn wanted_variant(&self, pattern: &Pattern, place: &Place) -> Flow<Option<usize>> {
+    pub(super) fn wanted_variant(&self, pattern: &Pattern, place: &Place) -> Flow<Option<usize>> {
         match (pattern, self.machine.cells.nominal(place)) {
             (Pattern::Tuple(Some(name), _) | Pattern::Struct(name, _), Some(nominal)) if nominal.adt.is_enum => {
                 self.variant(nominal, *name).map(Some)
@@ -118,13 +174,7 @@ impl Evaluator {
         let mut parts = Vec::new();
         match pattern {
             Pattern::Tuple(_, items) => {
-                let arity = match nominal {
-                    Some(nominal) => nominal.adt.variants[variant.unwrap_or(0)].fields.len(),
-                    None => self.machine.cells.arity(place),
-                };
-                let rest = rest_position(items).unwrap_or(items.len());
-                for (index, pattern) in items.iter().enumerate().filter(|&(index, _)| index != rest) {
-                    let field = if index > rest { index + arity - items.len() } else { index };
+                for (field, pattern) in positions(items, self.field_count(place, variant)) {
                     parts.push(Part { pattern, place: self.machine.field(place, variant, field)? });
                 }
             }
@@ -138,6 +188,14 @@ impl Evaluator {
             _ => {}
         }
         Ok(parts)
+    }
+
+    /// How many fields a tuple, a struct or one variant of an enum has.
+    pub(super) fn field_count(&self, place: &Place, variant: Option<usize>) -> usize {
+        match self.machine.cells.nominal(place) {
+            Some(nominal) => nominal.adt.variants[variant.unwrap_or(0)].fields.len(),
+            None => self.machine.cells.arity(place),
+        }
     }
 
     fn slice_parts(&mut self, items: &'static [Pattern], slice: &Place) -> Flow<Vec<Part>> {
@@ -156,21 +214,5 @@ impl Evaluator {
             parts.push(Part { pattern, place });
         }
         Ok(parts)
-    }
-}
-
-/// A constant in a pattern matches by structure, whether or not its type has `PartialEq`.
-fn matches_constant(emitter: &mut Emitter, value: &Value, constant: &Value) -> Id {
-    match (value, constant) {
-        (&Value::Scalar(prim, a), &Value::Scalar(_, b)) => emitter.compare(Comparison::Eq, prim, a, b),
-        (Value::Text(a), Value::Text(b)) => emitter.builder.boolean(a == b),
-        _ => {
-            let mut all = emitter.builder.boolean(true);
-            for (part, wanted) in value.parts().iter().zip(constant.parts()) {
-                let same = matches_constant(emitter, part, wanted);
-                all = emitter.builder.and(all, same);
-            }
-            all
-        }
     }
 }

@@ -1,32 +1,57 @@
 //! The expressions that name places: variables, constants, fields, elements and dereferences.
 
 use super::evaluator::Evaluator;
-use crate::stage::library::slices::read;
+use crate::ir::Id;
+use crate::primitive::Prim;
+use crate::stage::library::slices::{element, read};
 use crate::stage::library::{Caller, Operand, index, missing_overload};
 use crate::stage::machine::Control;
 use crate::stage::stop::{Flow, Stop};
-use crate::stage::value::Place;
-use crate::syntax::{At, Expr, Operator, SiteIndex};
+use crate::stage::value::{Place, Value};
+use crate::syntax::{At, Expr, Operator, Pattern, SiteIndex};
+use crate::types::{Callee, Form, Site};
+
+/// The way to a place, from the first reference on it that could be reassigned.
+///
+/// Rust follows the references in `r[i]` only once it has `i`, so `r[{ r = other; 0 }]` is in `other`.
+type Trail = Vec<Hop>;
+
+enum Hop {
+    /// With the place of the reference, and what the cells around that place held.
+    Deref(Place, Vec<Value>),
+    Field(usize),
+    Element(Id),
+}
 
 impl Evaluator {
-    /// The place that an expression names. Any other expression is a temporary. `mutable` picks
-    /// between `Index` and `IndexMut`.
+    /// The place that an expression names. Any other expression is a temporary. A place that is
+    /// to be `mutable` uses `IndexMut`, and a temporary in it gets a cell.
     pub(super) fn place(&mut self, expr: &'static Expr, mutable: bool) -> Flow<Place> {
+        self.locate(expr, mutable, &mut Trail::new())
+    }
+
+    fn locate(&mut self, expr: &'static Expr, mutable: bool, trail: &mut Trail) -> Flow<Place> {
         match *expr {
             Expr::Local(local) => {
                 self.stack.top().local(local).map_or_else(|| self.emitter().bug("a declared variable"), Ok)
             }
-            Expr::Constant(site, name, at) => {
+            // `&mut CONSTANT` borrows a fresh copy.
+            Expr::Constant(site, name, at) if !mutable => {
                 self.at(at);
-                let place = self.constant(site, Some(name))?;
-                // `&mut CONSTANT` borrows a fresh copy.
-                if mutable { read(self, &place).map(Place::Temp) } else { Ok(place) }
+                self.constant(site, Some(name))
             }
-            Expr::Field(base, name) => self.field(base, name, mutable),
-            Expr::Index(base, index, site, at) => self.index(base, index, site, at, mutable),
-            Expr::Deref(inner, site) => self.deref(inner, site),
+            Expr::Field(base, name) => self.field(base, name, mutable, trail),
+            Expr::Index(base, index, site, at) => self.index(base, index, site, at, mutable, trail),
+            Expr::Deref(inner, site) => self.deref(inner, site, mutable, trail),
+            _ if mutable => self.temporary(expr),
             _ => self.value(expr).map(Place::Temp),
         }
+    }
+
+    /// `&inner` or `&mut inner`
+    pub(super) fn borrow(&mut self, inner: &'static Expr, mutable: bool) -> Flow {
+        let place = self.place(inner, mutable)?;
+        if mutable { Ok(self.machine.cells.borrow(place, true)) } else { self.machine.share(place) }
     }
 
     /// Follows the references that Rust's deref coercion to the site's type would.
@@ -35,17 +60,76 @@ impl Evaluator {
         self.machine.peel_to(place, depth)
     }
 
-    /// The place that an expression names, behind all its references.
-    fn autoderef(&mut self, expr: &'static Expr, mutable: bool) -> Flow<Place> {
-        self.place(expr, mutable).and_then(|place| self.machine.peel(place))
+    /// The value of an expression where a type of this form is expected. A `&mut` in a place is
+    /// borrowed again through that place, which is a mutable use of it.
+    pub(super) fn expected(&mut self, expr: &'static Expr, form: Form) -> Flow {
+        match (expr, form) {
+            (Expr::Field(..) | Expr::Index(..) | Expr::Deref(..), Form::Reference { mutable: true, .. }) => {
+                self.place(expr, true).and_then(|place| read(self, &place))
+            }
+            _ => self.value(expr),
+        }
     }
 
-    fn field(&mut self, base: &'static Expr, name: &str, mutable: bool) -> Flow<Place> {
-        let base = self.autoderef(base, mutable)?;
+    /// The values of a call's arguments, which are the last of the callee's parameters.
+    pub(super) fn arguments(&mut self, callee: Callee, args: &'static [Expr]) -> Flow<Vec<Value>> {
+        let Callee::Function(function) = callee else { return self.values(args) };
+        let instance = self.instances.get(function);
+        let params = instance.function.code.params;
+        let form = |param: Option<&Pattern>| match param {
+            Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => ty.form(),
+            _ => Form::Other,
+        };
+        let first = params.len().saturating_sub(args.len());
+        (first..).zip(args).map(|(index, arg)| self.expected(arg, form(params.get(index)))).collect()
+    }
+
+    /// Follows one reference.
+    fn follow(&mut self, place: Place, trail: &mut Trail) -> Flow<Place> {
+        let target = read(self, &place)?.into_target();
+        let contents = self.machine.cells.contents(&place);
+        if !contents.is_empty() || !trail.is_empty() {
+            trail.push(Hop::Deref(place, contents));
+        }
+        Ok(target)
+    }
+
+    /// Follows references until at most `depth` remain.
+    fn follow_to(&mut self, place: Place, depth: usize, trail: &mut Trail) -> Flow<Place> {
+        (depth..self.machine.cells.depth(&place)).try_fold(place, |place, _| self.follow(place, trail))
+    }
+
+    /// Finds a place again, if a reference on the way to it may have changed.
+    fn retrace(&mut self, place: Place, trail: &mut Trail) -> Flow<Place> {
+        let changed = trail.iter().enumerate().find_map(|(position, hop)| {
+            let Hop::Deref(holder, before) = hop else { return None };
+            let same = self.machine.cells.contents(holder).iter().zip(before).all(|(now, old)| now.is_identical(old));
+            (!same).then(|| (position, holder.clone()))
+        });
+        let Some((position, start)) = changed else { return Ok(place) };
+        trail.split_off(position).into_iter().try_fold(start, |place, hop| {
+            let next = match hop {
+                Hop::Deref(..) => return self.follow(place, trail),
+                Hop::Field(index) => self.machine.field(&place, None, index),
+                Hop::Element(index) => element(self, &place, index),
+            };
+            trail.push(hop);
+            next
+        })
+    }
+
+    /// The place that an expression names, behind all its references.
+    fn autoderef(&mut self, expr: &'static Expr, mutable: bool, trail: &mut Trail) -> Flow<Place> {
+        self.locate(expr, mutable, trail).and_then(|place| self.follow_to(place, 0, trail))
+    }
+
+    fn field(&mut self, base: &'static Expr, name: &str, mutable: bool, trail: &mut Trail) -> Flow<Place> {
+        let base = self.autoderef(base, mutable, trail)?;
         if self.machine.cells.is_unset(&base) {
             return Err(Stop::Abort);
         }
         let index = self.field_index(self.machine.cells.nominal(&base), 0, name)?;
+        extend(trail, Hop::Field(index));
         self.machine.field(&base, None, index)
     }
 
@@ -56,11 +140,19 @@ impl Evaluator {
         site: SiteIndex,
         at: At,
         mutable: bool,
+        trail: &mut Trail,
     ) -> Flow<Place> {
-        let base = self.autoderef(base, mutable)?;
+        let mut base = self.autoderef(base, mutable, trail)?;
         let index = self.value(index)?;
         self.at(at);
         let nominal = self.machine.cells.nominal(&base);
+        // Any other index is a call, whose receiver is borrowed first.
+        if let (None, &Value::Scalar(Prim::Usize, position)) = (nominal, &index) {
+            base = self.retrace(base, trail)?;
+            extend(trail, Hop::Element(position));
+        } else {
+            trail.clear();
+        }
         if nominal.is_none() && index.nominal().is_none_or(|index| index.is_range()) {
             return index::checked(self, &base, &index);
         }
@@ -74,13 +166,21 @@ impl Evaluator {
         Ok(self.call(callee, vec![base.borrow(), index])?.into_target())
     }
 
-    fn deref(&mut self, inner: &'static Expr, site: SiteIndex) -> Flow<Place> {
-        let place = self.place(inner, false)?;
+    fn deref(&mut self, inner: &'static Expr, site: SiteIndex, mutable: bool, trail: &mut Trail) -> Flow<Place> {
+        let place = self.locate(inner, mutable, trail)?;
         if let Some(nominal) = self.machine.cells.nominal(&place) {
             let name = nominal.adt.name;
             return self.emitter().refuse(format!("`Deref` of `{name}` is not followed on a device; name its field"));
         }
-        let target = read(self, &place)?.into_target();
-        self.coerce(target, site)
+        let target = self.follow(place, trail)?;
+        let depth = self.type_site(site)?.form().depth();
+        self.follow_to(target, depth, trail)
+    }
+}
+
+/// Adds to a trail that has started.
+fn extend(trail: &mut Trail, hop: Hop) {
+    if !trail.is_empty() {
+        trail.push(hop);
     }
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use crate::stage::machine::{CallSite, DestinationId, LoopExits};
-use crate::stage::value::{InstanceId, Place};
-use crate::syntax::{At, Local, SiteIndex};
+use crate::stage::value::{InstanceId, Place, Watch};
+use crate::syntax::{At, Expr, Local, SiteIndex};
 use crate::types::{Callee, Instance, Site};
 
 /// One call of a function or closure.
@@ -14,12 +14,22 @@ pub struct Frame {
     pub function: InstanceId,
     is_closure: bool,
     locals: Vec<Option<Place>>,
+    /// The cells that wait for temporaries of the `let`s that are being staged.
+    pub reserved: Vec<Reserved>,
+    /// The assignments that the closures made here must know of.
+    pub watches: Vec<Watch>,
     /// Where `return` goes, if the code has one.
     pub on_return: Option<DestinationId>,
     /// Innermost last.
     pub labels: Vec<OpenLabel>,
     /// The latest position in this function.
     pub at: At,
+}
+
+/// A cell for the value of an expression.
+pub struct Reserved {
+    pub expr: &'static Expr,
+    pub cell: Place,
 }
 
 /// A loop or labelled block that is being staged.
@@ -34,6 +44,8 @@ impl Frame {
             function,
             is_closure: false,
             locals: vec![None; instance.function.locals.into()],
+            reserved: Vec::new(),
+            watches: Vec::new(),
             on_return: None,
             labels: Vec::new(),
             at: instance.function.at,

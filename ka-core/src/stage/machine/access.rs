@@ -9,7 +9,7 @@ use crate::ir::{Address, BinaryOp, Id, Space};
 use crate::primitive::Prim;
 use crate::stage::needs::Variable;
 use crate::stage::stop::Flow;
-use crate::stage::value::{CellId, Place, Step, Value};
+use crate::stage::value::{CellRef, Place, Step, Value};
 
 /// A longer array that is indexed at run time goes to memory. A shorter one stays in registers,
 /// where an access costs one select for each element.
@@ -55,7 +55,7 @@ impl Machine {
             Place::Cell(cell, steps) => {
                 let whole = self.touch(*cell, steps)?;
                 let changed = self.replace_part(&whole, steps, value)?;
-                self.cells.set(*cell, changed);
+                self.cells.set(cell.id, changed);
                 Ok(())
             }
             Place::Memory(address, ty) => self.store(address, ty, &value),
@@ -66,6 +66,7 @@ impl Machine {
                 self.either(choices, &write).map(drop)
             }
             Place::Slice { .. } => self.emitter.bug("a place that is not a slice"),
+            Place::Temp(old) if old.is_empty_array() => Ok(()),
             Place::Temp(_) | Place::NdSlice(_) => {
                 self.emitter.refuse("this changes a temporary value; bind it with `let mut` first")
             }
@@ -91,14 +92,14 @@ impl Machine {
     }
 
     /// The value of a cell that is about to be accessed. Notes if it should be in memory.
-    fn touch(&mut self, cell: CellId, steps: &[Step]) -> Flow {
+    fn touch(&mut self, cell: CellRef, steps: &[Step]) -> Flow {
         let Some(value) = self.cells.get(cell).cloned() else {
             let why = "a reference to a temporary value outlives its block; bind the value with `let` outside it";
             return self.emitter.refuse(why);
         };
         let varies = |step: &Step| matches!(step, Step::Index(index) if self.emitter.builder.known(*index).is_none());
         if steps.iter().any(varies) && value.longest_array() > MAX_SELECTED_ARRAY {
-            self.emitter.found.spilled.extend(self.cells.variable(cell));
+            self.emitter.found.spilled.extend(self.cells.variable(cell.id));
         }
         Ok(value)
     }

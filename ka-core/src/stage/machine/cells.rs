@@ -4,29 +4,79 @@ use std::rc::Rc;
 
 use crate::stage::emit::Emitter;
 use crate::stage::needs::Variable;
-use crate::stage::value::{CellId, Head, Place, Sequence, Step, Value};
+use crate::stage::value::{CellId, CellRef, Head, Place, Sequence, Step, Value};
 use crate::types::{Kind, Nominal};
 
 /// A stack with one cell for each mutable variable in scope. A scope drops the cells that it made.
+///
+/// No two cells have the same serial number, so a reference that outlives its cell reaches no other.
 #[derive(Default)]
 pub struct Cells {
     values: Vec<Value>,
-    /// Which variable each cell is. A temporary is none.
-    variables: Vec<Option<Variable>>,
+    owners: Vec<Owner>,
+    /// How many cells have been made.
+    made: u64,
 }
+
+/// What stays the same for as long as a cell lives.
+struct Owner {
+    serial: u64,
+    /// A temporary is no variable.
+    variable: Option<Variable>,
+}
+
+/// A cell that never exists, since serial numbers start at 1.
+const GONE: CellRef = CellRef { id: CellId(0), serial: 0 };
 
 impl Cells {
     pub fn push(&mut self, value: Value, variable: Option<Variable>) -> Place {
+        let id = CellId(self.values.len());
+        self.made += 1;
         self.values.push(value);
-        self.variables.push(variable);
-        Place::Cell(CellId(self.values.len() - 1), Vec::new())
+        self.owners.push(Owner { serial: self.made, variable });
+        Place::Cell(CellRef { id, serial: self.made }, Vec::new())
     }
 
     /// A reference to a place. A temporary that is borrowed mutably gets a cell.
     pub fn borrow(&mut self, place: Place, mutable: bool) -> Value {
+        if mutable { self.writable(place).borrow() } else { place.borrow() }
+    }
+
+    /// The place itself, or a cell for a temporary. `&mut []` may live for ever, and needs none.
+    /// Nor does what a closure holds of a variable: the parts that it changes are elsewhere.
+    pub fn writable(&mut self, place: Place) -> Place {
         match place {
-            Place::Temp(value) if mutable && !matches!(value, Value::Text(_)) => self.push(value, None).borrow(),
-            other => other.borrow(),
+            Place::Temp(Value::Text(_)) => place,
+            Place::Temp(value) if !value.is_empty_array() && !value.has_borrowed_part() => self.push(value, None),
+            other => other,
+        }
+    }
+
+    /// How many cells are in scope.
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether a place is in a cell whose scope has ended.
+    pub fn is_stale(&self, place: &Place) -> bool {
+        match place {
+            Place::Cell(cell, _) => self.get(*cell).is_none(),
+            Place::Slice { sequence: Sequence::Array { place, .. }, .. } => self.is_stale(place),
+            _ => false,
+        }
+    }
+
+    /// Makes all stale places one, or a dead variable would refer to a new object after each pass of a loop.
+    pub(super) fn merge_stale(&self, place: &Place) -> Place {
+        if self.is_stale(place) { Place::Cell(GONE, Vec::new()) } else { place.clone() }
+    }
+
+    /// The whole values of the cells that a place can be in.
+    pub fn contents(&self, place: &Place) -> Vec<Value> {
+        match place {
+            Place::Cell(cell, _) => Vec::from_iter(self.get(*cell).cloned()),
+            Place::Either(choices) => choices.iter().flat_map(|choice| self.contents(&choice.place)).collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -35,8 +85,8 @@ impl Cells {
     }
 
     /// The value of a cell, unless its scope has ended.
-    pub(super) fn get(&self, cell: CellId) -> Option<&Value> {
-        self.values.get(cell.0)
+    pub(super) fn get(&self, cell: CellRef) -> Option<&Value> {
+        self.owners.get(cell.id.0).filter(|owner| owner.serial == cell.serial).map(|_| &self.values[cell.id.0])
     }
 
     pub(super) fn set(&mut self, cell: CellId, value: Value) {
@@ -44,12 +94,12 @@ impl Cells {
     }
 
     pub(super) fn variable(&self, cell: CellId) -> Option<Variable> {
-        self.variables[cell.0]
+        self.owners[cell.0].variable
     }
 
-    pub(super) fn truncate(&mut self, len: usize) {
+    pub fn truncate(&mut self, len: usize) {
         self.values.truncate(len);
-        self.variables.truncate(len);
+        self.owners.truncate(len);
     }
 
     /// Goes back to values that the cells had earlier, in this scope or one around it.
@@ -82,6 +132,16 @@ impl Cells {
         if let Some(Value::Ref(target)) = self.peek(place) { 1 + self.depth(&target) } else { 0 }
     }
 
+    /// The same, unless a reference on the way is unset or stale.
+    pub fn known_depth(&self, place: &Place) -> Option<usize> {
+        match self.peek(place) {
+            Some(Value::Ref(target)) => Some(1 + self.known_depth(&target)?),
+            Some(Value::Unset) => None,
+            _ if let Place::Either(choices) = place => self.known_depth(&choices[0].place),
+            _ => (!self.is_stale(place)).then_some(0),
+        }
+    }
+
     /// The struct or enum that a place holds.
     pub fn nominal(&self, place: &Place) -> Option<Nominal> {
         match place {
@@ -92,6 +152,15 @@ impl Cells {
             },
             Place::Either(choices) => self.nominal(&choices[0].place),
             _ => self.peek(place)?.nominal(),
+        }
+    }
+
+    /// Whether a place holds a tuple.
+    pub fn is_tuple(&self, place: &Place) -> bool {
+        match place {
+            Place::Memory(_, ty) => matches!(ty.kind, Kind::Record(None, _)),
+            Place::Either(choices) => self.is_tuple(&choices[0].place),
+            _ => matches!(self.peek(place), Some(Value::Aggregate(Head::Tuple, _))),
         }
     }
 

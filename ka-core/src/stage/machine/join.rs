@@ -57,13 +57,23 @@ impl Joiner<'_> {
     fn references(&mut self, paths: &[Option<&Place>]) -> Flow<Place> {
         let yes = self.emitter.builder.boolean(true);
         let no = self.emitter.builder.boolean(false);
-        let mut paths: Vec<Option<Vec<Choice>>> = pick(paths, |place| match place {
-            Place::Either(choices) => Some(choices.clone()),
-            _ => Some(vec![Choice { guard: yes, place: place.clone() }]),
-        });
+        let mut paths: Vec<Option<Vec<Choice>>> = pick(paths, |place| Some(choices_of(place, yes)));
+        for choice in paths.iter_mut().flatten().flatten() {
+            choice.place = self.cells.merge_stale(&choice.place);
+        }
+        // Where a `&&T` meets a `&T`, rustc has coerced it.
+        let depths = paths.iter().flatten().flatten().filter_map(|choice| self.cells.known_depth(&choice.place));
+        let depth = depths.min().unwrap_or(usize::MAX);
+        for choices in paths.iter_mut().flatten() {
+            while let [Choice { place: place @ Place::Temp(Value::Ref(target)), .. }] = &choices[..]
+                && self.cells.depth(place) > depth
+            {
+                *choices = choices_of(target, yes);
+            }
+        }
         // References to arrays of different lengths can only meet as slices.
-        let lengths: Vec<Option<usize>> =
-            paths.iter().flatten().flatten().map(|choice| self.cells.array_len(&choice.place)).collect();
+        let live = paths.iter().flatten().flatten().filter(|choice| !self.cells.is_stale(&choice.place));
+        let lengths: Vec<Option<usize>> = live.map(|choice| self.cells.array_len(&choice.place)).collect();
         if lengths.iter().any(|len| *len != lengths[0]) {
             for choice in paths.iter_mut().flatten().flatten() {
                 choice.place = self.cells.as_slice(self.emitter, &choice.place);
@@ -136,6 +146,14 @@ pub fn select_leaf(condition: Id) -> impl FnMut(&mut Builder, &[Option<Id>]) -> 
     move |builder, ids| match *ids {
         [Some(a), Some(b)] => builder.select(condition, a, b),
         _ => ids.iter().flatten().next().copied().unwrap_or(condition),
+    }
+}
+
+/// What a place can be. `always` is the guard of a lone choice.
+fn choices_of(place: &Place, always: Id) -> Vec<Choice> {
+    match place {
+        Place::Either(choices) => choices.clone(),
+        _ => vec![Choice { guard: always, place: place.clone() }],
     }
 }
 

@@ -13,6 +13,18 @@ impl Machine {
         self.read_direct(place).map(Value::into_target)
     }
 
+    /// A shared reference to a place. One to a variable that holds references refers to a copy.
+    ///
+    /// Nothing changes the variable while it is borrowed. But Rust may coerce a `&&T` into it to
+    /// the `&T` there, which outlives the borrow, and the syntax does not show where.
+    pub fn share(&mut self, place: Place) -> Flow {
+        let is_variable = !self.cells.contents(&place).is_empty();
+        if is_variable && self.cells.peek(&place).is_some_and(|value| value.holds_reference()) {
+            return self.read_direct(&place).map(|value| Place::Temp(value).borrow());
+        }
+        Ok(place.borrow())
+    }
+
     /// Follows references until at most `depth` remain.
     pub fn peel_to(&mut self, place: Place, depth: usize) -> Flow<Place> {
         (depth..self.cells.depth(&place)).try_fold(place, |place, _| self.deref(&place))
@@ -27,7 +39,7 @@ impl Machine {
     pub fn field(&mut self, place: &Place, variant: Option<usize>, index: usize) -> Flow<Place> {
         let path = variant.map(|variant| variant + 1).into_iter().chain([index]);
         Ok(match place {
-            Place::Temp(value) => Place::Temp(path.fold(value.clone(), |value, index| value.part(index))),
+            Place::Temp(value) => Place::of_capture(path.fold(value.clone(), |value, index| value.part(index))),
             Place::Cell(cell, steps) => {
                 Place::Cell(*cell, steps.iter().copied().chain(path.map(Step::Field)).collect())
             }

@@ -1,0 +1,148 @@
+//! Lists what the body of a closure does with the variables around it, field by field.
+
+use super::evaluator::Evaluator;
+use super::walk::{FieldPath, borrows_mutably, children};
+use crate::syntax::{Code, Expr, Local, Pattern, SiteIndex, Statement};
+use crate::types::{Callee, Form};
+
+type Node = &'static Expr;
+
+/// What is done with a place.
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// It is only named, as in `let _ = place`.
+    Mention,
+    /// It is borrowed, or something behind it is read.
+    Read,
+    /// It is copied or moved.
+    Take,
+    /// It is changed, unless it starts with this many references: then something behind it is.
+    Write(usize),
+    /// It is a scrutinee.
+    Match(&'static Pattern),
+    /// It is the `..base` of a struct, which gives all the fields but these.
+    Complete(&'static [(&'static str, Expr)]),
+}
+
+/// A write to the place itself, whatever it holds.
+pub const ASSIGN: Action = Action::Write(usize::MAX);
+/// A write to the place, or through it if it is a reference.
+pub const WRITE_THROUGH: Action = Action::Write(1);
+
+/// One use of a variable, or of a field of it.
+pub struct Use {
+    pub path: FieldPath,
+    pub action: Action,
+    /// Whether it is in a `move` closure inside, which takes the place and acts on its own copy.
+    pub is_moved: bool,
+}
+
+/// The state of listing the uses in one closure.
+struct Survey<'e> {
+    /// Its top frame is that of the code around the closure.
+    evaluator: &'e mut Evaluator,
+    captures: &'static [Local],
+    in_move_closure: bool,
+    uses: Vec<Use>,
+}
+
+impl Evaluator {
+    /// The uses of `captures` in a closure that is written in the current function.
+    pub(super) fn uses(&mut self, code: &'static Code, captures: &'static [Local]) -> Vec<Use> {
+        let mut survey = Survey { evaluator: self, captures, in_move_closure: false, uses: Vec::new() };
+        if !captures.is_empty() {
+            survey.value(code.body);
+        }
+        survey.uses
+    }
+}
+
+impl Survey<'_> {
+    fn value(&mut self, expr: Node) {
+        match *expr {
+            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) => self.place(expr, &[Action::Take]),
+            Expr::Borrow(inner, mutable) => self.place(inner, &[if mutable { ASSIGN } else { Action::Read }]),
+            Expr::Assign(target, value, _) | Expr::Update(_, _, target, value, ..) => {
+                self.place(target, &[ASSIGN]);
+                self.value(value);
+            }
+            Expr::Compare(..) | Expr::Panic(..) | Expr::Print(..) => {
+                children(expr).into_iter().for_each(|operand| self.place(operand, &[Action::Read]));
+            }
+            Expr::Method(site, receiver, args, _) => {
+                let action = self.receiver(site);
+                self.place(receiver, &[action]);
+                args.iter().for_each(|arg| self.value(arg));
+            }
+            Expr::Invoke(function, args, _) => {
+                self.place(function, &[WRITE_THROUGH, Action::Take]);
+                args.iter().for_each(|arg| self.value(arg));
+            }
+            Expr::Construct(_, _, fields, Some(base), _) => {
+                fields.iter().for_each(|(_, value)| self.value(value));
+                self.place(base, &[Action::Complete(fields)]);
+            }
+            Expr::Let(pattern, scrutinee, _) => self.place(scrutinee, &[Action::Match(pattern)]),
+            Expr::Match(scrutinee, arms, _) => {
+                let patterns = arms.iter().map(|arm| Action::Match(&arm.pattern));
+                self.place(scrutinee, &patterns.chain([Action::Mention]).collect::<Vec<_>>());
+                children(expr).into_iter().skip(1).for_each(|part| self.value(part));
+            }
+            Expr::Block(statements, tail) => {
+                statements.iter().for_each(|statement| self.statement(statement));
+                tail.into_iter().for_each(|tail| self.value(tail));
+            }
+            Expr::Closure(code, _, by_move) => {
+                let outer = self.in_move_closure;
+                self.in_move_closure |= by_move;
+                self.value(code.body);
+                self.in_move_closure = outer;
+            }
+            _ => children(expr).into_iter().for_each(|child| self.value(child)),
+        }
+    }
+
+    fn statement(&mut self, statement: &'static Statement) {
+        match statement {
+            Statement::Expr(expr) => self.value(expr),
+            Statement::Let(pattern, value, otherwise, _) => {
+                value.iter().for_each(|value| self.place(value, &[Action::Match(pattern)]));
+                otherwise.iter().for_each(|otherwise| self.value(otherwise));
+            }
+        }
+    }
+
+    fn place(&mut self, expr: Node, actions: &[Action]) {
+        if let Some(FieldPath { local, fields }) = FieldPath::of(expr) {
+            for &action in actions.iter().filter(|_| self.captures.contains(&local)) {
+                let path = FieldPath { local, fields: fields.clone() };
+                self.uses.push(Use { path, action, is_moved: self.in_move_closure });
+            }
+            return;
+        }
+        // Nothing finer than an array is captured, and nothing can be moved out of an element or a target.
+        let writes = actions.iter().any(|action| match *action {
+            Action::Match(pattern) => borrows_mutably(pattern),
+            other => matches!(other, Action::Write(_)),
+        });
+        let outer = [if writes { WRITE_THROUGH } else { Action::Read }];
+        match *expr {
+            Expr::Field(base, _) | Expr::Deref(base, _) => self.place(base, &outer),
+            Expr::Index(base, index, ..) => {
+                self.place(base, &outer);
+                self.value(index);
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// What the method that rustc chose does with its receiver.
+    fn receiver(&mut self, site: SiteIndex) -> Action {
+        let Some(Callee::Function(method)) = self.evaluator.stack.top().callee(site) else { return Action::Take };
+        match self.evaluator.receiver_form(method) {
+            Ok(Form::Reference { depth, mutable: true }) => Action::Write(depth),
+            Ok(Form::Reference { .. }) => Action::Read,
+            _ => Action::Take,
+        }
+    }
+}
