@@ -1,5 +1,6 @@
 //! The operations that the compiler implements, with their signatures.
 
+use std::any::Any;
 use std::cmp::Ordering;
 use std::iter::{Product, Sum, empty};
 use std::panic::catch_unwind;
@@ -50,9 +51,15 @@ fn constant<T>(value: &T) -> Site {
     Site::Constant(by_identity(value).unwrap_or(Constant::Opaque(std::any::type_name::<T>())))
 }
 
-/// The host's default, computed each time that the compiler asks. It is missing if the host panics.
+/// The host's default or the text of its panic, computed each time that the compiler asks.
 fn host_default<T: Default>() -> Site {
-    Site::Callee(Callee::Intrinsic(I::Constant, || Vec::from_iter(catch_unwind(|| constant(&T::default())))))
+    let evaluate = || vec![catch_unwind(|| constant(&T::default())).unwrap_or_else(panic_text)];
+    Site::Callee(Callee::Intrinsic(I::Constant, evaluate))
+}
+
+fn panic_text(payload: Box<dyn Any + Send>) -> Site {
+    let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    Site::Constant(Constant::Text(text.unwrap_or("`default` panicked").into()))
 }
 
 /// The sum or product of no items. Any `impl` but `core`'s for numbers is refused, since it could do anything.

@@ -172,6 +172,26 @@ fn a_plain_default_that_is_no_constant_is_refused() {
     }
 }
 
+#[test]
+fn a_plain_default_that_panics_is_a_fault_only_where_it_is_called() {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Required(u32);
+
+    impl Default for Required {
+        fn default() -> Self {
+            panic!("a value is required")
+        }
+    }
+
+    for device in devices() {
+        let unwrap = op!(|n: u32| (n > 0).then_some(Required(n)).unwrap_or_default().0);
+        let run = |inputs: &[u32]| Array::from_slice(&device, inputs)?.map(unwrap.clone()).to_vec();
+        assert_same(&run(&[3, 8]).unwrap(), &[3, 8], &device);
+        assert_error(run(&[3, 0]), ErrorKind::Fault, &["a value is required", file!()]);
+    }
+}
+
 macro_rules! mul_add_tests {
     ($($test:ident $float:ident $bits:ident)*) => {$(
         #[test]

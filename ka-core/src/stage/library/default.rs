@@ -9,7 +9,8 @@ use crate::stage::value::{Head, Value};
 use crate::syntax::{Literal, Operator};
 use crate::types::{Callee, Constant, Kind, Nominal, OPTION, Site, Type, TypeSite, registered};
 
-/// The default of a type. `on_host` computes it on the host, and `sample` is some value of the type, if one is at hand.
+/// The default of a type. `on_host` gives the host's, or the text of its panic.
+/// `sample` is some value of the type, if one is at hand.
 pub(super) fn default(cx: &mut impl Caller, ty: TypeSite, on_host: Callee, sample: Option<&Value>) -> Flow {
     let layout = registered(ty.id).map(|known| known.ty);
     match (layout, sample) {
@@ -84,13 +85,11 @@ impl Defaults {
                 let place = machine.memories.constant(&mut machine.emitter.builder, ty, &bytes);
                 read(cx, &place)
             }
-            // The host gives nothing where it panics.
-            (None, None) => {
-                let name = Value::Text(name.into());
-                Err(cx.emitter().panic(Text::Builtin("`{}::default()` panicked"), &[name]))
+            (Some(Site::Constant(Constant::Text(message))), Some(Site::Constant(Constant::Text(_)))) => {
+                Err(cx.emitter().panic(Text::Builtin("{}"), &[Value::Text(message.as_str().into())]))
             }
             _ => cx.emitter().refuse(format!(
-                "no device code is known for `Default` of `{name}`, and the host gives no constant for it; put `#[device]` on that `impl`"
+                "no device code is known for `Default` of `{name}`, and the host gives no constant for it; make it a constant, or give that `impl` `#[device]` and a body without calls"
             )),
         }
     }

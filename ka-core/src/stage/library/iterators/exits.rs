@@ -27,8 +27,17 @@ impl Exits {
         machine.when(condition, |machine| self.stall(machine))
     }
 
-    pub fn end_if(self, machine: &mut Machine, condition: Id) -> Flow<()> {
-        machine.when(condition, |machine| self.end(machine))
+    /// Sets the flag that says that an iterator has ended, and ends.
+    pub fn end_for_good(self, machine: &mut Machine, flag: &Place) -> Flow {
+        let yes = machine.emitter.bool(true);
+        machine.write_direct(flag, yes)?;
+        self.end(machine)
+    }
+
+    pub fn end_if_set(self, machine: &mut Machine, flag: &Place) -> Flow<()> {
+        let flag = machine.read_direct(flag)?;
+        let has_ended = machine.id(&flag)?;
+        machine.when(has_ended, |machine| self.end(machine))
     }
 
     /// The item of `attempt`, or where that is done, the outcome of `fallback`.

@@ -72,12 +72,11 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
             unwrap_or_jump(cx.machine(), mapped, on_none)
         }
         Adapter::TakeWhile => {
-            let has_ended = cx.machine().id(&values[2])?;
-            exits.end_if(cx.machine(), has_ended)?;
+            exits.end_if_set(cx.machine(), third)?;
             let item = step(cx, inner, from, exits)?;
             let passes = cx.invoke(second.clone(), vec![Place::Temp(item.clone()).borrow()])?;
             let passes = cx.machine().id(&passes)?;
-            cx.branch(passes, |_| Ok(item), |cx| end_for_good(cx, third, exits))
+            cx.branch(passes, |_| Ok(item), |cx| exits.end_for_good(cx.machine(), third))
         }
         Adapter::Enumerate => {
             let item = step(cx, inner, from, exits)?;
@@ -123,26 +122,13 @@ fn step_nominal(cx: &mut impl Caller, iterator: &Unpacked, from: End, exits: Exi
     unwrap_or_jump(cx.machine(), next, exits.done)
 }
 
-/// Sets the flag that says that an iterator has ended, and ends.
-fn end_for_good(cx: &mut impl Caller, flag: &Place, exits: Exits) -> Flow {
-    let yes = cx.emitter().bool(true);
-    cx.machine().write_direct(flag, yes)?;
-    exits.end(cx.machine())
-}
-
-fn end_if_set(cx: &mut impl Caller, flag: &Place, exits: Exits) -> Flow<()> {
-    let flag = cx.machine().read_direct(flag)?;
-    let flag = cx.machine().id(&flag)?;
-    exits.end_if(cx.machine(), flag)
-}
-
 /// Steps a source that is never asked again after its first `None`.
 fn step_fused<C: Caller>(cx: &mut C, source: &Place, has_ended: &Place, from: End, exits: Exits) -> Flow {
     if cx.machine().cells.peek(source).is_some_and(|source| is_pure(&source)) {
         return step(cx, source, from, exits);
     }
-    end_if_set(cx, has_ended, exits)?;
-    exits.or_else(cx, |cx, exits| step(cx, source, from, exits), |cx| end_for_good(cx, has_ended, exits))
+    exits.end_if_set(cx.machine(), has_ended)?;
+    exits.or_else(cx, |cx, exits| step(cx, source, from, exits), |cx| exits.end_for_good(cx.machine(), has_ended))
 }
 
 fn step_take<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Exits) -> Flow {
@@ -267,7 +253,7 @@ fn step_chain<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Exit
     exits.or_else(
         cx,
         |cx, exits| step_fused(cx, &iterator.fields[near], &near_has_ended, from, exits),
-        |cx| end_if_set(cx, &far_has_ended, exits).and_then(|()| step(cx, &iterator.fields[far], from, exits)),
+        |cx| exits.end_if_set(cx.machine(), &far_has_ended).and_then(|()| step(cx, &iterator.fields[far], from, exits)),
     )
 }
 
