@@ -8,6 +8,8 @@ use crate::algorithms::tile::{Extents, Items, Tiling, after, for_each_inside, li
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
+/// How many floats of a batch are combined one by one.
+const ITEMS_IN_RUN: usize = 4;
 /// How many batches of floats are combined with each other before they join what came earlier.
 pub const BATCHES_IN_GROUP: usize = 16;
 
@@ -108,27 +110,35 @@ pub unsafe fn scan_by_group<T: DeviceType>(
     for_each_inside(items, [left.min(size), size], place, |item, place| out[start + place] = own[item]);
 }
 
-/// Scans the first `live` items among themselves, and only then puts `before` on their left. Returns their own total too.
+/// Scans the first `live` items in short runs, and only then puts all that precedes a run on its left.
+/// If every item is live, it also returns their total without `before`.
 #[device]
 fn scan_batch<T: DeviceType>(
     mut own: Items<T>,
     [items, live]: [usize; 2],
     before: Option<T>,
     combine: &impl Fn(T, T) -> T,
-) -> (Items<T>, T) {
+) -> (Items<T>, Option<T>) {
     let takes_any = can_speculate(combine);
+    let is_live = |item: usize| takes_any || item < live;
+    let mut total = None;
     #[unroll]
-    for item in 1..items {
-        if takes_any || item < live {
-            own[item] = combine(own[item - 1], own[item]);
-        }
-    }
-    let total = own[items - 1];
-    if let Some(before) = before {
+    for first in (0..items).step_by(ITEMS_IN_RUN) {
+        let end = items.min(first + ITEMS_IN_RUN);
         #[unroll]
-        for item in 0..items {
-            if takes_any || item < live {
-                own[item] = combine(before, own[item]);
+        for item in first + 1..end {
+            if is_live(item) {
+                own[item] = combine(own[item - 1], own[item]);
+            }
+        }
+        let before_run = total.filter(|_| is_live(first)).map(|total| after(before, total, combine)).or(before);
+        if is_live(end - 1) {
+            total = Some(after(total, own[end - 1], combine));
+        }
+        #[unroll]
+        for item in first..end {
+            if is_live(item) {
+                own[item] = after(before_run, own[item], combine);
             }
         }
     }
@@ -157,7 +167,7 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
     let base = (outer * extents.len + index * chunk) * inner + column;
     let count = chunk.min(extents.len - index * chunk);
     let mut total = if index > 0 { Some(carries[(outer * (chunks - 1) + index - 1) * inner + column]) } else { init };
-    // A float that is added to a much larger total loses its digits. So floats meet in batches, and those in groups.
+    // A float that is added to a much larger total loses its digits. So floats meet in runs, batches and groups.
     let mut before_group = total;
     let mut in_group = None;
     for batch in 0..count.div_ceil(items) {
@@ -173,7 +183,9 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
                 _ => scanned[item - 1],
             };
             for_each_inside(items, fill, |item| item, |item, _| out[start + item * inner] = result(item));
-            if left > items {
+            if left > items
+                && let Some(in_batch) = in_batch
+            {
                 let so_far = after(in_group, in_batch, &combine);
                 let ends_group = (batch + 1) % BATCHES_IN_GROUP == 0;
                 total = Some(after(before_group, so_far, &combine));
