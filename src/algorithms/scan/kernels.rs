@@ -9,7 +9,7 @@ use crate::lang::*;
 use crate::{DeviceType, device, kernel};
 
 /// How many floats of a batch are combined one by one.
-const ITEMS_IN_RUN: usize = 4;
+pub const ITEMS_IN_RUN: usize = 4;
 /// How many batches of floats are combined with each other before they join what came earlier.
 pub const BATCHES_IN_GROUP: usize = 16;
 

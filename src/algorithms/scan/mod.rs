@@ -7,7 +7,7 @@ mod options;
 use chain::Chain;
 use ka_core::ensure;
 use ka_core::types::{Kind, Type};
-use kernels::{BATCHES_IN_GROUP, ScanVariant};
+use kernels::{BATCHES_IN_GROUP, ITEMS_IN_RUN, ScanVariant};
 pub use options::{ScanAlgorithm, ScanOptions};
 
 use super::operand::{Combine, reading, scratch, writing};
@@ -131,6 +131,9 @@ fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents)
 fn thread_pass<T: DeviceType>(input: &Input, Extents { outer, len, inner }: Extents) -> Pass {
     let tuning = input.device().tuning();
     let tiling = Tiling::for_words(tuning.reduce_items.min(16), 1, words::<T>());
+    // One invocation reads the same elements in either tiling, but a chunk's total then adds its floats in runs too.
+    let run = if rounds::<T>() && tiling.items().is_multiple_of(ITEMS_IN_RUN) { ITEMS_IN_RUN } else { 1 };
+    let tiling = Tiling { rows: tiling.items() / run, run };
     // Cutting the axis costs a second read, so it is done only to get enough invocations.
     let chunks = (tuning.scan_threads / (outer * inner)).max(1);
     let passes = len.div_ceil(chunks * tiling.items()).clamp(CHUNK_PASSES[0], CHUNK_PASSES[1]);
