@@ -25,6 +25,7 @@ pub enum Intrinsic {
     WordOf,
     FromWords,
     IsHarmless,
+    HasDeviceOrd,
     Clone,
     Convert,
     Default,
@@ -58,6 +59,8 @@ pub enum Order {
     PartialOrd,
     /// That of `PartialOrd`, or for a type whose device code has only `Ord`, of that.
     Either,
+    /// That of `Ord` if the host has it, as in `Iterator::max`, and otherwise [`Either`](Self::Either).
+    Extrema,
     /// That of `Ord`, or else `PartialOrd`, with floats by `total_cmp`.
     Total,
 }

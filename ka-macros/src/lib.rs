@@ -62,6 +62,18 @@ pub fn foraxes(input: TokenStream) -> TokenStream {
     output(op::run(op::Form::ForAxes, input.into()))
 }
 
+/// What `#[device]` adds to a struct or enum. A derive's input has passed through `#[cfg]`.
+#[proc_macro_derive(Describe)]
+pub fn describe(input: TokenStream) -> TokenStream {
+    output(device::describe(input.into()))
+}
+
+/// What `#[device]` adds to an `impl` of a trait that may be `core`'s.
+#[proc_macro]
+pub fn sorted_impl(input: TokenStream) -> TokenStream {
+    device::sorted_impl(input.into()).into()
+}
+
 /// `#[device]` for the kernel language's own library. The module `library` lists its options.
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {

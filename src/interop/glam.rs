@@ -7,7 +7,7 @@ use ka_core::tree::Operator;
 use ka_core::types::{Adt, Layout, Type, Variant};
 use ka_macros::library;
 
-use crate::support::{Data, Described, UserType, nominal, overloads, record};
+use crate::support::{Data, Described, UserType, impls, nominal, record};
 
 /// Some of these types keep their fields in a SIMD register, so `#[device]` could not mirror them.
 macro_rules! elements {
@@ -18,7 +18,7 @@ macro_rules! elements {
                 is_enum: false,
                 variants: &[Variant { name: stringify!($name), fields: &[$(stringify!($field)),*], discriminant: 0 }],
                 derived: &[Operator::Clone, Operator::Eq],
-                overloads: || overloads!($name),
+                impls: impls!($name),
             };
 
             fn variant(&self) -> usize {

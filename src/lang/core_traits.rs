@@ -7,7 +7,7 @@ use ka_macros::library;
 
 use super::intrinsics::{self as op, cast, pretend};
 use super::number::Int;
-use crate::support::Receiver;
+use crate::support::{Receiver, Twin, get, tag};
 
 #[library(CloneTwins)]
 impl<T: Clone> T {
@@ -25,29 +25,50 @@ impl<T: Default> T {
 
 #[library(PartialEqTwins)]
 impl<T: PartialEq> T {
-    fn eq(&self, other: &T) -> bool {
+    fn eq<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialEq<U>,
+    {
         *self == *other
     }
-    fn ne(&self, other: &T) -> bool {
+    fn ne<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialEq<U>,
+    {
         *self != *other
     }
 }
 
 #[library(PartialOrdTwins)]
 impl<T: PartialOrd> T {
-    fn partial_cmp(&self, other: &T) -> Option<Ordering> {
+    fn partial_cmp<U: ?Sized>(&self, other: &U) -> Option<Ordering>
+    where
+        T: PartialOrd<U>,
+    {
         op::partial_cmp(self, other)
     }
-    fn lt(&self, other: &T) -> bool {
+    fn lt<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         *self < *other
     }
-    fn le(&self, other: &T) -> bool {
+    fn le<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         *self <= *other
     }
-    fn gt(&self, other: &T) -> bool {
+    fn gt<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         *self > *other
     }
-    fn ge(&self, other: &T) -> bool {
+    fn ge<U: ?Sized>(&self, other: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         *self >= *other
     }
 }
@@ -58,12 +79,15 @@ impl<T: Ord> T {
         op::cmp(self, other)
     }
     fn min(self, other: T) -> T {
+        op::has_device_ord(&self);
         if other < self { other } else { self }
     }
     fn max(self, other: T) -> T {
+        op::has_device_ord(&self);
         if other < self { self } else { other }
     }
     fn clamp(self, min: T, max: T) -> T {
+        op::has_device_ord(&self);
         assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
         if self < min {
             min
@@ -103,15 +127,33 @@ impl<T: Int> T {
     }
 }
 
-/// These apply to every type, so they would also apply to the receiver's wrapper.
-#[library(IntoTwins)]
-impl<T> Receiver<T> {
-    fn into<U>(self) -> U
+#[library(ConversionTwins)]
+impl<T> T {
+    fn converted<U>(self) -> U {
+        op::convert(self)
+    }
+}
+
+/// `into` applies to every type, so it would also apply to the receiver's wrapper. It hands on to a twin
+/// whose receiver has the value's own type, so that a reference stays one.
+pub trait IntoTwins<T> {
+    #[doc(hidden)]
+    fn __ka_into<U>(self) -> impl Twin<Output = U>
+    where
+        T: Into<U>;
+}
+
+impl<T> IntoTwins<T> for Receiver<T> {
+    fn __ka_into<U>(self) -> impl Twin<Output = U>
     where
         T: Into<U>,
     {
-        op::convert(self)
+        <T as ConversionTwins<T>>::__ka_converted(get(tag()))
     }
+}
+
+#[library(TryIntoTwins)]
+impl<T> Receiver<T> {
     fn try_into<U: Int>(self) -> Result<U, T::Error>
     where
         T: Int + TryInto<U>,

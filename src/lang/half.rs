@@ -8,7 +8,7 @@ use ka_core::types::{Adt, Layout, Type, Variant};
 use ka_macros::library;
 
 use super::intrinsics::pretend;
-use crate::support::{Data, Described, nominal, overloads, record};
+use crate::support::{Data, Described, impls, nominal, record};
 
 impl Described for f16 {
     const ADT: &'static Adt = &Adt {
@@ -16,7 +16,7 @@ impl Described for f16 {
         is_enum: false,
         variants: &[Variant { name: "f16", fields: &["0"], discriminant: 0 }],
         derived: &[ka_core::tree::Operator::Clone],
-        overloads: || overloads!(f16),
+        impls: impls!(f16),
     };
 
     fn variant(&self) -> usize {

@@ -13,7 +13,7 @@ use ka_core::types::Prim;
 
 use super::SharedType;
 use crate::element::{self, Data};
-use crate::support::{Twin, builtin, by_identity, described_site, diverge, tag, type_site};
+use crate::support::{Twin, builtin, by_identity, described_site, diverge, operands_site, tag, type_site};
 
 /// Declares each as a function, for originals to type, and its twin. The sites follow `with`.
 macro_rules! intrinsics {
@@ -149,12 +149,17 @@ intrinsics! {
     /// Whether `fma` rounds only once. It is a constant.
     fn fuses[]() -> bool = I::Fuses;
 
-    fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Order::Ord);
-    fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Order::PartialOrd);
+    fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Order::Ord), with operands_site::<T, T>(true);
+    fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Order::PartialOrd), with operands_site::<T, U>(true);
+    /// Refuses a type whose `impl Ord` has no device code.
+    fn has_device_ord[T](&T) -> () = I::HasDeviceOrd, with of::<T>();
     /// The order of sorting, for any type that has one.
-    fn total_cmp[T](&T, &T) -> Ordering = I::Order(Order::Total);
+    fn total_cmp[T](&T, &T) -> Ordering = I::Order(Order::Total), with operands_site::<T, T>(true);
     /// The order of extrema, likewise.
-    fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either);
+    fn extrema_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Extrema), with operands_site::<T, T>(true);
+    /// The order of `<`, also for a type whose device code has only `Ord`.
+    fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either), with operands_site::<T, T>(true);
+    fn convert[T, U](T) -> U = I::Convert, with operands_site::<U, T>(true);
     /// The words of a type's device layout.
     fn word_count[T: Data]() -> usize = I::Constant, with constant(&element::word_count::<T>());
     /// A word of a value's device layout.
@@ -164,7 +169,6 @@ intrinsics! {
     /// Whether nobody could tell if this operator ran on other values too. It is a constant.
     fn is_harmless[T: SharedType, F: Fn(T, T) -> T](&F) -> bool = I::IsHarmless, with stored::<T>();
     fn clone[T](&T) -> T = I::Clone;
-    fn convert[T, U](T) -> U = I::Convert, with of::<U>();
     fn default[T: Default]() -> T = I::Default, with of::<T>(), host_default::<T>();
     /// The same, where a value shows what the type is.
     fn default_like[T: Default](T) -> T = I::Default, with of::<T>(), host_default::<T>();

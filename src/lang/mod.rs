@@ -57,11 +57,11 @@ pub(crate) mod twins {
     pub use super::slice::*;
 }
 
-/// The operators of primitives that are written in the kernel language.
-pub(crate) fn operators() -> [Overload; 2] {
+/// The operators of primitives that are written in the kernel language, and those that the program has registered.
+pub(crate) fn operators() -> Vec<Overload> {
     fn remainder<T: number::Float>() -> Overload {
         let callee = crate::support::callee_of(math::remainder::__ka_twin(T::ONE, T::ONE));
-        Overload { operator: Operator::Rem as u8, operands: [typeid::of::<T>(); 2], callee }
+        Overload { operator: Operator::Rem as u8, operands: [crate::support::operand_type::<T>(); 2], callee }
     }
-    [remainder::<f32>(), remainder::<f64>()]
+    [remainder::<f32>(), remainder::<f64>()].into_iter().chain(crate::support::registered_mirrors()).collect()
 }

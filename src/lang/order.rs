@@ -14,5 +14,5 @@ pub(crate) fn total_order<T>(a: T, b: T) -> Ordering {
 
 #[library]
 pub(crate) fn partial_order<T>(a: T, b: T) -> Option<Ordering> {
-    op::natural_cmp(&a, &b)
+    op::extrema_cmp(&a, &b)
 }

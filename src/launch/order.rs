@@ -37,8 +37,8 @@ impl<T: SortKey> Op<'static, (T, T), Ordering> {
 }
 
 impl<T: SortKey> Op<'static, (T, T), Option<Ordering>> {
-    /// The comparator that `min` and `max` use. It is `partial_cmp`, and also takes a type that has
-    /// [`#[device]`](macro@crate::device) only on its `impl Ord`.
+    /// The comparator that `min` and `max` use. It is `cmp` where the type has `Ord`, as in
+    /// [`Iterator::max`], and otherwise `partial_cmp`.
     ///
     /// ```
     /// use ka::{Op, prelude::*};

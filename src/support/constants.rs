@@ -22,7 +22,13 @@ impl<T, G: Fn(&mut dyn FnMut(&T)) + Copy> Getter<T> for G {}
 
 fn evaluate<T, G: Getter<T>>(describe: impl Fn(&T) -> Constant) -> Site {
     let mut site = Site::Unknown;
-    conjure::<G>()(&mut |value| site = Site::Constant(describe(value)));
+    let mut lend = || conjure::<G>()(&mut |value| site = Site::Constant(describe(value)));
+    if std::mem::needs_drop::<T>() {
+        // Staging refuses a value with `Drop`, and a panic in that `drop` must not hide the reason.
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(lend));
+    } else {
+        lend();
+    }
     site
 }
 

@@ -2,16 +2,19 @@
 #![allow(missing_docs, clippy::missing_safety_doc, clippy::new_without_default)]
 
 mod constants;
+mod impls;
 pub mod numbers;
 mod overloads;
 mod shadow;
 mod sites;
 mod stand_ins;
 
+pub use inventory::submit;
 pub use ka_core::{tree, types};
 pub use ka_macros::check_shadowing;
+pub use ka_macros::{Describe, sorted_impl};
 
-pub use crate::__overloads as overloads;
+pub use crate::__impls as impls;
 pub use crate::element::{Data, Described, UserType, nominal, record};
 pub use crate::lang::atomic::Atomic;
 pub use crate::lang::core_functions;
@@ -21,6 +24,7 @@ pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
+pub use impls::*;
 pub use overloads::*;
 pub use shadow::*;
 pub use sites::*;
@@ -29,6 +33,7 @@ pub use stand_ins::*;
 /// The traits that every shadow has in scope.
 pub mod twins {
     pub use super::constants::levels::*;
+    pub use super::overloads::Indirect;
     pub use super::sites::{Matchable, Probes};
     pub use super::stand_ins::{BoxTwins, VecTwins};
     #[cfg(any(feature = "glam", feature = "num-complex"))]

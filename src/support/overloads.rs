@@ -1,10 +1,19 @@
-//! Finds the user's implementations of operators.
+//! Asks rustc which `impl` an operator uses.
+//!
+//! Each use of an operator is a probe on [`Operands`] with three levels. Method lookup takes the first that holds:
+//!
+//! 1. The inherent method, where the types have a mirror. It gives that device code.
+//! 2. That of `Probes`, where they meet the operator's [`Question`]. It gives the types.
+//! 3. That of [`Indirect`], which gives the types too.
+
+use std::any::type_name;
+use std::ops::{Deref, Index};
 
 use ka_core::tree::{Callee, Operator, Site};
-use ka_core::types::Overload;
+use ka_core::types::{self, OperandType, Overload};
 
-use super::Tag;
 use super::sites::Probes;
+use super::{Tag, tag};
 
 /// The mirror of an operator's trait. `OP` is an [`Operator`].
 #[diagnostic::on_unimplemented(
@@ -16,30 +25,52 @@ pub trait Overloaded<const OP: u8, Right: ?Sized> {
     fn callee() -> Callee;
 }
 
-/// Indexing follows references.
-macro_rules! through_references {
-    ($($operator:ident for $ty:ty),*) => {$(
-        impl<T: Overloaded<{ Operator::$operator as u8 }, I>, I> Overloaded<{ Operator::$operator as u8 }, I> for $ty {
-            fn callee() -> Callee {
-                T::callee()
-            }
-        }
-    )*};
+/// Holds only between a function and itself. It proves that a mirror stands for the trait of `core`.
+#[diagnostic::on_unimplemented(
+    message = "this is neither a `#[device]` trait nor the trait of `core` that has this method",
+    label = "a device cannot use this trait",
+    note = "put `#[device]` on the trait's definition"
+)]
+pub trait SameFunction<F> {}
+
+impl<F> SameFunction<F> for F {}
+
+pub fn same_function<A: SameFunction<B>, B>(_: A, _: B) {}
+
+pub(crate) fn operand_type<T: ?Sized>() -> OperandType {
+    OperandType { id: typeid::of::<T>(), name: type_name::<T>() }
 }
 
-through_references!(Index for &T, Index for &mut T, IndexMut for &mut T);
+pub fn overload<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized>() -> Overload {
+    Overload { operator: OP, operands: [operand_type::<A>(), operand_type::<B>()], callee: A::callee() }
+}
 
-pub(crate) fn overload<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized>() -> Overload {
-    Overload { operator: OP, operands: [typeid::of::<A>(), typeid::of::<B>()], callee: A::callee() }
+/// A mirror that has no type parameters. Each registers itself, so generic code finds it whatever its types.
+pub struct Mirror(pub fn() -> Overload);
+
+inventory::collect!(Mirror);
+
+pub(crate) fn registered_mirrors() -> impl Iterator<Item = Overload> {
+    inventory::iter::<Mirror>.into_iter().map(|mirror| mirror.0())
+}
+
+pub(crate) fn operands_site<A: ?Sized, B: ?Sized>(is_direct: bool) -> Site {
+    Site::Operands(types::Operands { types: [operand_type::<A>(), operand_type::<B>()], is_direct })
 }
 
 pub struct Operands<const OP: u8, A: ?Sized, B: ?Sized>(Tag<A>, Tag<B>);
 
+impl<const OP: u8, A: ?Sized, B: ?Sized> Clone for Operands<OP, A, B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<const OP: u8, A: ?Sized, B: ?Sized> Copy for Operands<OP, A, B> {}
+
 pub fn operands<const OP: u8, A: ?Sized, B: ?Sized>(left: Tag<A>, right: Tag<B>) -> Operands<OP, A, B> {
     Operands(left, right)
 }
-
-impl<const OP: u8, A: ?Sized, B: ?Sized> Probes for Operands<OP, A, B> {}
 
 impl<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized> Operands<OP, A, B> {
     pub fn __ka_overload(self) -> Site {
@@ -47,66 +78,98 @@ impl<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized> Operands<OP, A, B> 
     }
 }
 
-/// Names a generic type with another argument, if its bounds allow that.
-pub trait Family<Argument> {
-    type Member;
+/// An [`Operator`] as a type.
+pub struct Op<const OP: u8>;
+
+/// What staging needs to know of an operator's types, beyond what they are.
+pub trait Question<A: ?Sized, B: ?Sized> {
+    const IS_DIRECT: bool = true;
 }
 
-/// A family of one.
-pub struct Only<T>(Tag<T>);
-
-impl<T, Argument> Family<Argument> for Only<T> {
-    type Member = T;
+impl<const OP: u8, A: ?Sized, B: ?Sized> Probes for Operands<OP, A, B>
+where
+    Op<OP>: Question<A, B>,
+{
+    fn __ka_overload(self) -> Site {
+        operands_site::<A, B>(<Op<OP>>::IS_DIRECT)
+    }
 }
 
-/// Looks for an operator between two families' members: `FOUND` is inherent if there is one.
-pub struct Lookup<const OP: u8, Left, Right, Argument>(Tag<(Left, Right, Argument)>);
+/// The operators whose [`Question`] can fail for the types that the shadow has seen.
+pub trait MayBeIndirect {}
 
-pub trait NotFound {
-    const FOUND: Found = None;
+pub trait Indirect {
+    fn __ka_overload(&self) -> Site;
 }
 
-impl<const OP: u8, L, R, A> NotFound for Lookup<OP, L, R, A> {}
-
-impl<const OP: u8, L: Family<A, Member: Overloaded<OP, R::Member>>, R: Family<A>, A> Lookup<OP, L, R, A> {
-    pub const FOUND: Found = Some(overload::<OP, L::Member, R::Member>);
+impl<const OP: u8, A: ?Sized, B: ?Sized> Indirect for Operands<OP, A, B>
+where
+    Op<OP>: MayBeIndirect,
+{
+    fn __ka_overload(&self) -> Site {
+        operands_site::<A, B>(false)
+    }
 }
 
-type Found = Option<fn() -> Overload>;
-
-pub fn found(lookups: &[&[&[Found]]]) -> Vec<Overload> {
-    lookups.iter().copied().flatten().copied().flatten().flatten().map(|found| found()).collect()
+/// A type parameter never has this trait, whatever it stands for. References have it so that a type
+/// which rustc infers late may still turn out to be one.
+pub trait BuiltIn {
+    const IS_PRIMITIVE: bool = true;
 }
 
-/// The operators of a type with itself and with the common numbers.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __overloads {
-    (@own $family:ty, $argument:ty) => {
-        &[$crate::__overloads!(@each $family, $family, $argument,
-            Add Sub Mul Div Rem BitAnd BitOr BitXor AddAssign SubAssign MulAssign DivAssign Neg Not Eq PartialCmp Cmp Clone Next)]
-    };
-    (@with $family:ty, $number:ty) => {
-        &[
-            $crate::__overloads!(@each $family, Only<$number>, $number, Add Sub Mul Div MulAssign DivAssign From),
-            $crate::__overloads!(@each Only<$number>, $family, $number, Mul From),
-        ]
-    };
-    (@each $left:ty, $right:ty, $argument:ty, $($operator:ident)*) => {
-        &[$(<$crate::__private::Lookup<{ $crate::__private::tree::Operator::$operator as u8 }, $left, $right, $argument>>::FOUND),*]
-    };
-    ($ty:ty $(, $family:ty)?) => {{
-        use $crate::__private::{NotFound as _, Only};
-        $crate::__private::found(const { &[
-            $crate::__overloads!(@own Only<$ty>, ()),
-            $($crate::__overloads!(@own $family, f32), $crate::__overloads!(@own $family, f64),
-              $crate::__overloads!(@own $family, i32), $crate::__overloads!(@own $family, u32),
-              $crate::__overloads!(@with $family, f32), $crate::__overloads!(@with $family, f64),)?
-            $crate::__overloads!(@with Only<$ty>, f32),
-            $crate::__overloads!(@with Only<$ty>, f64),
-            $crate::__overloads!(@with Only<$ty>, i32),
-            $crate::__overloads!(@with Only<$ty>, u32),
-            &[$crate::__overloads!(@each Only<$ty>, Only<usize>, (), Index IndexMut)],
-        ] })
-    }};
+impl<T: ?Sized> BuiltIn for &T {
+    const IS_PRIMITIVE: bool = false;
 }
+
+macro_rules! primitives {
+    ($($ty:ty)*) => {$(impl BuiltIn for $ty {})*};
+}
+
+primitives!(bool f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+macro_rules! questions {
+    (plain: $($operator:ident)*) => {$(
+        impl<A: ?Sized, B: ?Sized> Question<A, B> for Op<{ Operator::$operator as u8 }> {}
+    )*};
+    (assigning: $($operator:ident)*) => {$(
+        impl<A: BuiltIn, B: BuiltIn> Question<A, B> for Op<{ Operator::$operator as u8 }> {
+            const IS_DIRECT: bool = A::IS_PRIMITIVE && B::IS_PRIMITIVE;
+        }
+
+        impl MayBeIndirect for Op<{ Operator::$operator as u8 }> {}
+    )*};
+    (comparing: $($operator:ident $trait:ident)*) => {$(
+        impl<A: $trait<B> + ?Sized, B: ?Sized> Question<A, B> for Op<{ Operator::$operator as u8 }> {}
+
+        impl MayBeIndirect for Op<{ Operator::$operator as u8 }> {}
+    )*};
+    (indexing: $($operator:ident)*) => {$(
+        impl<A: Index<B> + ?Sized, B> Question<A, B> for Op<{ Operator::$operator as u8 }> {}
+
+        /// Where a type has no `Index`, lookup goes on as rustc's does for the indexing itself.
+        impl<A: Deref + ?Sized, B: ?Sized> Deref for Operands<{ Operator::$operator as u8 }, A, B> {
+            type Target = Operands<{ Operator::$operator as u8 }, A::Target, B>;
+
+            fn deref(&self) -> &Self::Target {
+                // It has no size, so nothing is allocated.
+                Box::leak(Box::new(Operands(tag(), tag())))
+            }
+        }
+
+        /// `core` indexes an array as its slice.
+        impl<T, I, const N: usize> Overloaded<{ Operator::$operator as u8 }, I> for [T; N]
+        where
+            [T]: Overloaded<{ Operator::$operator as u8 }, I>,
+        {
+            fn callee() -> Callee {
+                <[T]>::callee()
+            }
+        }
+    )*};
+}
+
+questions!(plain: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not From);
+questions!(assigning: AddAssign SubAssign MulAssign DivAssign RemAssign);
+questions!(assigning: BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+questions!(comparing: Eq PartialEq PartialCmp PartialOrd);
+questions!(indexing: Index IndexMut);

@@ -88,6 +88,11 @@ pub fn see_ref<T: ?Sized>(_: Tag<T>, value: &T) -> &T {
     value
 }
 
+/// A reference to a place that may be unaligned.
+pub fn refer<'a, T: ?Sized>(_: *const T) -> &'a T {
+    diverge()
+}
+
 /// Gives the tag the type of a struct or variant that is built, which must have `#[device]`.
 pub fn construct<T: Described>(value: T, _: Tag<T>) -> T {
     value

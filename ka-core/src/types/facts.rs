@@ -20,8 +20,44 @@ pub struct Adt {
     pub variants: &'static [Variant],
     /// The operators that are derived, and so follow from the fields.
     pub derived: &'static [Operator],
-    /// The operators that are written by hand, for code that is generic over this type.
+    /// What else is known of its traits, for code that is generic over this type.
+    pub impls: Impls,
+}
+
+/// What rustc has answered about the traits of an [`Adt`].
+#[derive(Clone, Copy, Debug)]
+pub struct Impls {
+    /// The operators that are written by hand and have device code.
     pub overloads: fn() -> Vec<Overload>,
+    /// Whether a user declared the type. Rust's orphan rule allows an `impl` that this library does
+    /// not know only where an operand is such a type, or a reference to one.
+    pub is_users: bool,
+    /// Whether the derived `Clone` is a plain copy, which runs no field's `clone`.
+    pub clones_by_copy: bool,
+    /// Whether it implements `Clone`, with or without device code.
+    pub has_clone: bool,
+    /// Whether it implements `Drop`.
+    pub has_drop: bool,
+    /// Whether a shared reference to it implements `IntoIterator`.
+    pub iterates_by_reference: bool,
+    /// Whether it implements `Ord`, with or without device code.
+    pub has_ord: bool,
+    /// The same, where its type parameters are integers.
+    pub has_ord_for_integers: bool,
+}
+
+impl Impls {
+    /// Those of a type that has only derived traits.
+    pub const NONE: Self = Self {
+        overloads: Vec::new,
+        is_users: false,
+        clones_by_copy: false,
+        has_clone: false,
+        has_drop: false,
+        iterates_by_reference: false,
+        has_ord: false,
+        has_ord_for_integers: false,
+    };
 }
 
 /// One variant of an [`Adt`].
@@ -41,9 +77,28 @@ pub struct Overload {
     /// Which [`Operator`], as a number, since const generics cannot be enums.
     pub operator: u8,
     /// The left and right operand types.
-    pub operands: [TypeId; 2],
+    pub operands: [OperandType; 2],
     /// The implementation.
     pub callee: Callee,
+}
+
+/// The type of an operand, references included.
+#[derive(Clone, Copy, Debug)]
+pub struct OperandType {
+    /// The identity, lifetimes aside.
+    pub id: TypeId,
+    /// As `type_name` gives it.
+    pub name: &'static str,
+}
+
+/// A use of an operator for which rustc could name no device code.
+#[derive(Clone, Copy, Debug)]
+pub struct Operands {
+    /// The left and right operand types.
+    pub types: [OperandType; 2],
+    /// For a comparison, whether its trait holds for these very types, so that Rust coerces neither.
+    /// For `+=` and the like, whether both are primitives even before generic arguments are filled in.
+    pub is_direct: bool,
 }
 
 /// An [`Adt`] with the identity of one instantiation of it.
@@ -140,6 +195,8 @@ pub enum Site {
     Callee(Callee),
     /// The user's implementation of an operator.
     Overload(Overload),
+    /// The types of any other use of an operator.
+    Operands(Operands),
     /// The value of a constant or static.
     Constant(Constant),
     /// An array length, a const argument or the index of a variant.

@@ -99,6 +99,20 @@ impl Layout {
         }
     }
 
+    /// A struct or enum inside an encoded value that runs code when it is dropped.
+    pub fn find_drop(&self, bytes: &[u8]) -> Option<Nominal> {
+        let part = |ty: Type, offset: usize| ty.find_drop(&bytes[offset..]);
+        match self.kind {
+            Kind::Record(Some(nominal), _) | Kind::Enum { nominal, .. } if nominal.adt.impls.has_drop => Some(nominal),
+            Kind::Array(element, len) => {
+                // Without an enum inside, all elements have the same parts.
+                let distinct = if element.tagged { len } else { len.min(1) };
+                (0..distinct).find_map(|index| part(element, index * element.size as usize))
+            }
+            _ => self.fields(self.read_tag(bytes)).iter().find_map(|field| part(field.ty, field.offset as usize)),
+        }
+    }
+
     /// The greatest magnitude of any `usize` or `isize` in an encoded value. An `isize` that needs
     /// over 32 bits counts as at least 2³².
     pub fn largest_size(&self, bytes: &[u8]) -> u64 {

@@ -7,7 +7,8 @@ mod registry;
 mod spelling;
 
 pub use facts::{
-    Adt, Callee, Constant, Field, Instance, Kind, Layout, Nominal, Overload, Site, Type, TypeSite, Variant,
+    Adt, Callee, Constant, Field, Impls, Instance, Kind, Layout, Nominal, OperandType, Operands, Overload, Site, Type,
+    TypeSite, Variant,
 };
 pub use layout::HostLayout;
 pub use nominal::*;

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-use super::facts::{Adt, Nominal, Variant};
+use super::facts::{Adt, Impls, Nominal, Variant};
 use crate::syntax::Operator;
 
 macro_rules! core_adts {
@@ -14,7 +14,7 @@ macro_rules! core_adts {
             is_enum: $is_enum,
             variants: &[$(Variant { name: $variant, fields: &$fields, discriminant: $discriminant }),*],
             derived: &[Operator::Eq, Operator::PartialCmp, Operator::Cmp, Operator::Clone],
-            overloads: Vec::new,
+            impls: Impls::NONE,
         };
     )*};
 }
@@ -51,6 +51,11 @@ impl Nominal {
         [&RANGE, &RANGE_INCLUSIVE, &RANGE_FROM, &RANGE_TO, &RANGE_TO_INCLUSIVE, &RANGE_FULL]
             .iter()
             .any(|adt| self.is(adt))
+    }
+
+    /// Whether a user declared this.
+    pub fn is_users(self) -> bool {
+        self.adt.impls.is_users
     }
 
     /// Whether this is `half::f16`.

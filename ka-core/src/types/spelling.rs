@@ -1,6 +1,6 @@
 //! The facts that reach the compiler only as spelling. Nothing else reads meaning from a name.
 
-use super::facts::{Adt, TypeSite, Variant};
+use super::facts::{Adt, OperandType, TypeSite, Variant};
 
 /// The outermost constructor of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,20 +22,49 @@ impl Form {
     }
 }
 
-impl TypeSite {
+impl Form {
     /// Reads the form from the text of `type_name`.
-    pub(crate) fn form(&self) -> Form {
-        let mut rest = self.name;
-        let mut depth = 0;
-        while let Some(inner) = rest.strip_prefix('&') {
-            rest = inner.strip_prefix("mut ").unwrap_or(inner);
-            depth += 1;
+    fn named(name: &str) -> Self {
+        match name.chars().next() {
+            Some('&') => Self::Reference { depth: references(name).0.len(), mutable: name.starts_with("&mut ") },
+            Some('(') => Self::Tuple,
+            Some('[') => Self::Array,
+            _ => Self::Other,
         }
-        match self.name.chars().next() {
-            Some('&') => Form::Reference { depth, mutable: self.name.starts_with("&mut ") },
-            Some('(') => Form::Tuple,
-            Some('[') => Form::Array,
-            _ => Form::Other,
+    }
+}
+
+/// Whether each reference that a type starts with is `&mut`, and the type behind them.
+fn references(mut name: &str) -> (Vec<bool>, &str) {
+    let mut mutable = Vec::new();
+    while let Some(inner) = name.strip_prefix('&') {
+        mutable.push(inner.starts_with("mut "));
+        name = inner.strip_prefix("mut ").unwrap_or(inner);
+    }
+    (mutable, name)
+}
+
+impl TypeSite {
+    pub(crate) fn form(&self) -> Form {
+        Form::named(self.name)
+    }
+}
+
+impl OperandType {
+    pub(crate) fn form(&self) -> Form {
+        Form::named(self.name)
+    }
+
+    /// Whether `core` hands a comparison on to what is behind the references, and inside the arrays and
+    /// slices, of both types. It does so for references in pairs, and only equality mixes `&` with `&mut`.
+    pub(crate) fn pairs_with(&self, other: &Self, is_equality: bool) -> bool {
+        let mut names = [self.name, other.name];
+        loop {
+            let [(left, a), (right, b)] = names.map(references);
+            match a.strip_prefix('[').zip(b.strip_prefix('[')) {
+                Some(elements) => names = elements.into(),
+                None => return left == right || (is_equality && left.len() == right.len()),
+            }
         }
     }
 }

@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Ident, Token, Type, parse_quote};
+use syn::{Data, DeriveInput, Fields, Ident, Type, parse_quote};
 
+use super::derives::{Derives, lists};
 use super::shadowing;
 use crate::generated::{allow_all, hidden};
 use crate::spelling::paths::is_primitive;
@@ -22,11 +22,9 @@ struct Variant<'a> {
     discriminant: TokenStream,
 }
 
-/// The names in every `#[attribute(..)]`, without their paths.
-fn listed(input: &DeriveInput, attribute: &str) -> Vec<Ident> {
-    let lists = input.attrs.iter().filter(|attr| attr.path().is_ident(attribute));
-    let items = lists.flat_map(|attr| attr.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated));
-    items.flatten().map(|item| last_segment(item.path()).ident.clone()).collect()
+/// The names in every `#[repr(..)]`. They are built in, so no import can change their meaning.
+fn representation(input: &DeriveInput) -> impl Iterator<Item = Ident> {
+    lists(input, "repr").into_iter().flatten().map(|item| last_segment(item.path()).ident.clone())
 }
 
 fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
@@ -37,14 +35,14 @@ fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
         Data::Enum(data) => data,
         Data::Union(_) => return Vec::new(),
     };
-    let repr = listed(input, "repr").into_iter().find(is_primitive).unwrap_or(format_ident!("isize"));
+    let repr = representation(input).find(is_primitive).unwrap_or(format_ident!("isize"));
     // A variant without a discriminant counts on from the last that has one.
     let mut base = quote!(0);
     let mut offset = 0i128;
     let mut variants = Vec::new();
     for syn::Variant { ident: name, fields, discriminant, .. } in &data.variants {
         if let Some((_, value)) = discriminant {
-            base = quote!(::core::convert::identity::<#repr>(#value) as i128);
+            base = quote!(::core::convert::identity::<::core::primitive::#repr>(#value) as i128);
             offset = 0;
         }
         variants.push(Variant { name, path: quote!(Self::#name), fields, discriminant: quote!((#base) + #offset) });
@@ -59,12 +57,16 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
     let (_, type_generics, _) = input.generics.split_for_impl();
     let base = foreign.map_or(input.ident.to_token_stream(), ToTokens::to_token_stream);
     let self_ty: Type = parse_quote!(#base #type_generics);
-    let derives = listed(input, "derive");
-    let description = description(input, &self_ty, &variants, &derives);
+    let derives = Derives::of(input);
+    let proof = derives.proof();
+    let description = description(input, &self_ty, &variants, &derives, foreign.is_none());
     // A type with references can be a local or an argument, but it cannot be stored.
     let storage = input.generics.lifetimes().next().is_none().then(|| storage(input, &self_ty, &variants));
-    let checks =
-        derives.iter().filter(|_| foreign.is_none()).map(|name| shadowing::of_derive(name, &input.generics, &self_ty));
+    let checks = derives
+        .names
+        .iter()
+        .filter(|_| foreign.is_none())
+        .map(|name| shadowing::of_derive(name, &input.generics, &self_ty));
     let allow = allow_all();
     quote! {
         #allow
@@ -72,13 +74,20 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
             use ::ka::__private as __ka;
             #description
             #storage
+            #proof
         };
         #(#checks)*
     }
 }
 
 /// The `impl` of `Described`, which lets device code build the type and take it apart.
-fn description(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>], derives: &[Ident]) -> TokenStream {
+fn description(
+    input: &DeriveInput,
+    self_ty: &Type,
+    variants: &[Variant<'_>],
+    derives: &Derives,
+    is_users: bool,
+) -> TokenStream {
     let (impl_generics, _, where_clause) = input.generics.split_for_impl();
     let name = input.ident.unraw().to_string();
     let is_enum = matches!(input.data, Data::Enum(_));
@@ -87,7 +96,8 @@ fn description(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>], de
         let fields = fields.members().map(|member| member_name(&member));
         quote!(__ka::types::Variant { name: #name, fields: &[#(#fields),*], discriminant: #discriminant })
     });
-    let derived = derives.iter().filter_map(derived_operator);
+    let derived = derives.names.iter().filter_map(derived_operator);
+    let clones_by_copy = derives.clones_by_copy;
     let paths = variants.iter().map(|variant| &variant.path);
     let indices = 0..variants.len();
     let (family, family_type) = family(input, self_ty).unzip();
@@ -100,7 +110,11 @@ fn description(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>], de
                 is_enum: #is_enum,
                 variants: &[#(#descriptions),*],
                 derived: &[#(__ka::tree::Operator::#derived),*],
-                overloads: || __ka::overloads!(Self #(, #family_type)*),
+                impls: __ka::types::Impls {
+                    is_users: #is_users,
+                    clones_by_copy: #clones_by_copy,
+                    ..__ka::impls!(Self #(, #family_type)*)
+                },
             };
 
             #[inline]
@@ -112,18 +126,22 @@ fn description(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>], de
     }
 }
 
-/// The operators of a generic type usually need bounds that are not known here, so a type with one
-/// parameter also looks them up for the common numbers. This is the definition of the `Family` that
+/// The operators of a generic type usually need bounds that are not known here, so it also looks
+/// them up with a common number for every parameter. This is the definition of the `Family` that
 /// names those types, and its name.
 fn family(input: &DeriveInput, self_ty: &Type) -> Option<(TokenStream, TokenStream)> {
     let parameters: Vec<&Ident> = input.generics.type_params().map(|param| &param.ident).collect();
-    let [parameter] = parameters[..] else { return None };
+    let (parameter, others) = parameters.split_first()?;
     if input.generics.lifetimes().next().is_some() {
         return None;
     }
+    let mut generics = input.generics.clone();
+    for other in others {
+        generics.make_where_clause().predicates.push(parse_quote!(#parameter: __ka::Itself<Type = #other>));
+    }
     let names: Vec<&Ident> = input.generics.const_params().map(|param| &param.ident).collect();
     let kinds = input.generics.const_params().map(|param| &param.ty);
-    let (generics, _, where_clause) = input.generics.split_for_impl();
+    let (generics, _, where_clause) = generics.split_for_impl();
     let name = quote!(__Family<#(#names),*>);
     let definition = quote! {
         struct __Family<#(const #names: #kinds),*>;
@@ -141,8 +159,11 @@ fn storable_generics(input: &DeriveInput, variants: &[Variant<'_>]) -> syn::Gene
         predicates.push(parse_quote!(#name: 'static));
     }
     for syn::Field { ty, .. } in variants.iter().flat_map(|variant| variant.fields) {
-        if mentions(ty, |name| parameters.contains(&name)) {
+        if mentions(ty, |name| parameters.contains(&name) || (name == "Self" && !parameters.is_empty())) {
             predicates.push(parse_quote!(#ty: __ka::Data));
+            if representation(input).any(|name| name == "packed") {
+                predicates.push(parse_quote!(#ty: ::core::marker::Copy));
+            }
         }
     }
     generics
@@ -168,6 +189,9 @@ fn layout(input: &DeriveInput, variants: &[Variant<'_>]) -> TokenStream {
 fn storage(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>]) -> TokenStream {
     let ty = hidden("ty", 0);
     let bytes = hidden("bytes", 0);
+    // A packed field may be unaligned, so it is copied and never borrowed.
+    let is_packed = representation(input).any(|name| name == "packed");
+    let this = if is_packed { quote!(*self) } else { quote!(self) };
     let mut encoders = Vec::new();
     let mut decoders = Vec::new();
     for (number, Variant { path, fields, .. }) in variants.iter().enumerate() {
@@ -177,7 +201,8 @@ fn storage(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>]) -> Tok
         for (index, syn::Field { ty: field, .. }) in fields.iter().enumerate() {
             let name = hidden("field", index);
             let span = field.span();
-            writes.push(quote_spanned!(span=> <#field as __ka::Data>::__encode_field(#name, #ty.fields(#number)[#index], #bytes);));
+            let value = if is_packed { quote_spanned!(span=> &#name) } else { name.to_token_stream() };
+            writes.push(quote_spanned!(span=> <#field as __ka::Data>::__encode_field(#value, #ty.fields(#number)[#index], #bytes);));
             reads.push(
                 quote_spanned!(span=> <#field as __ka::Data>::__decode_field(#ty.fields(#number)[#index], #bytes)),
             );
@@ -197,7 +222,7 @@ fn storage(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>]) -> Tok
             #[inline]
             fn __layout() -> __ka::types::Layout { #layout }
             #[inline]
-            fn __encode(&self, #ty: __ka::types::Type, #bytes: &mut [u8]) { match self { #(#encoders)* } }
+            fn __encode(&self, #ty: __ka::types::Type, #bytes: &mut [u8]) { match #this { #(#encoders)* } }
             #[inline]
             fn __decode(#ty: __ka::types::Type, #bytes: &[u8]) -> Self { match #ty.read_tag(#bytes) { #(#decoders)* } }
         }

@@ -9,8 +9,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{ImplItem, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
 
-use super::parse::DeviceItem;
-use super::{data, mirror, shadowing};
+use super::parse::{CoreImpl, DeviceItem};
+use super::{mirror, shadowing};
 use crate::generated::{StripUnroll, allow_all, conditions, twin_name};
 use crate::lower::Context;
 use crate::syntax::{implemented_trait, methods};
@@ -23,10 +23,8 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
             StripUnroll.visit_block_mut(&mut function.block);
             quote!(#function #carrier)
         }
-        DeviceItem::Data(input) => {
-            let description = data::describe(&input, None);
-            quote!(#input #description)
-        }
+        DeviceItem::Data(input) => quote!(#[derive(::ka::__private::Describe)] #input),
+        DeviceItem::Unsorted(implementation) => sort(&implementation),
         DeviceItem::Impl(block) => implementation(block, context),
         DeviceItem::CoreImpl(mut implementation) => {
             let mirror = mirror::of(&implementation, context.within(&implementation.block));
@@ -35,6 +33,27 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
             quote!(#block #mirror)
         }
         DeviceItem::Trait(definition) => device_trait(definition, context),
+    }
+}
+
+/// Lets rustc tell a `#[device]` trait from any other. Only the first has a macro of its name, and
+/// where there is none, the import leaves that namespace to the outer one.
+fn sort(CoreImpl { block, path, .. }: &CoreImpl) -> TokenStream {
+    let mut import = path.clone();
+    for segment in &mut import.segments {
+        segment.arguments = syn::PathArguments::None;
+    }
+    // The call has a block of its own, or rustc would wait for it to expand before resolving the import.
+    quote! {
+        const _: () = {
+            #[allow(unused_imports)]
+            use ::ka::__private::sorted_impl as __ka_sort;
+            const _: () = {
+                #[allow(unused_imports)]
+                use #import as __ka_sort;
+                const _: () = { __ka_sort! { @impl #block } };
+            };
+        };
     }
 }
 
@@ -85,7 +104,10 @@ fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream 
     quote! {
         #definition
         #allow #[doc(hidden)] #export
-        macro_rules! #unique { ($($header:tt)*) => { ::ka::__private::check_shadowing! { [#(#listed),*] $($header)* } }; }
+        macro_rules! #unique {
+            (@impl $($block:tt)*) => { ::ka::__private::sorted_impl! { @device $($block)* } };
+            ($($header:tt)*) => { ::ka::__private::check_shadowing! { [#(#listed),*] $($header)* } };
+        }
         #allow #[doc(hidden)]
         #vis use #unique as #name;
     }

@@ -1,6 +1,7 @@
 //! `#[device]`: keeps an item as it is, and adds what a device needs to use it.
 
 pub mod data;
+pub mod derives;
 pub mod expand;
 pub mod mirror;
 pub mod parse;
@@ -8,8 +9,10 @@ pub mod shadowing;
 pub mod validate;
 
 use proc_macro2::TokenStream;
+use syn::parse::Parser;
 
 use crate::lower::Context;
+use parse::DeviceItem;
 
 pub fn run(options: TokenStream, tokens: TokenStream) -> TokenStream {
     let expanded = parse::attribute(options, tokens.clone()).and_then(|item| {
@@ -18,4 +21,21 @@ pub fn run(options: TokenStream, tokens: TokenStream) -> TokenStream {
     });
     // The item stays, so that one mistake does not cause an error at each use.
     expanded.unwrap_or_else(|error| TokenStream::from_iter([error.into_compile_error(), tokens]))
+}
+
+/// Expands an `impl`, once rustc has said whether its trait has `#[device]`.
+pub fn sorted_impl(input: TokenStream) -> TokenStream {
+    let expanded = parse::sorted.parse2(input.clone()).and_then(|item| {
+        validate::item(&item)?;
+        Ok(expand::item(item, Context::default()))
+    });
+    // The `impl` follows the two tokens of the answer.
+    expanded.unwrap_or_else(|error| error.into_compile_error().into_iter().chain(input.into_iter().skip(2)).collect())
+}
+
+/// Describes a type, once rustc has removed the fields and variants that `#[cfg]` leaves out.
+pub fn describe(input: TokenStream) -> syn::Result<TokenStream> {
+    let input: syn::DeriveInput = syn::parse2(input)?;
+    validate::item(&DeviceItem::Data(input.clone()))?;
+    Ok(data::describe(&input, None))
 }

@@ -1,10 +1,12 @@
 //! Sorts the items that `#[device]` goes on into kinds.
 
 use proc_macro2::{Span, TokenStream};
-use syn::{DeriveInput, Error, Ident, Item, ItemFn, ItemImpl, ItemTrait};
+use syn::ext::IdentExt;
+use syn::parse::ParseStream;
+use syn::{DeriveInput, Error, Ident, Item, ItemFn, ItemImpl, ItemTrait, Token};
 
-use crate::spelling::traits::CoreTrait;
-use crate::syntax::{implemented_trait, last_segment};
+use crate::spelling::traits::{OperatorTrait, may_be_of_core};
+use crate::syntax::{implemented_trait, last_segment, methods};
 
 const USAGE: &str = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
 
@@ -18,6 +20,8 @@ pub enum DeviceItem {
     /// An inherent `impl`, or one of a `#[device]` trait.
     Impl(ItemImpl),
     CoreImpl(CoreImpl),
+    /// An `impl` that looks like one of a trait of `core`, until rustc has said whether the trait has `#[device]`.
+    Unsorted(CoreImpl),
     Trait(ItemTrait),
 }
 
@@ -26,7 +30,8 @@ pub struct CoreImpl {
     pub block: ItemImpl,
     /// The trait, as it is written.
     pub path: syn::Path,
-    pub role: CoreTrait,
+    /// The trait that its method belongs to, unless it has no code that a device runs.
+    pub role: Option<OperatorTrait>,
 }
 
 pub fn attribute(options: TokenStream, tokens: TokenStream) -> syn::Result<DeviceItem> {
@@ -61,18 +66,22 @@ pub fn item(item: Item) -> syn::Result<DeviceItem> {
 }
 
 fn implementation(block: ItemImpl) -> DeviceItem {
-    if let Some(path) = implemented_trait(&block).cloned()
-        && let Some(role) = CoreTrait::named(&last_segment(&path).ident)
-    {
-        DeviceItem::CoreImpl(CoreImpl { block, path, role })
+    let Some(path) = implemented_trait(&block).cloned() else { return DeviceItem::Impl(block) };
+    let role = methods(&block).find_map(|method| OperatorTrait::with_method(&method.sig.ident));
+    if role.is_some() || may_be_of_core(&last_segment(&path).ident) {
+        DeviceItem::Unsorted(CoreImpl { block, path, role })
     } else {
         DeviceItem::Impl(block)
     }
 }
 
-impl CoreImpl {
-    /// The functions that a device would run. It never asks an iterator for its `size_hint`.
-    pub fn methods(&self) -> impl Iterator<Item = &syn::ImplItemFn> {
-        crate::syntax::methods(&self.block).filter(|method| method.sig.ident != "size_hint")
-    }
+/// The input of `sorted_impl!`: an `impl` after `@device` if its trait has that attribute, and otherwise `@impl`.
+pub fn sorted(input: ParseStream<'_>) -> syn::Result<DeviceItem> {
+    input.parse::<Token![@]>()?;
+    let has_attribute = Ident::parse_any(input)? == "device";
+    Ok(match implementation(input.parse()?) {
+        DeviceItem::Unsorted(unsorted) if has_attribute => DeviceItem::Impl(unsorted.block),
+        DeviceItem::Unsorted(unsorted) => DeviceItem::CoreImpl(unsorted),
+        other => other,
+    })
 }

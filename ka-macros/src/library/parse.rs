@@ -37,7 +37,11 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<Library
         return Ok(LibraryItem::Foreign { mirror: syn::parse2(item)?, path: foreign.path });
     }
     let names = Vec::from_iter(Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options.clone())?);
-    let item = device::parse::item(syn::parse2(item)?)?;
+    let item = match device::parse::item(syn::parse2(item)?)? {
+        // With `twins` there is no `impl` on the host, and the trait need not be in scope.
+        DeviceItem::Unsorted(implementation) if !names.is_empty() => DeviceItem::CoreImpl(implementation),
+        other => other,
+    };
     validate::item(&item)?;
     match (&names[..], item) {
         ([], item) => Ok(LibraryItem::Device(item)),

@@ -101,9 +101,10 @@ impl Lowering<'_> {
         }
         let (tag, site) = self.sites.of_callee(name.span());
         let source = functions::converts_receiver(name).then(|| self.sites.tag());
+        let receiver = self.reference_to(&call.receiver, &receiver);
         let receiver = match &source {
-            Some(source) => quote!(__ka::see_ref(#source, &#receiver)),
-            None => quote!(&#receiver),
+            Some(source) => quote!(__ka::see_ref(#source, #receiver)),
+            None => receiver,
         };
         let twin = twin_name(name);
         self.sites.note_call(&twin, CallStyle::Method);

@@ -124,9 +124,10 @@ impl Lowering<'_> {
         self.sites.of_operator(&format_ident!("IndexMut"), &left, &right);
         let span = indexing.span();
         let at = self.at(span);
+        let indexed = self.reference_to(&indexing.expr, &base_shadow);
         Lowered {
             tree: quote!(__E::Index(&#base, &#index, #site, #at)),
-            shadow: quote_spanned!(span=> ((*__ka::see_ref(#left, &#base_shadow))[__ka::see(#right, #index_shadow)])),
+            shadow: quote_spanned!(span=> ((*__ka::see_ref(#left, #indexed))[__ka::see(#right, #index_shadow)])),
         }
     }
 

@@ -95,8 +95,38 @@ impl Lowering<'_> {
     /// The same for an operand that the operator borrows.
     fn tag_place(&mut self, operand: &Expr, shadow: &mut TokenStream) -> Ident {
         let tag = self.sites.tag();
-        *shadow = quote_spanned!(operand.span()=> *__ka::see_ref(#tag, &#shadow));
+        let reference = self.reference_to(operand, shadow);
+        *shadow = quote_spanned!(operand.span()=> *__ka::see_ref(#tag, #reference));
         tag
+    }
+
+    /// A reference to a place that the original may only read or write. The field of a packed struct
+    /// cannot be borrowed, but it can have a pointer.
+    pub(super) fn reference_to(&self, place: &Expr, shadow: &TokenStream) -> TokenStream {
+        if self.is_field_of_place(place) {
+            quote_spanned!(place.span()=> __ka::refer(&raw const #shadow))
+        } else {
+            quote_spanned!(place.span()=> &#shadow)
+        }
+    }
+
+    /// Whether this is a field that is no part of a temporary.
+    fn is_field_of_place(&self, expr: &Expr) -> bool {
+        let mut has_field = false;
+        let mut part = bare_expr(expr);
+        loop {
+            part = bare_expr(match part {
+                Expr::Field(field) => {
+                    has_field = true;
+                    &field.base
+                }
+                Expr::Index(_) | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => return has_field,
+                Expr::Path(path) => {
+                    return has_field && path.path.get_ident().is_some_and(|name| self.scope.find(name).is_some());
+                }
+                _ => return false,
+            });
+        }
     }
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Lowered {

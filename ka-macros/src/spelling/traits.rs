@@ -1,51 +1,95 @@
-//! The traits of `core`. They cannot hold twins, so they are told from a user's traits by name.
+//! The traits of `core`, which cannot hold twins. An `impl` is checked against its entry here, and
+//! so is a derive.
 
-use quote::format_ident;
-use syn::Ident;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Ident, Type};
 
 use super::paths::is_among;
+use crate::syntax::last_segment;
 
 /// The traits whose methods can be called by path, as in `Ord::max(a, b)`. The library holds their
 /// twins in a trait named with `Twins` appended, and a test checks that.
 pub const TRAITS_WITH_TWINS: &[&str] =
     &["Default", "Clone", "Ord", "PartialOrd", "PartialEq", "From", "TryFrom", "Iterator"];
 
-const ARITHMETIC: &[&str] = &["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
-
-/// What an `impl` of a trait of `core` is to a device.
-pub enum CoreTrait {
-    /// A device cannot use it. The common ones get a better error than other foreign traits.
-    Refused,
-    /// It has no code that a device runs.
-    HostOnly,
-    /// It implements a variant of the tree's `Operator`.
-    Operator {
-        operator: Ident,
-        /// The method that the device derives the trait's others from, if there are others.
-        basis: Option<&'static str>,
-    },
+/// A trait of `core` whose `impl` can have device code.
+#[derive(Clone, Copy)]
+pub struct OperatorTrait {
+    module: &'static str,
+    pub name: &'static str,
+    /// The method that every `impl` has. No import can rename it, so it tells which trait this is.
+    pub method: &'static str,
 }
 
-impl CoreTrait {
-    /// `None` if the name is taken for that of a `#[device]` trait.
-    pub fn named(name: &Ident) -> Option<Self> {
-        let operator = |operator: &str, basis| Self::Operator { operator: format_ident!("{operator}"), basis };
-        let name = name.to_string();
-        Some(match name.as_str() {
-            "Drop" | "Deref" | "DerefMut" | "Display" | "Debug" | "Hash" | "Sum" | "Product" | "IntoIterator"
-            | "Into" | "TryFrom" | "AsRef" => Self::Refused,
-            // A default value is a constant, which the host computes.
-            "Copy" | "Eq" | "Default" => Self::HostOnly,
-            "PartialEq" => operator("Eq", Some("eq")),
-            "PartialOrd" => operator("PartialCmp", Some("partial_cmp")),
-            "Ord" => operator("Cmp", Some("cmp")),
-            "Iterator" => operator("Next", Some("next")),
-            "Clone" => operator("Clone", Some("clone")),
-            "Neg" | "Not" | "Index" | "IndexMut" | "From" => operator(&name, None),
-            _ if ARITHMETIC.contains(&name.strip_suffix("Assign").unwrap_or(&name)) => operator(&name, None),
-            _ => return None,
-        })
+macro_rules! operator_traits {
+    ($($module:ident: $($name:ident $method:ident),*;)*) => {
+        &[$($(OperatorTrait { module: stringify!($module), name: stringify!($name), method: stringify!($method) },)*)*]
+    };
+}
+
+const OPERATOR_TRAITS: &[OperatorTrait] = operator_traits! {
+    ops: Add add, Sub sub, Mul mul, Div div, Rem rem, BitAnd bitand, BitOr bitor, BitXor bitxor, Shl shl, Shr shr;
+    ops: AddAssign add_assign, SubAssign sub_assign, MulAssign mul_assign, DivAssign div_assign, RemAssign rem_assign;
+    ops: BitAndAssign bitand_assign, BitOrAssign bitor_assign, BitXorAssign bitxor_assign;
+    ops: ShlAssign shl_assign, ShrAssign shr_assign, Neg neg, Not not, Index index, IndexMut index_mut;
+    cmp: PartialEq eq, PartialOrd partial_cmp, Ord cmp;
+    clone: Clone clone;
+    convert: From from;
+    default: Default default;
+    iter: Iterator next;
+};
+
+/// The common traits that a device cannot use. They get a better error than other foreign traits.
+#[rustfmt::skip]
+const REFUSED: &[&str] = &[
+    "Drop", "Deref", "DerefMut", "Display", "Debug", "Hash", "Sum", "Product", "IntoIterator", "Into", "TryFrom", "AsRef",
+];
+
+impl OperatorTrait {
+    /// The trait that requires this method.
+    pub fn with_method(method: &Ident) -> Option<Self> {
+        OPERATOR_TRAITS.iter().copied().find(|known| method == known.method)
     }
+
+    fn named(name: &Ident) -> Option<Self> {
+        OPERATOR_TRAITS.iter().copied().find(|known| name == known.name)
+    }
+
+    /// Its variant of the tree's `Operator`.
+    pub fn operator(self) -> Ident {
+        let name = match self.name {
+            "PartialEq" => "Eq",
+            "PartialOrd" => "PartialCmp",
+            "Ord" => "Cmp",
+            "Iterator" => "Next",
+            other => other,
+        };
+        format_ident!("{name}")
+    }
+
+    /// Its path, with this right operand if it takes one.
+    pub fn path(self, right: &Type) -> TokenStream {
+        let module = format_ident!("{}", self.module);
+        let name = format_ident!("{}", self.name);
+        let takes_operand = !matches!(self.name, "Neg" | "Not" | "Ord" | "Clone" | "Default" | "Iterator");
+        let argument = takes_operand.then(|| quote!(<#right>));
+        quote!(::core::#module::#name #argument)
+    }
+
+    /// Whether it has further methods, which a device derives from the required one.
+    pub fn provides_methods(self) -> bool {
+        matches!(self.name, "PartialEq" | "PartialOrd" | "Ord" | "Clone" | "Iterator")
+    }
+}
+
+/// Whether `core` has a trait of this name that needs no twins or can have none.
+pub fn may_be_of_core(name: &Ident) -> bool {
+    OperatorTrait::named(name).is_some() || is_refused(name) || is_among(name, &["Copy", "Eq"])
+}
+
+pub fn is_refused(name: &Ident) -> bool {
+    is_among(name, REFUSED)
 }
 
 /// The library's trait that holds the twins of the trait with this name.
@@ -58,14 +102,17 @@ pub fn infers_self_from_result(name: &Ident) -> bool {
     is_among(name, &["Default", "From"])
 }
 
+/// The name of the standard derive that a path means, if a device needs to know of it. A name alone
+/// needs a proof that nothing hides the prelude's.
+pub fn standard_derive(path: &syn::Path) -> Option<&Ident> {
+    let name = &last_segment(path).ident;
+    let is_standard = path.get_ident().is_some() || is_among(&path.segments[0].ident, &["core", "std"]);
+    (is_standard && is_among(name, &["PartialEq", "PartialOrd", "Ord", "Clone", "Copy", "Default"])).then_some(name)
+}
+
 /// The operator that a device derives field by field when the host derives this trait.
 pub fn derived_operator(name: &Ident) -> Option<Ident> {
-    match CoreTrait::named(name) {
-        Some(CoreTrait::Operator { operator, .. }) if is_among(name, &["PartialEq", "PartialOrd", "Ord", "Clone"]) => {
-            Some(operator)
-        }
-        _ => None,
-    }
+    OperatorTrait::named(name).map(OperatorTrait::operator)
 }
 
 /// The methods of a trait that a type is likely to have inherent ones of.

@@ -35,6 +35,7 @@ mod core_log;
 mod core_values;
 mod floats;
 mod functions;
+mod impls;
 mod integers;
 mod order;
 mod temporaries;

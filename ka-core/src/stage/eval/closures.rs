@@ -147,7 +147,8 @@ impl Evaluator {
             parts.push(self.capture(closure, part, needs, inner.collect())?);
         }
         Ok(match record.nominal {
-            Some(nominal) => self.emitter().adt(nominal, None, 0, parts),
+            // These fields are no value of the type, so they lack its identity, and its `Clone` does not apply.
+            Some(nominal) => self.emitter().adt(nominal.adt.nominal(), None, 0, parts),
             None => Value::tuple(parts),
         })
     }

@@ -1,6 +1,7 @@
 //! Makes constants, structs, variants, arrays and ranges, and finds variants and fields by name.
 
 use super::evaluator::Evaluator;
+use crate::stage::library::refuse_drop;
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
@@ -21,6 +22,7 @@ impl Evaluator {
     }
 
     pub(super) fn constant_place(&mut self, constant: &Constant, name: Option<&'static str>) -> Flow<Place> {
+        refuse_drop(&self.machine.emitter, constant)?;
         Ok(Place::Temp(match *constant {
             Constant::Data(ty, ref bytes, references) => {
                 let data = self.machine.memories.constant(&mut self.machine.emitter.builder, ty, bytes);

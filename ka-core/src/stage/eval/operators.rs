@@ -1,45 +1,97 @@
-//! Operators, casts and assignments. The implementation that rustc named comes first, and
-//! otherwise the values decide.
+//! Operators, casts and assignments. The implementation that rustc named comes first. In generic code
+//! it names none, and the operands' types find it.
 
 use super::evaluator::Evaluator;
 use crate::ir::BinaryOp;
 use crate::primitive::Prim;
 use crate::stage::library::slices::{plain, read, write};
-use crate::stage::library::{Caller, compare, missing_overload, operators};
+use crate::stage::library::{Caller, compare, index, missing_overload, operators};
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{At, Comparison, Expr, Operator, SiteIndex};
+use crate::types::{Callee, Nominal, Site};
 
 type Node = &'static Expr;
 
 impl Evaluator {
+    /// The code that Rust runs for an operator on the operands at these places, unless its meaning is built in.
+    fn implementation(&mut self, operator: Operator, site: SiteIndex, places: [&Place; 2]) -> Flow<Option<Callee>> {
+        match *self.stack.top().site(site) {
+            Site::Overload(overload) => Ok(Some(overload.callee)),
+            Site::Operands(operands) => operators::exact(self, operator, operands.types, places),
+            _ => self.emitter().bug("the types of an operator"),
+        }
+    }
+
     pub(super) fn unary(&mut self, operator: Operator, operand: Node, site: SiteIndex, at: At) -> Flow {
         let operand = self.value(operand)?;
         self.at(at);
-        match (self.stack.top().callee(site), plain(self, operand.clone())?) {
-            (Some(callee), _) => self.call(callee, vec![operand]),
-            (None, Value::Scalar(prim, id)) => Ok(self.emitter().negate(operator, prim, id)),
-            (None, other) => operators::overloaded(self, operator, other, None),
+        self.apply_unary(operator, operand, site)
+    }
+
+    fn apply_unary(&mut self, operator: Operator, operand: Value, site: SiteIndex) -> Flow {
+        if let Some(callee) = self.implementation(operator, site, [&Place::Temp(operand.clone()); 2])? {
+            return self.call(callee, vec![operand]);
+        }
+        match plain(self, operand)? {
+            Value::Scalar(prim, id) => Ok(self.emitter().negate(operator, prim, id)),
+            other => {
+                let callee = operators::for_values(self, operator, &other, &other)?;
+                self.call(callee, vec![other])
+            }
         }
     }
 
     pub(super) fn binary(&mut self, operator: Operator, a: Node, b: Node, site: SiteIndex, at: At) -> Flow {
         let a = self.value(a)?;
-        // `size & !mask` never needs the high bits that `!mask` alone would.
-        if operator == Operator::BitAnd
-            && let Value::Scalar(Prim::Usize, size) = a
-            && let Expr::Unary(Operator::Not, mask, ..) = b
-        {
-            let mask = self.scalar(mask)?;
-            let kept = self.builder().not(mask);
-            return Ok(Value::size(self.builder().binary(BinaryOp::And, size, kept)));
-        }
-        let b = self.value(b)?;
+        let b = match (operator, &a, b) {
+            (Operator::BitAnd, &Value::Scalar(Prim::Usize, size), &Expr::Unary(Operator::Not, mask, site, at)) => {
+                let mask = self.value(mask)?;
+                // `size & !mask` never needs the high bits that `!mask` alone would.
+                if let Value::Scalar(_, mask) = mask {
+                    let kept = self.builder().not(mask);
+                    return Ok(Value::size(self.builder().binary(BinaryOp::And, size, kept)));
+                }
+                self.at(at);
+                self.apply_unary(Operator::Not, mask, site)?
+            }
+            _ => self.value(b)?,
+        };
         self.at(at);
-        match self.stack.top().callee(site) {
+        match self.implementation(operator, site, [&Place::Temp(a.clone()), &Place::Temp(b.clone())])? {
             Some(callee) => self.call(callee, vec![a, b]),
             None => operators::binary(self, operator, a, b),
+        }
+    }
+
+    /// `base[index]`, where `base` is behind all its references. The site of `IndexMut` follows that of `Index`.
+    pub(super) fn indexed(&mut self, base: Place, index: Value, site: SiteIndex, mutable: bool) -> Flow<Place> {
+        let operator = if mutable { Operator::IndexMut } else { Operator::Index };
+        let site = site + SiteIndex::from(mutable);
+        let nominal = self.machine.cells.nominal(&base);
+        // This is the type at which rustc's autoderef stopped.
+        let [indexed, _] = match *self.stack.top().site(site) {
+            Site::Overload(overload) => overload.operands,
+            Site::Operands(operands) => operands.types,
+            _ => return self.emitter().bug("the types of an index"),
+        };
+        let depth = indexed.form().depth();
+        if let Some(Nominal { adt, id: Some(id) }) = nominal
+            && depth == 0
+            && id != indexed.id
+        {
+            return self
+                .emitter()
+                .refuse(format!("`Deref` of `{}` is not followed on a device; name its field", adt.name));
+        }
+        match self.implementation(operator, site, [&base, &Place::Temp(index.clone())])? {
+            Some(callee) => {
+                let receiver = (0..depth).fold(base.borrow(), |inner, _| Place::Temp(inner).borrow());
+                Ok(self.call(callee, vec![receiver, index])?.into_target())
+            }
+            None if nominal.is_some() => missing_overload(self.emitter(), operator, nominal),
+            None => index::checked(self, &base, &index),
         }
     }
 
@@ -48,9 +100,9 @@ impl Evaluator {
         let a = self.place(a, false)?;
         let a = if a.can_change() { Place::Temp(read(self, &a)?) } else { a };
         let b = self.place(b, false)?;
-        let chosen = self.stack.top().callee(site);
+        let site = self.stack.top().site(site).clone();
         self.at(at);
-        compare::compare(self, comparison, a, b, chosen).map(Value::bool)
+        compare::compare(self, comparison, a, b, &site).map(Value::bool)
     }
 
     pub(super) fn and(&mut self, a: Node, b: Node) -> Flow {
@@ -103,22 +155,21 @@ impl Evaluator {
         site: SiteIndex,
         at: At,
     ) -> Flow {
-        // Rust evaluates the right side first only where both sides are primitives.
-        if let Some(callee) = self.stack.top().callee(site) {
-            let place = self.place(target, true)?;
+        // Rust evaluates the right side first only where both sides are primitives as the function is written.
+        let (place, value) = if matches!(self.stack.top().site(site), Site::Operands(operands) if operands.is_direct) {
             let value = self.value(value)?;
-            self.at(at);
+            (self.place(target, true)?, value)
+        } else {
+            (self.place(target, true)?, self.value(value)?)
+        };
+        self.at(at);
+        if let Some(callee) = self.implementation(assigning, site, [&place, &Place::Temp(value.clone())])? {
             return self.call(callee, vec![place.borrow(), value]);
         }
-        let value = self.value(value)?;
-        let place = self.place(target, true)?;
-        self.at(at);
         let old = read(self, &place)?;
         let value = plain(self, value)?;
         if old.nominal().or(value.nominal()).is_some() {
-            let Some(callee) = self.overloads().for_values(assigning, &old, &value) else {
-                return missing_overload(self.emitter(), assigning, old.nominal());
-            };
+            let callee = operators::for_values(self, assigning, &old, &value)?;
             return self.call(callee, vec![place.borrow(), value]);
         }
         let new = operators::binary(self, operator, old, value)?;

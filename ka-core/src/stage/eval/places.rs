@@ -4,11 +4,10 @@ use super::evaluator::Evaluator;
 use crate::ir::Id;
 use crate::primitive::Prim;
 use crate::stage::library::slices::{element, read};
-use crate::stage::library::{Caller, Operand, index, missing_overload};
 use crate::stage::machine::Control;
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
-use crate::syntax::{At, Expr, Operator, Pattern, SiteIndex};
+use crate::syntax::{At, Expr, Pattern, SiteIndex};
 use crate::types::{Callee, Form, Site};
 
 /// The way to a place, from the first reference on it that could be reassigned.
@@ -153,17 +152,7 @@ impl Evaluator {
         } else {
             trail.clear();
         }
-        if nominal.is_none() && index.nominal().is_none_or(|index| index.is_range()) {
-            return index::checked(self, &base, &index);
-        }
-        let operator = if mutable { Operator::IndexMut } else { Operator::Index };
-        let operands =
-            [Operand { nominal, id: nominal.and_then(|base| base.id) }, Operand { nominal: None, id: index.type_id() }];
-        let chosen = self.stack.top().callee(site + u16::from(mutable));
-        let Some(callee) = chosen.or_else(|| self.overloads().find(operator, operands)) else {
-            return missing_overload(self.emitter(), operator, nominal);
-        };
-        Ok(self.call(callee, vec![base.borrow(), index])?.into_target())
+        self.indexed(base, index, site, mutable)
     }
 
     fn deref(&mut self, inner: &'static Expr, site: SiteIndex, mutable: bool, trail: &mut Trail) -> Flow<Place> {

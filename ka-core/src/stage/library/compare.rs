@@ -1,21 +1,28 @@
 //! The comparison operators, and equality for values of any type.
 
 use super::caller::Caller;
-use super::operators::unless_derived;
-use super::order::{Relation, common_payloads, relation};
-use super::slices::{element, plain, read};
+use super::operators::{comparison_impl, unless_derived};
+use super::order::{Relation, common_payloads, is_slice, ordered_value, relation};
+use super::slices::{element, read};
 use crate::intrinsic::Order;
 use crate::ir::{BinaryOp, Id};
 use crate::stage::machine::count_up;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{Comparison, Operator};
-use crate::types::Callee;
+use crate::types::{Nominal, Site};
 
-/// A comparison operator. `chosen` is the implementation that rustc picked, if it is the user's.
-pub fn compare(cx: &mut impl Caller, comparison: Comparison, a: Place, b: Place, chosen: Option<Callee>) -> Flow<Id> {
+/// A comparison operator, with what rustc knows of this use of it.
+pub fn compare(cx: &mut impl Caller, comparison: Comparison, a: Place, b: Place, site: &Site) -> Flow<Id> {
+    let is_equality = matches!(comparison, Comparison::Eq | Comparison::Ne);
+    let operator = if is_equality { Operator::Eq } else { Operator::PartialCmp };
+    let chosen = match site {
+        Site::Overload(overload) => Some(overload.callee),
+        Site::Operands(operands) => comparison_impl(cx, operator, *operands, [&a, &b])?,
+        _ => return cx.emitter().bug("the types of a comparison"),
+    };
     let answer = chosen.map(|callee| cx.call(callee, vec![a.clone().borrow(), b.clone().borrow()])).transpose()?;
-    if matches!(comparison, Comparison::Eq | Comparison::Ne) {
+    if is_equality {
         let equal = match answer {
             Some(answer) => cx.machine().id(&answer)?,
             None => equal(cx, a, b)?,
@@ -25,8 +32,8 @@ pub fn compare(cx: &mut impl Caller, comparison: Comparison, a: Place, b: Place,
     let relation = match answer {
         Some(answer) => Relation::from_ordering(cx.machine(), &answer)?,
         None => {
-            let a = plain(cx, a.borrow())?;
-            let b = plain(cx, b.borrow())?;
+            let a = ordered_value(cx, &a.borrow())?;
+            let b = ordered_value(cx, &b.borrow())?;
             if let (&Value::Scalar(prim, a), &Value::Scalar(_, b)) = (&a, &b) {
                 return Ok(cx.emitter().compare(comparison, prim, a, b));
             }
@@ -53,25 +60,21 @@ fn equal(cx: &mut impl Caller, a: Place, b: Place) -> Flow<Id> {
         (&Value::Scalar(prim, a), &Value::Scalar(_, b)) => Ok(cx.emitter().compare(Comparison::Eq, prim, a, b)),
         (Value::Text(a), Value::Text(b)) => Ok(cx.builder().boolean(a == b)),
         (Value::Aggregate(Head::Enum(..), _), Value::Aggregate(..)) => equal_enums(cx, &a, &b),
-        _ => {
-            let mut all = cx.builder().boolean(true);
-            for (x, y) in a.parts().iter().zip(b.parts()) {
-                all = cx.and_then(all, |cx| equal_values(cx, x, y))?;
-            }
-            Ok(all)
-        }
+        _ => equal_fields(cx, &a, &b, a.nominal()),
     }
 }
 
-fn is_slice(place: &Place) -> bool {
-    match place {
-        Place::Either(choices) => is_slice(&choices[0].place),
-        other => matches!(other, Place::Slice { .. }),
+/// The derive compares the fields of primitive types first, which shows if another's `eq` panics.
+fn equal_fields(cx: &mut impl Caller, a: &Value, b: &Value, owner: Option<Nominal>) -> Flow<Id> {
+    let mut pairs: Vec<(&Value, &Value)> = a.parts().iter().zip(b.parts()).collect();
+    if owner.is_some_and(Nominal::is_users) {
+        pairs.sort_by_key(|(field, _)| !matches!(field, Value::Scalar(..)));
     }
-}
-
-fn equal_values(cx: &mut impl Caller, a: &Value, b: &Value) -> Flow<Id> {
-    equal(cx, Place::Temp(a.clone()), Place::Temp(b.clone()))
+    let mut all = cx.builder().boolean(true);
+    for (x, y) in pairs {
+        all = cx.and_then(all, |cx| equal(cx, Place::Temp(x.clone()), Place::Temp(y.clone())))?;
+    }
+    Ok(all)
 }
 
 fn equal_enums(cx: &mut impl Caller, a: &Value, b: &Value) -> Flow<Id> {
@@ -81,7 +84,8 @@ fn equal_enums(cx: &mut impl Caller, a: &Value, b: &Value) -> Flow<Id> {
     for (variant, x, y) in common_payloads(a, b) {
         let this = cx.builder().binary_with(BinaryOp::Eq, tag, variant);
         let both = cx.builder().and(this, so_far);
-        let answer = cx.branch(both, |cx| equal_values(cx, x, y).map(Value::bool), |_| Ok(Value::bool(so_far)))?;
+        let answer =
+            cx.branch(both, |cx| equal_fields(cx, x, y, a.nominal()).map(Value::bool), |_| Ok(Value::bool(so_far)))?;
         so_far = cx.machine().id(&answer)?;
     }
     Ok(so_far)

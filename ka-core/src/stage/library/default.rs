@@ -1,7 +1,7 @@
 //! `Default::default`, for a type that generic code knows only by its identity.
 
 use super::caller::Caller;
-use super::overloads::Operand;
+use super::overloads::{Operand, has_drop};
 use super::slices::read;
 use crate::message::Text;
 use crate::stage::stop::Flow;
@@ -44,6 +44,9 @@ impl Defaults {
             Kind::Array(element, len) => self.parts(cx, std::iter::repeat_n(element, len)).map(Value::array),
             Kind::Record(None, _) => self.parts(cx, fields).map(Value::tuple),
             Kind::Enum { nominal, .. } if nominal.is(&OPTION) => Ok(cx.emitter().adt(nominal, Some(ty), 0, Vec::new())),
+            Kind::Record(Some(nominal), _) | Kind::Enum { nominal, .. } if nominal.adt.impls.has_drop => {
+                has_drop(cx.emitter(), nominal)
+            }
             Kind::Record(Some(nominal), _) | Kind::Enum { nominal, .. } if let Some(callee) = own(cx, nominal) => {
                 cx.call(callee, Vec::new())
             }
@@ -81,6 +84,9 @@ impl Defaults {
             (Some(Site::Constant(Constant::Data(ty, bytes, _))), Some(Site::Constant(Constant::Data(_, again, _))))
                 if bytes == again =>
             {
+                if let Some(nominal) = ty.find_drop(&bytes) {
+                    return has_drop(cx.emitter(), nominal);
+                }
                 let machine = cx.machine();
                 let place = machine.memories.constant(&mut machine.emitter.builder, ty, &bytes);
                 read(cx, &place)

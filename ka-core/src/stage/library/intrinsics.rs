@@ -32,15 +32,20 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             numeric(machine, Intrinsic::Overflowing(operator), None, args).map(|pair| pair.part(0))
         }
         (Intrinsic::WrappingOperator(operator), [a, b]) => operators::binary(cx, operator, a.clone(), b.clone()),
-        (Intrinsic::Order(order), [a, b]) => order::ordering(cx, order, a.clone(), b.clone()),
+        (Intrinsic::Order(order), [a, b]) if let [Site::Operands(operands)] = sites => {
+            order::typed_ordering(cx, order, *operands, a, b)
+        }
+        (Intrinsic::HasDeviceOrd, [reference]) if let Some(ty) = ty => order::require_ord(cx, ty, reference),
         (Intrinsic::WordOf, [value, index]) if let Some(ty) = layout => word_of(machine, ty, value, index),
         (Intrinsic::FromWords, [words]) if let Some(ty) = layout => from_words(machine, ty, words),
         (Intrinsic::IsHarmless, [function, ..]) if let Some(ty) = layout => Ok(is_harmless(cx, ty, function)),
         (Intrinsic::Clone, [reference]) => {
             let value = slices::read(cx, &reference.clone().into_target())?;
-            operators::clone(cx, &value)
+            super::clone::clone(cx, &value)
         }
-        (Intrinsic::Convert, [value]) if let Some(ty) = ty => operators::convert(cx, value.clone(), ty),
+        (Intrinsic::Convert, [value]) if let [Site::Operands(operands)] = sites => {
+            operators::convert(cx, value.clone(), operands.types)
+        }
         (Intrinsic::Identity, _) => Ok(args.first().cloned().unwrap_or(Value::Unset)),
         (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),
         (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),

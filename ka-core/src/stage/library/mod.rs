@@ -5,6 +5,7 @@
 //! user's code takes a [`Caller`]. Any other takes only the machine.
 
 mod caller;
+mod clone;
 pub mod compare;
 mod default;
 pub mod index;
@@ -19,4 +20,4 @@ pub mod snapshot;
 
 pub use caller::Caller;
 pub use iterators::length;
-pub use overloads::{Operand, Overloads, missing_overload};
+pub use overloads::{Overloads, missing_overload, refuse_drop};

@@ -1,5 +1,8 @@
-//! Finds the user's implementation of an operator from the types of the operands, where generic
-//! code leaves rustc nothing to name.
+//! Finds the implementation of an operator that Rust uses, where generic code leaves rustc nothing to name.
+//!
+//! Two rules of Rust make the answer certain. No two `impl`s overlap, so one that is found for the
+//! exact types is the one. And a user can write one only where an operand is the user's own type,
+//! behind any references, so all other operands have the meaning that `core` or this library gives them.
 
 use std::any::TypeId;
 
@@ -7,7 +10,7 @@ use crate::stage::emit::Emitter;
 use crate::stage::stop::Flow;
 use crate::stage::value::Value;
 use crate::syntax::Operator;
-use crate::types::{Callee, Nominal, Overload};
+use crate::types::{Callee, Constant, Nominal, OperandType, Overload};
 
 /// What is known of the type of an operand.
 #[derive(Clone, Copy)]
@@ -23,7 +26,7 @@ impl Operand {
     }
 }
 
-/// The implementations that the library supplies, and those that the functions staged so far have named.
+/// The implementations that the program has registered, and those that the functions staged so far have named.
 #[derive(Default)]
 pub struct Overloads(Vec<Overload>);
 
@@ -35,13 +38,25 @@ impl Overloads {
     pub fn find(&self, operator: Operator, operands: [Operand; 2]) -> Option<Callee> {
         let ids = operands.map(|operand| operand.id);
         let nominals = operands.into_iter().filter_map(|operand| operand.nominal);
-        let mut all = self.0.iter().copied().chain(nominals.flat_map(|nominal| (nominal.adt.overloads)()));
-        let found = all.find(|overload| overload.operator == operator as u8 && overload.operands.map(Some) == ids);
+        let mut all = self.0.iter().copied().chain(nominals.flat_map(|nominal| (nominal.adt.impls.overloads)()));
+        let found =
+            all.find(|overload| overload.operator == operator as u8 && overload.operands.map(|ty| Some(ty.id)) == ids);
         found.map(|overload| overload.callee)
     }
 
+    /// For operands that are no references.
     pub fn for_values(&self, operator: Operator, a: &Value, b: &Value) -> Option<Callee> {
         self.find(operator, [a, b].map(Operand::of))
+    }
+}
+
+fn trait_name(operator: Operator) -> String {
+    match operator {
+        Operator::Eq => "PartialEq".into(),
+        Operator::PartialCmp => "PartialOrd".into(),
+        Operator::Cmp => "Ord".into(),
+        Operator::Next => "Iterator".into(),
+        other => format!("{other:?}"),
     }
 }
 
@@ -50,14 +65,34 @@ pub fn missing_overload<T>(emitter: &Emitter, operator: Operator, nominal: Optio
     let name = nominal.map_or("this type", |nominal| nominal.adt.name);
     let derivable = matches!(operator, Operator::Eq | Operator::PartialCmp | Operator::Cmp | Operator::Clone);
     let or_derive = if derivable { ", or derive it below the type's `#[device]`" } else { "" };
-    let trait_name = match operator {
-        Operator::Eq => "PartialEq".into(),
-        Operator::PartialCmp => "PartialOrd".into(),
-        Operator::Cmp => "Ord".into(),
-        Operator::Next => "Iterator".into(),
-        other => format!("{other:?}"),
-    };
+    let trait_name = trait_name(operator);
     emitter.refuse(format!(
         "no device code is known for `{trait_name}` of `{name}`; put `#[device]` on that `impl`{or_derive}"
     ))
+}
+
+/// The same where the types are known, so that the message can name the `impl`.
+pub fn missing_impl<T>(emitter: &Emitter, operator: Operator, nominal: Nominal, types: [OperandType; 2]) -> Flow<T> {
+    let [left, right] = types.map(|ty| ty.name);
+    let name = nominal.adt.name;
+    let trait_name = trait_name(operator);
+    let argument = if left == right { String::new() } else { format!("<{right}>") };
+    emitter.refuse(format!(
+        "no device code is known for `{trait_name}` of `{name}`: Rust uses `impl {trait_name}{argument} for {left}` \
+         here; put `#[device]` on that `impl`"
+    ))
+}
+
+/// Refuses a constant that holds a value with `Drop`. Each use of it would drop a copy.
+pub fn refuse_drop(emitter: &Emitter, constant: &Constant) -> Flow<()> {
+    let dropped = match constant {
+        Constant::Data(ty, bytes, 0) => ty.find_drop(bytes),
+        Constant::Variant(nominal, _) => Some(*nominal).filter(|nominal| nominal.adt.impls.has_drop),
+        _ => None,
+    };
+    dropped.map_or(Ok(()), |nominal| has_drop(emitter, nominal))
+}
+
+pub(super) fn has_drop<T>(emitter: &Emitter, nominal: Nominal) -> Flow<T> {
+    emitter.refuse(format!("`{}` runs code when it is dropped, and a device does not", nominal.adt.name))
 }

@@ -21,6 +21,10 @@ pub fn into_iter(machine: &mut Machine, iterable: Value) -> Flow {
             let len = machine.emitter.resize_to_size(present);
             Ok(elements(machine, Place::Temp(Value::array([item])), len, true))
         }
+        Some(nominal) if !by_value && nominal.adt.impls.iterates_by_reference => machine.emitter.refuse(format!(
+            "a device cannot use `IntoIterator` of `&{}`; call a `#[device]` method that returns the iterator",
+            nominal.adt.name
+        )),
         None if !matches!(machine.cells.peek(&place), Some(Value::Aggregate(Head::Iterator(_), _))) => {
             let len = machine.len(&place)?;
             Ok(elements(machine, place, len, by_value))

@@ -1,0 +1,148 @@
+//! Asks rustc, where a type is declared, about the `impl`s that generic code may reach.
+//!
+//! Each question is an inherent constant with a bound, which hides a trait's constant where that holds.
+
+use ka_core::types::Overload;
+
+use super::Tag;
+use super::overloads::{Overloaded, overload};
+
+/// Names a generic type with another argument for each parameter, if its bounds allow that.
+pub trait Family<Argument> {
+    type Member;
+}
+
+/// Lets a [`Family`] give one argument to several parameters.
+pub trait Itself {
+    type Type;
+}
+
+impl<T> Itself for T {
+    type Type = T;
+}
+
+/// A family of one.
+pub struct Only<T>(Tag<T>);
+
+impl<T, Argument> Family<Argument> for Only<T> {
+    type Member = T;
+}
+
+/// The references to a family's members.
+pub struct Borrowed<'a, F>(Tag<(&'a (), F)>);
+
+impl<'a, F: Family<Argument, Member: 'a>, Argument> Family<Argument> for Borrowed<'a, F> {
+    type Member = &'a F::Member;
+}
+
+/// Looks for an operator between two families' members.
+pub struct Lookup<const OP: u8, Left, Right, Argument>(Tag<(Left, Right, Argument)>);
+
+/// Asks about the traits that a family's member has on the host.
+pub struct OnHost<F, Argument>(Tag<(F, Argument)>);
+
+pub trait NotFound {
+    const FOUND: Found = None;
+    const HAS_ORD: bool = false;
+    const HAS_CLONE: bool = false;
+    const HAS_DROP: bool = false;
+    const ITERATES: bool = false;
+}
+
+impl<const OP: u8, L, R, A> NotFound for Lookup<OP, L, R, A> {}
+
+impl<F, A> NotFound for OnHost<F, A> {}
+
+impl<const OP: u8, L: Family<A, Member: Overloaded<OP, R::Member>>, R: Family<A>, A> Lookup<OP, L, R, A> {
+    pub const FOUND: Found = Some(overload::<OP, L::Member, R::Member>);
+}
+
+impl<F: Family<A, Member: Ord>, A> OnHost<F, A> {
+    pub const HAS_ORD: bool = true;
+}
+
+impl<F: Family<A, Member: Clone>, A> OnHost<F, A> {
+    pub const HAS_CLONE: bool = true;
+}
+
+#[expect(drop_bounds, reason = "the question is whether this very type has the `impl`")]
+impl<F: Family<A, Member: Drop>, A> OnHost<F, A> {
+    pub const HAS_DROP: bool = true;
+}
+
+impl<F: Family<A, Member: IntoIterator>, A> OnHost<F, A> {
+    pub const ITERATES: bool = true;
+}
+
+type Found = Option<fn() -> Overload>;
+
+pub fn found(lookups: &[&[&[Found]]]) -> Vec<Overload> {
+    lookups.iter().copied().flatten().copied().flatten().flatten().map(|found| found()).collect()
+}
+
+/// The `Impls` of a type, given its [`Family`] if it has type parameters. The operators are those with
+/// itself and with the common numbers, which a generic `impl` cannot register.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __impls {
+    (@own $family:ty, $argument:ty) => {
+        &[$crate::__impls!(@each $family, $family, $argument,
+            Add Sub Mul Div Rem BitAnd BitOr BitXor AddAssign SubAssign MulAssign DivAssign Neg Not
+            Eq PartialCmp Cmp Clone Default Next)]
+    };
+    (@borrowed $family:ty, $argument:ty) => {
+        &[
+            $crate::__impls!(@each Borrowed<'_, $family>, Borrowed<'_, $family>, $argument, Add Sub Mul Div Neg),
+            $crate::__impls!(@each Borrowed<'_, $family>, $family, $argument, Add Sub Mul Div),
+            $crate::__impls!(@each $family, Borrowed<'_, $family>, $argument, Add Sub Mul Div AddAssign SubAssign MulAssign),
+        ]
+    };
+    (@with $family:ty, $number:ty) => {
+        &[
+            $crate::__impls!(@each $family, Only<$number>, $number, Add Sub Mul Div MulAssign DivAssign From),
+            $crate::__impls!(@each Only<$number>, $family, $number, Mul From),
+        ]
+    };
+    (@each $left:ty, $right:ty, $argument:ty, $($operator:ident)*) => {
+        &[$(<$crate::__private::Lookup<{ $crate::__private::tree::Operator::$operator as u8 }, $left, $right, $argument>>::FOUND),*]
+    };
+    ($ty:ty $(, $family:ty)?) => {{
+        use $crate::__private::{Borrowed, NotFound as _, OnHost, Only};
+        $crate::__private::types::Impls {
+            overloads: || $crate::__private::found(const { &[
+                $crate::__impls!(@own Only<$ty>, ()),
+                $($crate::__impls!(@own $family, f32), $crate::__impls!(@own $family, f64),
+                  $crate::__impls!(@own $family, i32), $crate::__impls!(@own $family, u32),
+                  $crate::__impls!(@borrowed $family, f32), $crate::__impls!(@borrowed $family, f64),
+                  $crate::__impls!(@borrowed $family, i32), $crate::__impls!(@borrowed $family, u32),
+                  $crate::__impls!(@with $family, f32), $crate::__impls!(@with $family, f64),)?
+                $crate::__impls!(@with Only<$ty>, f32),
+                $crate::__impls!(@with Only<$ty>, f64),
+                $crate::__impls!(@with Only<$ty>, i32),
+                $crate::__impls!(@with Only<$ty>, u32),
+                &[$crate::__impls!(@each Only<$ty>, Only<usize>, (), Index IndexMut)],
+            ] }),
+            has_clone: <OnHost<Only<$ty>, ()>>::HAS_CLONE $(|| <OnHost<$family, u32>>::HAS_CLONE)?,
+            has_drop: <OnHost<Only<$ty>, ()>>::HAS_DROP,
+            iterates_by_reference: <OnHost<Borrowed<'_, Only<$ty>>, ()>>::ITERATES
+                $(|| <OnHost<Borrowed<'_, $family>, u32>>::ITERATES)?,
+            has_ord: <OnHost<Only<$ty>, ()>>::HAS_ORD $(|| <OnHost<$family, f32>>::HAS_ORD)?,
+            has_ord_for_integers: false $(|| <OnHost<$family, u32>>::HAS_ORD || <OnHost<$family, i32>>::HAS_ORD)?,
+            ..$crate::__private::types::Impls::NONE
+        }
+    }};
+}
+
+/// The standard derives, without the traits of their names. An import beside a glob of this module
+/// compiles only if the user's name means the same derive, and the error shows this module's name.
+#[allow(hidden_glob_reexports, dead_code, reason = "the private types hide the traits")]
+pub mod write_the_path_of_a_derive_that_is_not_the_standard_one {
+    pub use std::prelude::v1::*;
+
+    enum Clone {}
+    enum Copy {}
+    enum Default {}
+    enum Ord {}
+    enum PartialEq {}
+    enum PartialOrd {}
+}
