@@ -7,7 +7,7 @@ use crate::intrinsic::Adapter;
 use crate::ir::{Address, Id};
 use crate::primitive::Prim;
 use crate::signature::{Extent, Strides};
-use crate::syntax::{Checks, Code, Expr, Local};
+use crate::syntax::{Checks, Code, Local};
 use crate::types::{Callee, Instance, Layout, Nominal, Type, TypeSite, Variant, intern};
 
 /// A Rust value whose structure is known, and whose scalars are values of the IR.
@@ -62,11 +62,13 @@ pub struct Closure {
     pub checks: Checks,
 }
 
-/// Counts how often one assignment to a captured variable has run.
+/// Counts how often a captured variable, or a chain of its fields, has been given a new value.
 #[derive(Clone)]
 pub struct Watch {
-    /// The left side: a variable, or a chain of fields of one.
-    pub target: &'static Expr,
+    pub local: Local,
+    pub fields: Vec<&'static str>,
+    /// Whether it counts declarations, and not assignments. The variable then dies before the count does.
+    pub of_declaration: bool,
     pub count: Place,
 }
 

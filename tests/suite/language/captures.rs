@@ -44,8 +44,9 @@ enum Only<'a> {
 
 #[device]
 fn call<R>(f: impl FnOnce() -> R) -> R {
+    // This takes the position of any cell that has died.
     let mut noise = [77u32; 3];
-    noise[0] += 1;
+    noise.swap(0, 1);
     f()
 }
 
@@ -66,6 +67,16 @@ fn spender(n: u32) -> impl FnOnce() -> u32 {
 }
 
 #[device]
+fn table_spender(n: u32) -> impl FnOnce() -> u32 {
+    let mut t = ([1; 12], Ticket { n });
+    t.0[n as usize % 12] = n;
+    || {
+        let whole = t;
+        whole.0[3] + whole.1.n
+    }
+}
+
+#[device]
 fn counter(mut n: u32) -> impl FnMut() -> u32 + Copy {
     move || {
         n += 1;
@@ -75,9 +86,9 @@ fn counter(mut n: u32) -> impl FnMut() -> u32 + Copy {
 
 /// rustc moves `value`, whatever `T` turns out to be.
 #[device]
-fn replaced<T>(mut value: T, inside: T, outside: T) -> (T, T) {
+fn replaced<T>(mut value: T, mut inside: T, outside: T) -> (T, T) {
     let take = || {
-        value = inside;
+        std::mem::swap(&mut value, &mut inside);
         value
     };
     value = outside;
@@ -276,6 +287,37 @@ differential! {
             let last = n;
             n = 0;
             (sum, last + n)
+        };
+        assigned_on_both_sides -> (Option<u32>, u32) = {
+            let mut total = None;
+            let mut add = |n| total = Some(total.unwrap_or(0) + n);
+            add(a as u32);
+            add(2);
+            let first = total;
+            total = Some(5);
+            (first, total.unwrap())
+        };
+        in_memory -> u32 = {
+            let mut earlier = None;
+            let mut sum = 0;
+            for i in 0..a as u32 {
+                let mut t = ([1; 12], Ticket { n: i });
+                t.0[i as usize % 12] = i;
+                let now = || { let whole = t; whole.0[3] + whole.1.n };
+                if let Some(f) = earlier { sum += call(f); }
+                earlier = Some(now);
+            }
+            sum
+        };
+        returned_from_memory -> u32 = {
+            let mut earlier = None;
+            let mut sum = 0;
+            for i in 0..a as u32 {
+                let now = table_spender(i);
+                if let Some(f) = earlier { sum += call(f); }
+                earlier = Some(now);
+            }
+            sum
         };
         assigned_before -> u32 = {
             let mut p = Point { x: 1, y: 2 };

@@ -159,7 +159,7 @@ differential! {
         };
         changed_by_the_arm -> (u8, u8) = { let mut t = (a, b); match t { (ref mut n, _) | (_, ref mut n) if *n > 3 => *n -= 3, _ => {} } t };
         let_guard -> u8 = match (a, b) { (x, _) | (_, x) if let Some(y) = x.checked_sub(4) && y < 40 => y, (x, y) if let 1..4 = x ^ y => 200, _ => 255 };
-        chains_do_not_retry -> u8 = if let (x, _) | (_, x) = (a, b) && x > 3 { x } else { 0 };
+        chains_do_not_retry -> u8 = if let (x, 0..40) | (_, x) = (a, b) && x > 3 { x } else { 0 };
         bound_after_the_guard -> u8 = { let mut x = a; match x { _ if { x /= 2; false } => 0, y => y } };
         in_a_macro -> (bool, u32) = { let mut n = 0; (matches!((a, b), (_ | 1, 2 | 0..5) if { n += 1; n > 2 }), n) };
     }
@@ -167,6 +167,10 @@ differential! {
     patterns_bind_as_rust_does(a: u8, b: u8) {
         rest_by_reference -> [u8; 3] = { let mut all = [a, b, 3]; let [first, ref mut rest @ ..] = all; rest[0] = first; all };
         rest_of_a_slice -> u8 = { let all = [a, b, 3]; match all[..a as usize % 4] { [_, ref rest @ ..] => rest.len() as u8, [] => 9 } };
+        rest_before_a_guard -> u8 = {
+            let mut all = [a, b, 3, 4];
+            match all[..b as usize % 5] { [ref mut rest @ .., 1.., ref mut last] if rest.len() > 1 => { *last = 0; rest[1] } _ => 9 }
+        };
         rest_by_value -> ([u8; 3], [u8; 2]) = { let all = [a, b, 3]; let [_, mut rest @ ..] = all; rest[0] = 9; (all, rest) };
         whole_and_part -> (Option<u8>, u8) = match Some(a) { mut whole @ Some(part) => { whole = whole.map(|n| n / 2); (whole, part) } None => (None, 0) };
         default_modes -> (u8, u8) = { let mut t = (a, Some(b)); if let (x, Some(y)) = &mut t { std::mem::swap(x, y); } (t.0, t.1.unwrap()) };

@@ -1,5 +1,7 @@
 //! Temporaries live as long as Rust says, and no reference reaches another variable than its own.
 
+#![expect(const_item_mutation, reason = "a constant that is borrowed mutably is a temporary")]
+
 use ka::prelude::*;
 
 #[device]
@@ -158,6 +160,18 @@ differential! {
             **inner += 1;
             other += first;
             (**outer + **inner, other)
+        };
+        equal_expressions -> (u8, u8) = {
+            let (p, q) = if b { (&mut [a], &mut [a]) } else { (&mut [a], &mut [1]) };
+            p[0] = 9;
+            (p[0], q[0])
+        };
+        guarded_arm -> (u8, u8) = {
+            let slot = match (a, 5) { (x, _) | (_, x) if x > 3 => &mut [x], _ => &mut [0] };
+            let mut other = 1;
+            slot[0] /= 2;
+            other += 1;
+            (slot[0], other)
         };
         in_loops -> u32 = {
             let mut total = 0;

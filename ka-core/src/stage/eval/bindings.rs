@@ -61,6 +61,7 @@ impl Evaluator {
             let variable = Variable::Local { function: self.stack.top().function, local };
             let place = self.machine.declare(variable, value, mutable)?;
             self.stack.top_mut().set_local(local, place);
+            self.count_declaration(local)?;
         }
         Ok(())
     }

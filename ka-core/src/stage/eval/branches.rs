@@ -18,7 +18,10 @@ impl Evaluator {
     /// `{ statements; tail }`
     pub(super) fn statements(&mut self, statements: &'static [Statement], tail: Option<Node>) -> Flow {
         let outside = self.machine.cells.count();
+        // A `let` around the block extends only temporaries of the tail.
+        let reserved = std::mem::take(&mut self.stack.top_mut().reserved);
         let ran = statements.iter().try_for_each(|statement| self.statement(statement));
+        self.stack.top_mut().reserved = reserved;
         let variables = self.machine.cells.count();
         let value = ran.and_then(|()| self.optional(tail));
         // Before edition 2024, the temporaries of the tail live until the statement around the block ends.

@@ -12,8 +12,8 @@ use super::evaluator::Evaluator;
 use super::patterns::positions;
 use super::stack::Frame;
 use super::uses::{ASSIGN, Action, WRITE_THROUGH};
-use super::walk::{FieldPath, borrows_mutably, subpatterns};
-use crate::ir::{BinaryOp, Id};
+use super::walk::{borrows_mutably, subpatterns};
+use crate::ir::Id;
 use crate::stage::library::slices::read;
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
@@ -99,24 +99,24 @@ impl Evaluator {
     pub(super) fn closure(&mut self, code: &'static Code, captures: &'static [Local], by_move: bool) -> Flow {
         let uses = self.uses(code, captures);
         let frame = self.stack.top();
-        let is_captured = |watch: &&Watch| FieldPath::of(watch.target).is_some_and(|at| captures.contains(&at.local));
+        let is_relevant = |watch: &&Watch| !by_move && captures.contains(&watch.local);
         let closure = Closure {
             code,
             captures,
             by_move,
-            watches: frame.watches.iter().filter(|_| !by_move).filter(is_captured).cloned().collect(),
+            watches: frame.inherited.iter().chain(&frame.watches).filter(is_relevant).cloned().collect(),
             instance: frame.instance.clone(),
             function: frame.function,
             checks: self.machine.emitter.checks,
         };
-        let watched = Vec::from_iter(closure.watches.iter().filter_map(|watch| FieldPath::of(watch.target)));
         let mut parts = Vec::new();
         for &local in captures {
             let mut needs = Vec::new();
             for used in uses.iter().filter(|used| used.path.local == local) {
                 add_need(Need { fields: &used.path.fields, action: used.action, is_moved: used.is_moved }, &mut needs);
             }
-            let targets = watched.iter().map(|path| (path.local == local).then_some(&path.fields[..])).collect();
+            let targets =
+                closure.watches.iter().map(|watch| (watch.local == local).then_some(&watch.fields[..])).collect();
             let place = self.stack.top().local(local).unwrap_or(Place::Temp(Value::Unset));
             parts.push(self.capture(&closure, place, &needs, targets)?);
         }
@@ -180,7 +180,7 @@ impl Evaluator {
 
     pub(super) fn call_closure(&mut self, closure: &Closure, place: Place, args: Vec<Value>) -> Flow {
         let mut frame = Frame::of_closure(closure.function, closure.instance.clone());
-        frame.watches.clone_from(&closure.watches);
+        frame.inherited.clone_from(&closure.watches);
         if closure.by_move {
             let place = self.machine.cells.writable(place);
             for (index, &local) in closure.captures.iter().enumerate() {
@@ -202,14 +202,9 @@ impl Evaluator {
                 let original = reference.clone().into_target();
                 let mut stays = self.is_live(&original);
                 for (watch, count) in closure.watches.iter().zip(counts) {
-                    if let Value::Scalar(_, then) = *count
-                        && !self.machine.cells.is_stale(&watch.count)
-                    {
-                        let now = self.machine.id(&watch.count.clone().borrow())?;
-                        if now != then {
-                            let same = self.builder().binary(BinaryOp::Eq, now, then);
-                            stays = self.builder().and(stays, same);
-                        }
+                    if let Value::Scalar(_, then) = *count {
+                        let unchanged = self.is_unchanged(watch, then)?;
+                        stays = self.builder().and(stays, unchanged);
                     }
                 }
                 let target = if self.builder().known(stays) == Some(1) {

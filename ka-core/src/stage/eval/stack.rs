@@ -18,6 +18,8 @@ pub struct Frame {
     pub reserved: Vec<Reserved>,
     /// The assignments that the closures made here must know of.
     pub watches: Vec<Watch>,
+    /// In a closure, those of the code around it.
+    pub inherited: Vec<Watch>,
     /// Where `return` goes, if the code has one.
     pub on_return: Option<DestinationId>,
     /// Innermost last.
@@ -46,6 +48,7 @@ impl Frame {
             locals: vec![None; instance.function.locals.into()],
             reserved: Vec::new(),
             watches: Vec::new(),
+            inherited: Vec::new(),
             on_return: None,
             labels: Vec::new(),
             at: instance.function.at,

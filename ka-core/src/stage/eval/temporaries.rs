@@ -37,7 +37,10 @@ impl Evaluator {
     /// A place for the value of an expression, which is about to be changed or borrowed mutably.
     pub(super) fn temporary(&mut self, expr: Node) -> Flow<Place> {
         let value = self.value(expr)?;
-        let reserved = self.stack.top().reserved.iter().rfind(|reserved| std::ptr::eq(reserved.expr, expr));
+        // Equal expressions may be one node, so each takes a cell that no other has filled.
+        let is_free =
+            |reserved: &&Reserved| std::ptr::eq(reserved.expr, expr) && self.machine.cells.is_unset(&reserved.cell);
+        let reserved = self.stack.top().reserved.iter().rfind(is_free);
         match reserved.map(|reserved| reserved.cell.clone()) {
             Some(cell) if !value.is_empty_array() => self.machine.write_direct(&cell, value).map(|()| cell),
             // Mostly it is what a reference points to that changes. `&mut &x` gets its cell from the borrow.

@@ -55,6 +55,7 @@ pub fn children(expr: Node) -> Vec<Node> {
 }
 
 /// A variable, or a chain of fields that starts at one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct FieldPath {
     pub local: Local,
     pub fields: Vec<&'static str>,

@@ -2,35 +2,45 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::walk::{FieldPath, children};
-use crate::syntax::{Code, Expr};
+use crate::syntax::{Code, Expr, Local};
 
-type Node = &'static Expr;
+/// What the closures directly in a function or closure may borrow.
+pub struct Borrowable {
+    /// In rising order.
+    pub locals: Vec<Local>,
+    /// The left sides of the assignments to those.
+    pub assigned: Vec<FieldPath>,
+}
 
-/// For each function or closure, the left sides of its assignments to what its closures may borrow.
+/// The answer for each function or closure that has been entered.
 #[derive(Default)]
-pub struct Watched(FxHashMap<*const Code, Rc<[Node]>>);
+pub struct Watched(FxHashMap<*const Code, Rc<Borrowable>>);
 
 impl Watched {
-    pub fn of(&mut self, code: &'static Code) -> Rc<[Node]> {
-        self.0.entry(code).or_insert_with(|| find_targets(code)).clone()
+    pub fn of(&mut self, code: &'static Code) -> Rc<Borrowable> {
+        self.0.entry(code).or_insert_with(|| Rc::new(survey(code))).clone()
     }
 }
 
-fn find_targets(code: &'static Code) -> Rc<[Node]> {
-    let mut captured = FxHashSet::default();
-    let mut targets = Vec::new();
+fn survey(code: &'static Code) -> Borrowable {
+    let mut locals = Vec::new();
+    let mut assigned = Vec::new();
     let mut pending = vec![code.body];
     while let Some(expr) = pending.pop() {
         match *expr {
-            Expr::Closure(_, captures, false) => captured.extend(captures.iter().copied()),
-            Expr::Assign(target, ..) => targets.push(target),
+            Expr::Closure(_, captures, false) => locals.extend(captures),
+            Expr::Assign(target, ..) => assigned.extend(FieldPath::of(target)),
             _ => {}
         }
         pending.extend(children(expr));
     }
-    targets.retain(|target| FieldPath::of(target).is_some_and(|path| captured.contains(&path.local)));
-    targets.into()
+    locals.sort_unstable();
+    locals.dedup();
+    assigned.retain(|path| locals.binary_search(&path.local).is_ok());
+    assigned.sort_unstable();
+    assigned.dedup();
+    Borrowable { locals, assigned }
 }
