@@ -169,7 +169,7 @@ differential! {
         rest_of_a_slice -> u8 = { let all = [a, b, 3]; match all[..a as usize % 4] { [_, ref rest @ ..] => rest.len() as u8, [] => 9 } };
         rest_before_a_guard -> u8 = {
             let mut all = [a, b, 3, 4];
-            match all[..b as usize % 5] { [ref mut rest @ .., 1.., ref mut last] if rest.len() > 1 => { *last = 0; rest[1] } _ => 9 }
+            match all[..b as usize % 5] { [ref mut rest @ .., 1..=255, ref mut last] if rest.len() > 1 => { *last = 0; rest[1] } _ => 9 }
         };
         rest_by_value -> ([u8; 3], [u8; 2]) = { let all = [a, b, 3]; let [_, mut rest @ ..] = all; rest[0] = 9; (all, rest) };
         whole_and_part -> (Option<u8>, u8) = match Some(a) { mut whole @ Some(part) => { whole = whole.map(|n| n / 2); (whole, part) } None => (None, 0) };
