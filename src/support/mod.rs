@@ -3,6 +3,7 @@
 
 mod constants;
 mod impls;
+mod instances;
 pub mod numbers;
 mod overloads;
 mod shadow;
@@ -25,6 +26,7 @@ pub use crate::launch::launcher::Launcher;
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
 pub use impls::*;
+pub use instances::{Bundle, Sites, as_tag};
 pub use overloads::*;
 pub use shadow::*;
 pub use sites::*;

@@ -14,7 +14,7 @@
 //! A tag holds no value, but rustc must infer its type, and here that is the type of an operand.
 //! The tags are declared outside the closure, so the twin can hand them to the functions of
 //! `sites.rs`, which do run. Those turn types into the facts that the compiler reads at the first
-//! launch.
+//! launch. (The macros declare them in bundles, which rustc types faster: see their `tags.rs`.)
 //!
 //! # The rules
 //!

@@ -5,20 +5,17 @@
 
 use std::any::type_name;
 
-use ka_core::tree::{Callee, Function, Instance, Site, TypeSite};
+use ka_core::tree::{Callee, Site, TypeSite};
 use ka_core::types::{Kind, Nominal, Type};
 
 use super::shadow::conjure;
 use super::{Data, Described, Tag, Twin, UserType, nominal};
 
-pub fn instance<const N: usize>(function: &'static Function, sites: [Site; N]) -> Instance {
-    Instance { function, sites: sites.into() }
-}
-
 pub(crate) fn describe<T: ?Sized>(nominal: Option<Nominal>, layout: Option<Type>) -> TypeSite {
     TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, needs_drop: std::mem::needs_drop::<T>() }
 }
 
+#[inline(never)]
 pub fn type_site<T: ?Sized>(_: Tag<T>) -> Site {
     Site::Type(describe::<T>(None, None))
 }

@@ -146,7 +146,8 @@ impl Lowering<'_> {
         self.errors.finish()?;
         let proofs = &self.proofs;
         let declarations = self.sites.declarations();
-        let sites = self.sites.array();
+        let shadow = self.sites.lend_tags(shadow);
+        let instance = self.sites.instance(&function);
         let result = hidden("result", 0);
         let allow = allow_all();
         Ok(quote!({
@@ -155,7 +156,8 @@ impl Lowering<'_> {
                 use ::ka::__private::{self as __ka, twins::*};
                 #(#proofs)*
                 #declarations
-                (__ka::result_of(|| #output #shadow), __ka::instance(#function, #sites))
+                // The closure borrows tags that have no value yet, which only unreachable code may do.
+                (if false { __ka::diverge(); __ka::result_of(|| #output #shadow) } else { __ka::tag() }, #instance)
             };
             #result
         }))

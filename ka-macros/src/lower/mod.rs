@@ -23,6 +23,7 @@ mod operators;
 mod pattern;
 mod scope;
 mod sites;
+mod tags;
 mod types;
 mod variable;
 

@@ -9,7 +9,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 
+use super::tags::Tags;
 use crate::generated::hidden;
+
+/// The most sites that one generated function makes.
+const BATCH_SIZE: usize = 128;
 
 /// How a twin is called.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +24,7 @@ pub enum CallStyle {
 
 #[derive(Default)]
 pub struct Sites {
-    tags: Vec<Ident>,
+    tags: Tags,
     sites: Vec<TokenStream>,
     /// The twins of methods and associated functions that the shadow calls.
     called: BTreeMap<String, CallStyle>,
@@ -29,18 +33,18 @@ pub struct Sites {
 impl Sites {
     /// A new tag.
     pub fn tag(&mut self) -> Ident {
-        let tag = hidden("tag", self.tags.len());
+        let tag = hidden("tag", self.tags.count());
         self.declare(tag.clone());
         tag
     }
 
     /// Makes a tag of a name that the caller chose before it knew whether it would be used.
     pub fn declare(&mut self, tag: Ident) {
-        self.tags.push(tag);
+        self.tags.declare(tag);
     }
 
     pub fn tag_count(&self) -> usize {
-        self.tags.len()
+        self.tags.count()
     }
 
     pub fn count(&self) -> usize {
@@ -50,7 +54,7 @@ impl Sites {
     /// Adds a site, and returns its index.
     pub fn add(&mut self, site: TokenStream) -> u16 {
         self.sites.push(site);
-        self.sites.len() as u16 - 1
+        (self.sites.len() - 1) as u16
     }
 
     /// A new tag, and the site of its bare type.
@@ -82,7 +86,7 @@ impl Sites {
 
     /// What must stand before the shadow.
     pub fn declarations(&self) -> TokenStream {
-        let tags = &self.tags;
+        let tags = self.tags.declarations();
         let names = self.called.keys().map(|name| format_ident!("{name}"));
         let receivers = self.called.values().map(|&style| (style == CallStyle::Method).then(|| quote!(&self)));
         // No type has these methods, so a call that finds no twin is reported in `Missing`'s words.
@@ -92,12 +96,37 @@ impl Sites {
                 impl<T: ?Sized + __ka::Missing> __Missing for T {}
             }
         });
-        quote!(#missing #(let #tags = __ka::tag();)*)
+        quote!(#missing #tags)
     }
 
-    /// The array of all the sites.
-    pub fn array(&self) -> TokenStream {
-        let sites = &self.sites;
-        quote!([#(#sites),*])
+    /// The shadow, as a block in which it has its tags.
+    pub fn lend_tags(&self, shadow: TokenStream) -> TokenStream {
+        self.tags.lend_to(shadow)
+    }
+
+    /// An expression that makes the `Instance` of `function`, with all the sites.
+    pub fn instance(&self, function: &TokenStream) -> TokenStream {
+        let list = hidden("sites", 0);
+        let push = |sites: &[TokenStream]| {
+            let pushes = quote!(#(__ka::Sites::push(#list, #sites);)*);
+            let tags = self.tags.unpack_for(&pushes);
+            quote!(#tags #pushes)
+        };
+        let count = self.count();
+        let pushes = if count <= BATCH_SIZE {
+            push(&self.sites)
+        } else {
+            let batches = self.sites.chunks(BATCH_SIZE).map(push);
+            quote!(#(#list.batch(&|#list| { #batches });)*)
+        };
+        let definitions = self.tags.definitions();
+        let owner = hidden("sites", 1);
+        quote!({
+            #definitions
+            let mut #owner = __ka::Sites::with_capacity(#count);
+            let #list = &mut #owner;
+            #pushes
+            #owner.finish(#function)
+        })
     }
 }
