@@ -20,9 +20,15 @@ pub trait Getter<T>: Fn(&mut dyn FnMut(&T)) + Copy {}
 
 impl<T, G: Fn(&mut dyn FnMut(&T)) + Copy> Getter<T> for G {}
 
-fn evaluate<T, G: Getter<T>>(describe: impl Fn(&T) -> Constant) -> Site {
+fn evaluate<T, G: Getter<T>>(describe: fn(&T) -> Constant) -> Site {
+    describe_lent(|visit| conjure::<G>()(visit), describe)
+}
+
+/// Each use of a constant has a getter of its own, and all those of one type share this function.
+#[inline(never)]
+fn describe_lent<T>(getter: fn(&mut dyn FnMut(&T)), describe: fn(&T) -> Constant) -> Site {
     let mut site = Site::Unknown;
-    let mut lend = || conjure::<G>()(&mut |value| site = Site::Constant(describe(value)));
+    let mut lend = || getter(&mut |value| site = Site::Constant(describe(value)));
     if std::mem::needs_drop::<T>() {
         // Staging refuses a value with `Drop`, and a panic in that `drop` must not hide the reason.
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(lend));

@@ -113,15 +113,19 @@ impl<T: Data> Tag<T> {
 
     /// Tries the test on a sample of each variant.
     pub fn __ka_variant<G: Fn(&T) -> bool + Copy>(self, _: Tag<G>) -> Site {
-        let ty = T::__ty();
-        let Kind::Enum { variants, .. } = &ty.kind else { return Site::Unknown };
-        let mut bytes = vec![0; ty.size as usize];
-        let matches = |variant: &usize| {
-            ty.write_tag(*variant, &mut bytes);
-            conjure::<G>()(&T::__decode(ty, &bytes))
-        };
-        (0..variants.len()).find(matches).map_or(Site::Unknown, Site::Number)
+        find_variant(T::__ty(), |ty, bytes| conjure::<G>()(&T::__decode(ty, bytes)))
     }
+}
+
+/// The first variant whose sample passes the test. It is not generic, since each pattern calls it.
+fn find_variant(ty: Type, test: fn(Type, &[u8]) -> bool) -> Site {
+    let Kind::Enum { variants, .. } = &ty.kind else { return Site::Unknown };
+    let mut bytes = vec![0; ty.size as usize];
+    let matches = |variant: &usize| {
+        ty.write_tag(*variant, &mut bytes);
+        test(ty, &bytes)
+    };
+    (0..variants.len()).find(matches).map_or(Site::Unknown, Site::Number)
 }
 
 impl Tag<Absent> {

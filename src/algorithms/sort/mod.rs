@@ -108,7 +108,16 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
 
     /// Writes where each sorted key comes from, as an index into all rows.
     fn order<I: IndexType>(&self, keys: &Input, out: &Input) -> Result<()> {
-        let indices = mapped(&Input::indices(keys.device(), keys.shape()), op!(|index: usize| to_index::<I>(index)));
+        if !(self.has_work(keys) && matches!(self.method, Method::Merge) && merge::takes::<(K, I)>()) {
+            return self.order_without_pairs::<I>(keys, out);
+        }
+        let pairs = self.merge_pairs::<I>(keys, &indices::<I>(keys))?;
+        copy::<I>(&mapped(&pairs, op!(|pair: (K, I)| pair.1)), out)
+    }
+
+    /// The same, with a merge that looks each key up. That one is compiled once for all keys.
+    fn order_without_pairs<I: IndexType>(&self, keys: &Input, out: &Input) -> Result<()> {
+        let indices = indices::<I>(keys);
         match self.method {
             _ if !self.has_work(keys) => copy::<I>(&indices, out),
             Method::Host(format) => host::order::<I>(&collect::<K>(keys)?, self.row, format, out),
@@ -116,39 +125,49 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
                 copy::<I>(&indices, out)?;
                 radix::sort(&collect::<K>(keys)?, Some(out), self.row, format, single_pass)
             }
-            Method::Merge if merge::takes::<(K, I)>() => {
-                copy::<I>(&mapped(&self.merge_pairs::<I>(keys, &indices)?, op!(|pair: (K, I)| pair.1)), out)
-            }
             Method::Merge => {
                 let compare = self.options.compare.clone();
                 let key = lookup::<K>(keys);
                 let by_key = op!(|a: I, b: I| (compare)((key)(to_usize(a)), (key)(to_usize(b))));
-                merge::sort(&indices, out, self.row, &by_key, self.options.descending)
+                merge::sort_indices(&indices, out, self.row, by_key.operation, self.options.descending)
             }
         }
     }
 
-    /// Sorts the indices, and then moves the keys and the values.
-    fn indirectly(&self, keys: &Input, values: Option<&Input>) -> Result<()> {
+    /// Sorts the indices, and then moves the keys and the values. `narrow` makes an order of `u32`.
+    fn indirectly(&self, keys: &Input, values: Option<&Input>, narrow: Order<Self>) -> Result<()> {
         if u32::try_from(keys.len()).is_ok() {
-            self.through::<u32>(keys, values)
+            through::<u32>(keys, values, &|out| narrow(self, keys, out))
         } else {
-            self.through::<u64>(keys, values)
+            through::<u64>(keys, values, &|out| self.order_without_pairs::<u64>(keys, out))
         }
     }
+}
 
-    fn through<I: IndexType>(&self, keys: &Input, values: Option<&Input>) -> Result<()> {
-        let order = scratch::<I>(keys.device(), keys.shape())?;
-        if keys.device().unless_faulted(|| self.order::<I>(keys, &order))?.is_none() {
-            return Ok(());
-        }
-        let order = mapped(&order, op!(|index: I| to_usize(index)));
-        // No array changes until all have been gathered.
-        let arrays = [keys].into_iter().chain(values);
-        // SAFETY: the order is a permutation of the elements.
-        let sorted = arrays.clone().map(|array| unsafe { gather(array, &order) }).collect::<Result<Vec<_>>>()?;
-        sorted.iter().zip(arrays).try_for_each(|(sorted, array)| copy_untiled(sorted, array))
+/// A method of a sort that writes the order of some keys.
+type Order<S> = fn(&S, &Input, &Input) -> Result<()>;
+
+/// The row-major index of each key.
+fn indices<I: IndexType>(keys: &Input) -> Input {
+    mapped(&Input::indices(keys.device(), keys.shape()), op!(|index: usize| to_index::<I>(index)))
+}
+
+/// Moves the keys and the values by the order that `write_order` gives.
+fn through<I: IndexType>(
+    keys: &Input,
+    values: Option<&Input>,
+    write_order: &dyn Fn(&Input) -> Result<()>,
+) -> Result<()> {
+    let order = scratch::<I>(keys.device(), keys.shape())?;
+    if keys.device().unless_faulted(|| write_order(&order))?.is_none() {
+        return Ok(());
     }
+    let order = mapped(&order, op!(|index: I| to_usize(index)));
+    // No array changes until all have been gathered.
+    let arrays = [keys].into_iter().chain(values);
+    // SAFETY: the order is a permutation of the elements.
+    let sorted = arrays.clone().map(|array| unsafe { gather(array, &order) }).collect::<Result<Vec<_>>>()?;
+    sorted.iter().zip(arrays).try_for_each(|(sorted, array)| copy_untiled(sorted, array))
 }
 
 pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result<()> {
@@ -161,7 +180,8 @@ pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result
         Method::Merge if merge::takes::<K>() => {
             merge::sort_in_place(keys, sort.row, &options.compare, options.descending)
         }
-        Method::Merge => sort.indirectly(keys, None),
+        // Pairs of such keys and their indices are larger still.
+        Method::Merge => sort.indirectly(keys, None, Sort::order_without_pairs::<u32>),
     }
 }
 
@@ -188,7 +208,7 @@ pub fn sort_pairs<K: DeviceType, V: DeviceType>(
             }
             Ok(())
         }
-        _ => sort.indirectly(keys, Some(values)),
+        _ => sort.indirectly(keys, Some(values), Sort::order::<u32>),
     }
 }
 

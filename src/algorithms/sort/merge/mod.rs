@@ -16,7 +16,7 @@ use crate::algorithms::elementwise::zeros;
 use crate::algorithms::index::{IndexType, to_usize};
 use crate::algorithms::operand::{mapped, reading, scratch, writing};
 use crate::algorithms::tile::words;
-use crate::storage::Input;
+use crate::storage::{Input, Operation};
 use crate::{Device, DeviceType, Launch, Op, Result, op};
 
 /// Larger elements would leave a tile too few.
@@ -101,6 +101,16 @@ pub fn sort<T: DeviceType>(
             .launch_groups([groups[0], groups[1].div_ceil(PARTITION_GROUP - 1)])
             .and_then(|()| merge.launch_groups(groups))
     })
+}
+
+/// Sorts `u32` or `u64` indices by a comparator of their type. It is not generic, so that a user's
+/// crate need not compile it.
+pub fn sort_indices(from: &Input, to: &Input, row: usize, compare: Operation, descending: bool) -> Result<()> {
+    if to.region().ty.size == 4 {
+        sort::<u32>(from, to, row, &Op::new(compare), descending)
+    } else {
+        sort::<u64>(from, to, row, &Op::new(compare), descending)
+    }
 }
 
 /// The two launches of each pass, with their memory.

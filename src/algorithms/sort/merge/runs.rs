@@ -71,7 +71,12 @@ unsafe fn is_possible(Share { lens, count, .. }: Share, [firsts, lasts]: [Split;
 /// # Safety
 /// The share must be from [`share`], for these elements.
 #[device(unchecked)]
-unsafe fn split<T: Copy>(from: &[T], share: Share, precedes: &impl Fn(T, T) -> bool) -> Split {
+unsafe fn split<T: Copy>(
+    from: &[T],
+    share: Share,
+    variant: MergeVariant,
+    compare: &impl Fn(T, T) -> Ordering,
+) -> Split {
     let middles = |lows: Split, highs: Split| -> Split { from_fn(|run| lows[run] + (highs[run] - lows[run]) / 2) };
     let get = |index: usize| from[index.min(from.len() - 1)];
     // All tiles of a merge start from the same probes, so the first steps hit the cache.
@@ -86,7 +91,7 @@ unsafe fn split<T: Copy>(from: &[T], share: Share, precedes: &impl Fn(T, T) -> b
         #[unroll]
         for run in 0..WAYS {
             // Of equal elements, the earlier run's is less.
-            if lows[run] < highs[run] && (chosen == WAYS || precedes(probes[run], extreme) == rises) {
+            if lows[run] < highs[run] && (chosen == WAYS || variant.precedes(probes[run], extreme, compare) == rises) {
                 chosen = run;
                 extreme = probes[run];
             }
@@ -127,7 +132,7 @@ pub unsafe fn partition<T: DeviceType, I: IndexType>(
     let tile = group * (group_size() - 1) + local;
     let share @ Share { lens, diagonal, count, .. } = share([row, tile.min(tiles - 1)], len, width, size);
     let firsts = shared_uninit_slice::<[I; WAYS]>(group_size());
-    firsts[local] = split(from, share, &|a, b| variant.precedes(a, b, &compare)).map(to_index);
+    firsts[local] = split(from, share, variant, &compare).map(to_index);
     barrier();
     if tile < tiles && local + 1 < group_size() {
         let ends = [firsts[local], if diagonal + count < total(lens) { firsts[local + 1] } else { lens.map(to_index) }];
