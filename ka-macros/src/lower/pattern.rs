@@ -35,6 +35,13 @@ fn single(tree: TokenStream, shadow: impl ToTokens) -> Lowered {
     Lowered { tree, shadow: shadow.to_token_stream() }
 }
 
+/// A `&` pattern with another inside. Where `&`, `ref` and `mut` may stand depends on the edition
+/// of the pattern's tokens, so all of them are the user's.
+fn reference(pattern: &syn::PatReference, inner: &TokenStream) -> TokenStream {
+    let syn::PatReference { and_token, mutability, .. } = pattern;
+    quote_spanned!(and_token.span=> #and_token #mutability (#inner))
+}
+
 /// The part of `pattern` that leads to `target`, with `end` in its place and nothing else bound.
 fn spine(pattern: &Pat, target: &Pat, end: &TokenStream) -> Option<TokenStream> {
     let among = |items: &syn::punctuated::Punctuated<Pat, syn::Token![,]>| {
@@ -50,9 +57,7 @@ fn spine(pattern: &Pat, target: &Pat, end: &TokenStream) -> Option<TokenStream> 
         Pat::Ident(binding) => spine(&binding.subpat.as_ref()?.1, target, end),
         Pat::Paren(paren) => spine(&paren.pat, target, end),
         Pat::Or(or) => or.cases.iter().find_map(|case| spine(case, target, end)),
-        Pat::Reference(syn::PatReference { mutability, pat, .. }) => {
-            spine(pat, target, end).map(|inner| quote!(&#mutability (#inner)))
-        }
+        Pat::Reference(outer) => spine(&outer.pat, target, end).map(|inner| reference(outer, &inner)),
         Pat::Tuple(tuple) => among(&tuple.elems).map(|items| quote!((#items))),
         Pat::Slice(slice) => among(&slice.elems).map(|items| quote!([#items])),
         Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => among(elems).map(|items| quote!(#path(#items))),
@@ -113,11 +118,11 @@ impl Lowering<'_> {
     }
 
     /// The site of the type that a `&` pattern looks at.
-    fn target_type(&mut self, walk: &Walk<'_>, pattern: &Pat, mutability: Option<syn::Token![mut]>) -> u16 {
+    fn target_type(&mut self, walk: &Walk<'_>, pattern: &Pat, outer: &syn::PatReference) -> u16 {
         let (tag, site) = self.sites.of_type();
         let part = hidden("part", 0);
         let scrutinee = walk.scrutinee;
-        let spine = spine(walk.root, pattern, &quote!(&#mutability (ref #part)));
+        let spine = spine(walk.root, pattern, &reference(outer, &quote!(ref #part)));
         self.pending.push(quote!(match *__ka::place(#scrutinee) { #spine => { __ka::see_ref(#tag, #part); } _ => {} }));
         site
     }
@@ -186,11 +191,14 @@ impl Lowering<'_> {
                 let Lowered { tree, shadow } = self.walk(inner, walk);
                 Lowered {
                     tree: quote!(__P::Bind(#local, __T::Binding::#mode, Some(&#tree))),
-                    shadow: quote!(#by_ref #mutability #name @ #shadow),
+                    shadow: quote_spanned!(ident.span()=> #by_ref #mutability #name @ #shadow),
                 }
             }
             // `@ _` makes rustc confirm that this is a variable and not a constant.
-            None => single(quote!(__P::Bind(#local, __T::Binding::#mode, None)), quote!(#by_ref #mutability #name @ _)),
+            None => single(
+                quote!(__P::Bind(#local, __T::Binding::#mode, None)),
+                quote_spanned!(ident.span()=> #by_ref #mutability #name @ _),
+            ),
         }
     }
 
@@ -226,10 +234,10 @@ impl Lowering<'_> {
                 let Lowered { tree, shadow } = self.walk(&paren.pat, walk);
                 (tree, quote_spanned!(span=> (#shadow)))
             }
-            Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
-                let site = self.target_type(walk, pattern, *mutability);
-                let Lowered { tree, shadow } = self.walk(pat, walk);
-                (quote!(__P::Deref(&#tree, #site)), quote!(#and_token #mutability (#shadow)))
+            Pat::Reference(outer) => {
+                let site = self.target_type(walk, pattern, outer);
+                let Lowered { tree, shadow } = self.walk(&outer.pat, walk);
+                (quote!(__P::Deref(&#tree, #site)), reference(outer, &shadow))
             }
             Pat::Or(or) => {
                 let (trees, shadows) = self.walk_all(&or.cases, walk);

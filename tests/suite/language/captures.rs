@@ -333,6 +333,18 @@ differential! {
             t = Ticket { n: 500 };
             (inner(), t.n)
         };
+        element -> u32 = {
+            let mut all = [Ticket { n: 1 }, Ticket { n: a as u32 }];
+            let f = || { let [_, last] = all; last.spend() };
+            all = [Ticket { n: 5 }, Ticket { n: 6 }];
+            f() + all[0].n
+        };
+        payload -> (u32, bool) = {
+            let mut found = Some(Ticket { n: a as u32 });
+            let f = || match found { Some(ticket) => ticket.spend(), None => 0 };
+            found = None;
+            (f(), found.is_some())
+        };
         iterator -> u32 = {
             let mut range = 0..a as u32;
             let f = || { range.next(); range.sum::<u32>() };
@@ -361,4 +373,32 @@ differential! {
         in_an_array -> u32 = { let mut all = [counter(1), counter(a as u32)]; all[b as usize](); all[0]() * 1000 + all[1]() };
         in_a_loop -> u32 = { let mut f = counter(0); let mut sum = 0; for i in 0..a as u32 { sum += f(); if i % 5 == 0 { f = counter(i); } } sum };
     }
+}
+
+#[test]
+fn closures_in_loops_capture_the_hosts_variables() -> ka::Result<()> {
+    for device in crate::common::devices() {
+        let input = Array::from_slice(&device, &[1u32, 20, 300])?;
+        let mut out = Array::from_slice(&device, &[0u32; 3])?;
+        let point = Point { x: 5, y: 6 };
+        let factor = 2u32;
+        let scale = op!(|n: u32| n * factor);
+        ka::foreachindex!(&out, |i| {
+            let mut n = 0;
+            let mut add = || {
+                n += point.x + input[i];
+                out[i] += (scale)(n);
+            };
+            add();
+            add();
+        })?;
+        assert_eq!(out.to_vec()?, [1, 20, 300].map(|n| (n + 5) * 3 * 2), "{device}");
+        let hides_factor = op!(|n: u32| {
+            let early = move || n + point.y + factor;
+            let factor = 1000u32;
+            early() + factor
+        });
+        assert_eq!(input.map(hides_factor).to_vec()?, [1009, 1028, 1308], "{device}");
+    }
+    Ok(())
 }

@@ -75,6 +75,11 @@ fn longest<'a>(rows: &[&'a [u32]]) -> &'a [u32] {
 }
 
 #[device]
+fn second<'a>(rows: &[&'a [u32]]) -> Option<&'a [u32]> {
+    if let [_, row, ..] = rows { Some(row) } else { None }
+}
+
+#[device]
 fn incremented(ref mut value: u32) -> u32 {
     *value += 1;
     *value
@@ -207,6 +212,8 @@ differential! {
         assigned -> u32 = { Point { x: 1, y: 2 }.x = 5; [1u32, 2][a as usize] += 1; 3 };
         receiver -> u32 = *bump([START; 2][b as usize].grow()) + *Point { x: a as u32, y: 0 }.grow();
         slices -> u32 = { let items = &mut [3, 1, a as u32][..]; items.swap(0, 2); items[0] + items[2] };
+        chosen_value -> u32 = { let r = &mut if b { a as u32 } else { 1 }; *r += 1; *r };
+        large -> u32 = { let all = if b { &mut [0; 30] } else { &mut [1; 30] }; all[a as usize % 30] += 5; all[3] };
         scrutinee -> u32 = *bump(match &mut (a as u32) { n if b => n, n => bump(n) });
     }
 
@@ -283,6 +290,13 @@ differential! {
             let Some(&(mut copy)) = some else { return (0, 0) };
             copy.x += 1;
             (copy.x, point.x)
+        };
+        coerced_from_mutable -> u32 = {
+            let data = [1, a as u32, 3];
+            let mut rows = [&data[..2], &data[1..]];
+            let found = second(&mut rows[..]);
+            rows[1] = &data[2..];
+            found.unwrap()[0] + rows[1][0]
         };
         coerced_later -> u32 = {
             let data = [1, a as u32, 3];

@@ -96,7 +96,7 @@ impl Evaluator {
                 Vec::from_iter(inner.map(|pattern| Matched { pattern, place, mode }))
             }
             Pattern::Rest(Some(pattern)) => vec![Matched { pattern, place, mode }],
-            Pattern::Typed(pattern, site) => vec![Matched { pattern, place: self.coerce(place, site)?, mode }],
+            Pattern::Typed(pattern, site) => vec![Matched { pattern, place: self.coerce_binding(place, site)?, mode }],
             Pattern::Deref(pattern, site) => {
                 let target = read(self, &place)?.into_target();
                 vec![Matched { pattern, place: self.coerce(target, site)?, mode: Mode::Move }]

@@ -37,7 +37,7 @@ impl Evaluator {
             Statement::Let(pattern, None, ..) => self.declare_unset(pattern),
             Statement::Let(pattern, Some(value), otherwise, at) => {
                 self.at(*at);
-                let place = self.initializer(value, borrows_mutably(pattern))?;
+                let place = self.extending(value, |cx| cx.scrutinee(value, borrows_mutably(pattern)))?;
                 self.at(*at);
                 if let Some(otherwise) = otherwise {
                     let matches = self.test(pattern, place.clone())?;

@@ -56,7 +56,7 @@ impl Evaluator {
             Expr::Return(value) => self.optional(value).and_then(|value| self.leave(value)),
             Expr::Try(inner, at) => self.question_mark(inner, at),
 
-            Expr::Labelled(label, body) => self.labelled_block(label, body),
+            Expr::Labelled(label, body) => self.extending(expr, |cx| cx.labelled_block(label, body)),
             Expr::Loop(label, body, at) => self.endless_loop(label, body, at),
             Expr::For(label, pattern, iterable, body, unroll, at) => {
                 self.for_loop(label, pattern, iterable, body, unroll, at)
@@ -92,7 +92,7 @@ impl Evaluator {
 
     fn coerced(&mut self, inner: &'static Expr, site: SiteIndex) -> Flow {
         let value = self.expected(inner, self.type_site(site)?.form())?;
-        let place = self.coerce(Place::Temp(value), site)?;
+        let place = self.coerce_binding(Place::Temp(value), site)?;
         read(self, &place)
     }
 

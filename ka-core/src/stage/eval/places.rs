@@ -59,6 +59,17 @@ impl Evaluator {
         self.machine.peel_to(place, depth)
     }
 
+    /// The same for a value that is bound with the site's type, which may make a `&mut` shared.
+    pub(super) fn coerce_binding(&mut self, place: Place, site: SiteIndex) -> Flow<Place> {
+        let is_shared = matches!(self.type_site(site)?.form(), Form::Reference { mutable: false, .. });
+        match self.coerce(place, site)? {
+            Place::Temp(reference @ Value::Ref(_)) if is_shared => {
+                self.machine.share(reference.into_target()).map(Place::Temp)
+            }
+            other => Ok(other),
+        }
+    }
+
     /// The value of an expression where a type of this form is expected. A `&mut` in a place is
     /// borrowed again through that place, which is a mutable use of it.
     pub(super) fn expected(&mut self, expr: &'static Expr, form: Form) -> Flow {

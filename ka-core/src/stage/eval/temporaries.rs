@@ -13,9 +13,9 @@ use crate::syntax::Expr;
 type Node = &'static Expr;
 
 impl Evaluator {
-    /// The place of the value of a `let`. The temporaries that the `let` may extend get their cells
-    /// first, outside the blocks and branches that make them.
-    pub(super) fn initializer(&mut self, value: Node, mutable: bool) -> Flow<Place> {
+    /// Runs `evaluate` on an expression whose temporaries may outlive the blocks and branches that
+    /// make them, as in a `let`. They get their cells first, outside of those.
+    pub(super) fn extending<T>(&mut self, value: Node, evaluate: impl FnOnce(&mut Self) -> T) -> T {
         let mut extended = Vec::new();
         find_extended(value, false, &mut extended);
         let outer = self.stack.top().reserved.len();
@@ -23,9 +23,9 @@ impl Evaluator {
             let cell = self.machine.cells.push(Value::Unset, None);
             self.stack.top_mut().reserved.push(Reserved { expr, cell });
         }
-        let place = self.scrutinee(value, mutable);
+        let result = evaluate(self);
         self.stack.top_mut().reserved.truncate(outer);
-        place
+        result
     }
 
     /// The place that patterns are matched against.
@@ -40,7 +40,7 @@ impl Evaluator {
         // Equal expressions may be one node, so each takes a cell that no other has filled.
         let is_free =
             |reserved: &&Reserved| std::ptr::eq(reserved.expr, expr) && self.machine.cells.is_unset(&reserved.cell);
-        let reserved = self.stack.top().reserved.iter().rfind(is_free);
+        let reserved = self.stack.top().reserved.iter().find(is_free);
         match reserved.map(|reserved| reserved.cell.clone()) {
             Some(cell) if !value.is_empty_array() => self.machine.write_direct(&cell, value).map(|()| cell),
             // Mostly it is what a reference points to that changes. `&mut &x` gets its cell from the borrow.

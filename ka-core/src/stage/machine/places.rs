@@ -1,10 +1,12 @@
 //! Follows references, and finds the parts of places. Nothing here checks an index.
 
+use std::rc::Rc;
+
 use super::control::Control;
 use super::state::Machine;
 use crate::ir::{Address, BinaryOp, Id, Term, Ty};
 use crate::stage::stop::{Flow, Stop};
-use crate::stage::value::{Place, Step, Value};
+use crate::stage::value::{Place, Sequence, Step, Value};
 use crate::types::Kind;
 
 impl Machine {
@@ -18,6 +20,15 @@ impl Machine {
     /// Nothing changes the variable while it is borrowed. But Rust may coerce a `&&T` into it to
     /// the `&T` there, which outlives the borrow, and the syntax does not show where.
     pub fn share(&mut self, place: Place) -> Flow {
+        if let Place::Slice { sequence: Sequence::Array { place: array, len: whole }, start, len } = &place {
+            let array = Rc::new(self.share((**array).clone())?.into_target());
+            return Ok(Place::Slice {
+                sequence: Sequence::Array { place: array, len: *whole },
+                start: *start,
+                len: *len,
+            }
+            .borrow());
+        }
         let is_variable = !self.cells.contents(&place).is_empty();
         if is_variable && self.cells.peek(&place).is_some_and(|value| value.holds_reference()) {
             return self.read_direct(&place).map(|value| Place::Temp(value).borrow());
