@@ -159,7 +159,7 @@ intrinsics! {
     fn extrema_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Extrema), with operands_site::<T, T>(true);
     /// The order of `<`, also for a type whose device code has only `Ord`.
     fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either), with operands_site::<T, T>(true);
-    fn convert[T, U](T) -> U = I::Convert, with operands_site::<U, T>(true);
+    fn convert[T, U](T) -> U = I::Convert, with operands_site::<U, T>(true), of::<Option<T>>();
     /// The words of a type's device layout.
     fn word_count[T: Data]() -> usize = I::Constant, with constant(&element::word_count::<T>());
     /// A word of a value's device layout.

@@ -45,12 +45,13 @@ impl Derives {
     }
 
     /// A block that compiles only if each name means the prelude's derive. An import is ambiguous
-    /// where a glob and the scope around it give different things.
+    /// where a glob and the scope around it give different things. The structs take the other
+    /// namespaces, so that only macros are compared.
     pub fn proof(&self) -> TokenStream {
         let names = &self.bare;
         quote!({
             use ::ka::__private::write_the_path_of_a_derive_that_is_not_the_standard_one::*;
-            #(use #names as _;)*
+            #(struct #names; use #names as _;)*
         })
     }
 }

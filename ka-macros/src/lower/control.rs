@@ -67,8 +67,10 @@ impl Lowering<'_> {
     fn condition(&mut self, expr: &Expr, pending: &mut Vec<TokenStream>) -> Lowered {
         match expr {
             Expr::Let(syn::ExprLet { let_token, pat, expr: value, .. }) => {
+                let source = Some(&**value);
                 let Lowered { tree: value, shadow: scrutinee } = self.expr(value);
-                let (Lowered { tree, shadow }, scrutinee) = self.matched(pat, Refutability::Refutable, scrutinee);
+                let (Lowered { tree, shadow }, scrutinee) =
+                    self.matched_place(pat, Refutability::Refutable, source, scrutinee);
                 pending.append(&mut self.pending);
                 let at = self.at(expr.span());
                 Lowered {
@@ -108,6 +110,7 @@ impl Lowering<'_> {
 
     fn choice(&mut self, choice: &syn::ExprMatch) -> Lowered {
         let Lowered { tree: value, shadow: scrutinee } = self.expr(&choice.expr);
+        let scrutinee = self.reference_to(&choice.expr, &scrutinee);
         let tag = self.sites.tag();
         let mut trees = Vec::new();
         let mut shadows = Vec::new();
@@ -129,7 +132,7 @@ impl Lowering<'_> {
         let at = self.at(span);
         Lowered {
             tree: quote!(__E::Match(&#value, &[#(#trees),*], #at)),
-            shadow: quote_spanned!(span=> match *__ka::see_ref(#tag, &#scrutinee) { #(#shadows)* }),
+            shadow: quote_spanned!(span=> match *__ka::see_ref(#tag, #scrutinee) { #(#shadows)* }),
         }
     }
 

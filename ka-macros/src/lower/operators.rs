@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Ident, UnOp, parse_quote_spanned};
 
-use super::captures::Access;
+use super::captures::{Access, FieldPath};
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::generated::hidden;
@@ -101,31 +101,27 @@ impl Lowering<'_> {
     }
 
     /// A reference to a place that the original may only read or write. The field of a packed struct
-    /// cannot be borrowed, but it can have a pointer.
+    /// cannot be borrowed, but it can have a pointer, or be moved out of a temporary.
     pub(super) fn reference_to(&self, place: &Expr, shadow: &TokenStream) -> TokenStream {
-        if self.is_field_of_place(place) {
-            quote_spanned!(place.span()=> __ka::refer(&raw const #shadow))
-        } else {
-            quote_spanned!(place.span()=> &#shadow)
+        match bare_expr(place) {
+            Expr::Field(field) if self.is_place(&field.base) => {
+                quote_spanned!(place.span()=> __ka::refer(&raw const #shadow))
+            }
+            // A field that is captured from the host is a variable in the shadow.
+            Expr::Field(_) if !self.context.captures_host || FieldPath::of(place).is_none() => {
+                quote_spanned!(place.span()=> &({ #shadow }))
+            }
+            _ => quote_spanned!(place.span()=> &#shadow),
         }
     }
 
-    /// Whether this is a field that is no part of a temporary.
-    fn is_field_of_place(&self, expr: &Expr) -> bool {
-        let mut has_field = false;
-        let mut part = bare_expr(expr);
-        loop {
-            part = bare_expr(match part {
-                Expr::Field(field) => {
-                    has_field = true;
-                    &field.base
-                }
-                Expr::Index(_) | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => return has_field,
-                Expr::Path(path) => {
-                    return has_field && path.path.get_ident().is_some_and(|name| self.scope.find(name).is_some());
-                }
-                _ => return false,
-            });
+    /// Whether an expression's shadow is a place that is no part of a temporary.
+    fn is_place(&self, expr: &Expr) -> bool {
+        match bare_expr(expr) {
+            Expr::Field(field) => self.is_place(&field.base),
+            Expr::Index(_) | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => true,
+            Expr::Path(path) => path.path.get_ident().is_some_and(|name| self.scope.find(name).is_some()),
+            _ => false,
         }
     }
 

@@ -85,6 +85,17 @@ impl Lowering<'_> {
         refutability: Refutability,
         value: TokenStream,
     ) -> (Lowered, TokenStream) {
+        self.matched_place(pattern, refutability, None, value)
+    }
+
+    /// The same, where the value is the shadow of an expression, which may be the field of a packed struct.
+    pub(super) fn matched_place(
+        &mut self,
+        pattern: &Pat,
+        refutability: Refutability,
+        source: Option<&syn::Expr>,
+        value: TokenStream,
+    ) -> (Lowered, TokenStream) {
         let sites = self.sites.count();
         let tag = hidden("scrutinee", sites);
         let lowered = self.pattern(pattern, refutability, &tag);
@@ -96,7 +107,8 @@ impl Lowering<'_> {
         if value.is_empty() {
             return (lowered, quote!(*__ka::place(#tag)));
         }
-        (lowered, quote_spanned!(pattern.span()=> (*__ka::see_ref(#tag, &#value))))
+        let reference = source.map_or_else(|| quote!(&#value), |source| self.reference_to(source, &value));
+        (lowered, quote_spanned!(pattern.span()=> (*__ka::see_ref(#tag, #reference))))
     }
 
     /// Lowers a pattern and declares its variables.

@@ -281,6 +281,29 @@ struct Packed {
     rest: [u16; 2],
 }
 
+#[device]
+fn pack(flag: u8, count: u8) -> Packed {
+    Packed { flag, count: count.into(), rest: [1, 2] }
+}
+
+/// Variants with the names of derives are in scope here.
+mod modes {
+    use Mode::*;
+
+    #[ka::device]
+    #[derive(Clone, Copy, Debug, Default)]
+    pub enum Mode {
+        #[default]
+        Default,
+        Copy,
+    }
+
+    #[ka::device]
+    pub fn mode(copies: bool) -> Mode {
+        if copies { Copy } else { Default }
+    }
+}
+
 mod own {
     #[ka::device]
     pub trait Add {
@@ -414,6 +437,7 @@ differential! {
         };
         conversions -> [Two; 5] =
             [(a, b).into(), Two::from([a, 1, b]), convert((a, b)), convert([a, b, 2]), [(a, b)].map(Two::from)[0]];
+        core_conversions -> (Option<Id>, [u8; 2], Id) = (Id(a).into(), (a, b).into(), convert(Id(b)));
         converted_references -> ([Two; 4], Id, (u8, u8)) = {
             let mut id = Id(a);
             ([id.into(), (&id).into(), (&mut id).into(), convert(&id)], id, Two(a, b).into())
@@ -445,6 +469,16 @@ differential! {
         conditional -> (Conditional, bool, Shifted) = {
             let value = if a < b { Conditional::First } else { Conditional::Second { value: a } };
             (value, value < Conditional::Second { value: 3 }, Shifted(a, b.into()))
+        };
+        named_like_derives -> modes::Mode = modes::mode(a < b);
+        packed_scrutinee -> (bool, u8, bool) = {
+            const FEW: u32 = 3;
+            let all = [pack(a, b)];
+            let kind = match all[0].count {
+                FEW => 1,
+                _ => 2,
+            };
+            (pack(a, b).count < 7, kind, if let FEW = all[0].count { true } else { false })
         };
         packed -> (Packed, bool) = {
             let mut packed = Packed { flag: a, count: b.into(), rest: [1, 2] };
@@ -650,5 +684,45 @@ fn extrema_use_ord_where_the_host_has_it() {
         // With a float inside, neither type has `Ord`.
         let floats = Array::from_slice(&device, &[Ranked(2.0f32, 1u8), Ranked(1.0, 2)]).unwrap();
         assert_eq!(floats.max().unwrap(), Some(Ranked(2.0, 1)));
+    }
+}
+
+#[test]
+fn a_packed_struct_is_an_element_and_a_capture() {
+    for device in crate::common::devices() {
+        let values = [pack(1, 200), pack(0, 3), pack(9, 77)];
+        let limit = pack(0, 50);
+        let array = Array::from_slice(&device, &values).unwrap();
+        let found = array.map(op!(|value| (value.count > { limit }.count, value))).to_vec().unwrap();
+        assert_eq!(found, values.map(|value| (value.count > limit.count, value)));
+    }
+}
+
+#[test]
+fn an_impl_in_a_function_serves_the_algorithms() {
+    #[device]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    struct Product(u32);
+
+    #[device]
+    impl Default for Product {
+        fn default() -> Self {
+            Self(1)
+        }
+    }
+
+    #[device]
+    impl Add for Product {
+        type Output = Self;
+
+        #[expect(clippy::suspicious_arithmetic_impl, reason = "the test needs to tell it from the fields' sum")]
+        fn add(self, other: Self) -> Self {
+            Self(self.0 * other.0)
+        }
+    }
+
+    for device in crate::common::devices() {
+        let array = Array::from_slice(&device, &[2, 3, 7].map(Product)).unwrap();
+        assert_eq!(array.sum().unwrap(), Product(42));
     }
 }

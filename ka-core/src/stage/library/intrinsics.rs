@@ -43,8 +43,8 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             let value = slices::read(cx, &reference.clone().into_target())?;
             super::clone::clone(cx, &value)
         }
-        (Intrinsic::Convert, [value]) if let [Site::Operands(operands)] = sites => {
-            operators::convert(cx, value.clone(), operands.types)
+        (Intrinsic::Convert, [value]) if let [Site::Operands(operands), Site::Type(option)] = sites => {
+            operators::convert(cx, value.clone(), operands.types, *option)
         }
         (Intrinsic::Identity, _) => Ok(args.first().cloned().unwrap_or(Value::Unset)),
         (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),

@@ -126,10 +126,18 @@ pub(super) fn unless_derived(cx: &mut impl Caller, operator: Operator, operands:
     cx.call(callee, operands.iter().map(|&value| Place::Temp(value.clone()).borrow()).collect()).map(Some)
 }
 
-/// `From` and `Into`. The types are the result's and the value's.
-pub(super) fn convert(cx: &mut impl Caller, value: Value, types @ [to, from]: [OperandType; 2]) -> Flow {
+/// `From` and `Into`. The types are the result's and the value's, and `option` is an `Option` of the latter.
+pub(super) fn convert(
+    cx: &mut impl Caller,
+    value: Value,
+    types @ [to, from]: [OperandType; 2],
+    option: TypeSite,
+) -> Flow {
     if to.id == from.id {
         return Ok(value);
+    }
+    if to.id == option.id {
+        return Ok(cx.emitter().option(Some(value)));
     }
     let source = cx.machine().peel(Place::Temp(value.clone()))?;
     let source = cx.machine().cells.nominal(&source);

@@ -115,9 +115,11 @@ fn step_nominal(cx: &mut impl Caller, iterator: &Unpacked, from: End, exits: Exi
         return cx.machine().advance_range(iterator, from, exits.done);
     }
     let found = cx.overloads().for_values(Operator::Next, &iterator.value, &iterator.value);
-    let Some(callee) = found.filter(|_| from == End::Front) else {
-        return missing_overload(cx.emitter(), Operator::Next, Some(nominal));
-    };
+    let Some(callee) = found else { return missing_overload(cx.emitter(), Operator::Next, Some(nominal)) };
+    if from == End::Back {
+        let name = nominal.adt.name;
+        return cx.emitter().refuse(format!("a device cannot use `DoubleEndedIterator` of `{name}`; run it forwards"));
+    }
     let next = cx.call(callee, vec![iterator.place.clone().borrow()])?;
     unwrap_or_jump(cx.machine(), next, exits.done)
 }
