@@ -8,7 +8,7 @@ use ka_core::ir::{
 };
 use ka_core::passes::{self, Pass};
 use ka_core::spirv;
-use ka_core::target::{Driver, Target};
+use ka_core::target::{Driver, Engine, Target};
 
 use crate::sketch::{Sketch, element};
 
@@ -66,11 +66,11 @@ impl Kernel {
     }
 
     fn expect_pass(self, pass: Pass, name: &str) {
-        self.expect_pass_for(Driver::Amd, pass, name);
+        self.expect_pass_for(Driver::Amd.target(), pass, name);
     }
 
-    fn expect_pass_for(self, driver: Driver, pass: Pass, name: &str) {
-        let (_, steps) = self.compile(&driver.target());
+    fn expect_pass_for(self, target: Target, pass: Pass, name: &str) {
+        let (_, steps) = self.compile(&target);
         let (_, text) = steps.into_iter().find(|(step, _)| *step == pass).expect("the pass runs");
         expect_file![format!("../snapshots/{name}.txt")].assert_eq(&text);
     }
@@ -85,6 +85,28 @@ fn dead_code_goes_with_the_stores_and_branches_that_only_feed_it() {
     kernel.sketch.when(is_small, |sketch| sketch.store(value, Address::fixed(unread, 0), 4));
     kernel.write(kernel.local, kernel.local);
     kernel.expect_pass(Pass::DeadCode, "dead_code");
+}
+
+#[test]
+fn a_long_chain_of_branches_becomes_a_sequence() {
+    fn chain(kernel: &mut Kernel, arm: u32) -> Id {
+        let own = kernel.sketch.word(arm);
+        if arm == 34 {
+            return own;
+        }
+        let is_it = kernel.sketch.binary(ka_core::ir::BinaryOp::Eq, kernel.local, own);
+        let exit = kernel.sketch.join(&[Ty::I32]);
+        let result = exit.params[0];
+        kernel.sketch.begin();
+        let rest = chain(kernel, arm + 1);
+        let otherwise = kernel.sketch.end(Jump { label: exit.label, args: vec![rest] });
+        kernel.sketch.push_if(is_it, [Block::empty(Jump { label: exit.label, args: vec![own] }), otherwise], exit);
+        result
+    }
+    let mut kernel = Kernel::new();
+    let value = chain(&mut kernel, 0);
+    kernel.write(kernel.local, value);
+    kernel.expect_pass(Pass::Flatten, "flatten");
 }
 
 #[test]
@@ -167,7 +189,24 @@ fn a_driver_that_limits_loops_is_probed_at_the_end() {
     let mut kernel = Kernel::new();
     let [head, exit] = [(); 2].map(|()| kernel.sketch.join(&[]));
     kernel.sketch.push_loop(head, Vec::new(), Block::empty(Jump::to(exit.label)), exit);
-    kernel.expect_pass_for(Driver::Lavapipe22, Pass::LoopLimit, "loop_limit");
+    kernel.expect_pass_for(Driver::Lavapipe22.target(), Pass::LoopLimit, "loop_limit");
+}
+
+#[test]
+fn the_interpreter_runs_a_waiting_arm_last() {
+    let mut kernel = Kernel::new();
+    let flag = Address::fixed(kernel.output, 0);
+    let is_first = kernel.sketch.binary_with(ULt, kernel.local, 1);
+    kernel.sketch.when(is_first, |sketch| {
+        let [head, exit] = [(); 2].map(|()| sketch.join(&[]));
+        sketch.begin();
+        let seen = sketch.atomic(AtomicOp::Load, Vec::new(), flag, MemoryOrder::default());
+        let is_clear = sketch.binary_with(ULt, seen, 1);
+        sketch.leave_unless(is_clear, exit.label, Vec::new());
+        let body = sketch.end(Jump::to(head.label));
+        sketch.push_loop(head, Vec::new(), body, exit);
+    });
+    kernel.expect_pass_for(Target { engine: Engine::Interpreter, ..Driver::Amd.target() }, Pass::Waits, "waits");
 }
 
 /// Each invocation copies four neighbouring elements, one after another.

@@ -63,6 +63,8 @@ pub struct Capabilities {
     pub max_group_size: u32,
     /// The most shared memory of a workgroup, in bytes.
     pub max_shared_bytes: u32,
+    /// The most bytes of local arrays that an invocation has. Vulkan does not report this.
+    pub max_private_bytes: u32,
 }
 
 /// The faults of a driver that code generation avoids.
@@ -75,6 +77,12 @@ pub struct DriverBugs {
     pub fences_block: bool,
     /// The driver ends every loop once a kernel has run some number of passes in all.
     pub limits_loops: bool,
+    /// The driver ignores the conditions of branches, and of loops, that nest deeper than this.
+    pub max_nesting: Option<u32>,
+    /// The driver unrolls a loop over a large local array, and then takes seconds for each hundred accesses.
+    pub unrolls_slowly: bool,
+    /// The driver crashes on an integer atomic whose operand it takes for a float.
+    pub mistypes_atomics: bool,
     /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
     pub narrows_wrongly: bool,
     /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
@@ -122,6 +130,7 @@ impl Capabilities {
         subgroup_size: 1,
         max_group_size: 128,
         max_shared_bytes: 16384,
+        max_private_bytes: 512 << 10,
     };
 
     /// Every type and atomic that a kernel can use, with the limits of a common GPU.
@@ -156,6 +165,9 @@ impl DriverBugs {
         speculates_loads: false,
         fences_block: false,
         limits_loops: false,
+        max_nesting: None,
+        unrolls_slowly: false,
+        mistypes_atomics: false,
         narrows_wrongly: false,
         loses_uniform_logic: false,
     };
@@ -179,6 +191,12 @@ impl DriverBugs {
             fences_block: version < 26,
             // Seen on lavapipe 22.3, at 65,535 passes, and not on 26.2.
             limits_loops: version < 26,
+            // Its stacks of masks have 80 entries, and the emitter needs a few.
+            max_nesting: Some(76),
+            // Seen on lavapipe 22.3, which took 7 s for two copies of 1 KiB.
+            unrolls_slowly: true,
+            // Seen on lavapipe 22.3, as LLVM's "Cannot select" for the addition of a float's bits.
+            mistypes_atomics: version < 26,
             ..Self::NONE
         }
     }

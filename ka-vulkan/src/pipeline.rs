@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use ash::prelude::VkResult;
 use ash::{khr, vk};
 use ka_core::backend;
-use ka_core::ir::Lowered;
+use ka_core::ir::{Lowered, Module};
+use ka_core::passes::too_much_private_memory;
 use ka_core::spirv::{self, Inputs, PUSH_WORDS};
-use ka_core::{Result, ensure, error, lock};
+use ka_core::{Error, ErrorKind, Result, ensure, error, lock};
 
 use crate::adapter::Adapter;
 use crate::cache::{DiskCache, Entry};
@@ -84,7 +85,7 @@ impl Compiler {
         let shader = Shader { words: &words, name: &name, has_subgroups: module.subgroup_size.is_some() };
         let entry = self.cache.as_ref().map(|cache| cache.entry((&words, module.subgroup_size)));
         // SAFETY: the module was emitted for the target, whose features are the enabled ones.
-        let raw = unsafe { self.create_cached(&shader, entry) }?;
+        let raw = unsafe { self.create_cached(&shader, entry) }.map_err(|cause| explain(cause, module))?;
         lock(&self.pipelines).push(raw);
         Ok(Pipeline { raw, layout: self.layout, name, inputs, coarsening: kernel.coarsening.into() })
     }
@@ -170,5 +171,15 @@ impl Drop for Compiler {
             }
             self.driver.raw.destroy_pipeline_layout(self.layout, None);
         }
+    }
+}
+
+/// Vulkan reports no limit on local arrays, and a driver that has no room for them gives no reason.
+/// NVIDIA's takes 8 KiB on an H100, and fails with `ERROR_UNKNOWN` at 15.5.
+fn explain(cause: Error, module: &Module) -> Error {
+    if cause.kind() == ErrorKind::Internal && module.private_bytes() > 4096 {
+        too_much_private_memory(module, "the driver cannot compile it")
+    } else {
+        cause
     }
 }

@@ -125,6 +125,7 @@ impl Properties {
             reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,
             subgroup_size: self.subgroup_size(features),
             max_group_size: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
+            max_private_bytes: Capabilities::MINIMAL.max_private_bytes,
             max_shared_bytes: limits.max_compute_shared_memory_size,
         }
     }

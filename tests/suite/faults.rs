@@ -139,6 +139,27 @@ fn wait_for_flag(flag: &[AtomicU32], values: &[u32], waiter: usize) {
     while global_index() == waiter && flag[0].load(Relaxed) == 0 {}
 }
 
+#[kernel]
+fn wait_in_first_arm(flag: &[AtomicU32], values: &[u32]) {
+    if global_index() == 1 {
+        while flag[0].load(Relaxed) == 0 {}
+    } else {
+        flag[0].store(values[7], Relaxed); // second arm
+    }
+}
+
+#[test]
+fn the_cpu_device_runs_the_arm_that_another_waits_for() -> Result<()> {
+    let device = Device::select("cpu")?;
+    let ones = Array::full(&device, 8, 1)?;
+    wait_in_first_arm(&mut Array::zeros(&device, 1)?, &ones.slice(..3)?).launch(2)?;
+    assert_error(device.synchronize(), Fault, &[&line("second arm")]);
+    let mut flag = Array::zeros(&device, 1)?;
+    wait_in_first_arm(&mut flag, &ones).launch(2)?;
+    assert_eq!(flag.to_vec()?, [1]);
+    Ok(())
+}
+
 /// The first invocation indexes with what the last has failed to write.
 #[kernel(workgroup = 64)]
 fn pass_on(values: &[u32], out: &mut [u32]) {

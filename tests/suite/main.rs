@@ -3,6 +3,7 @@
 mod algorithms;
 mod common;
 mod constify;
+mod cost;
 mod examples;
 mod faults;
 mod interop;

@@ -67,6 +67,7 @@ impl Generator {
             11 if self.style.local_arrays => self.new_local_array(),
             12 | 13 if self.style.barriers && self.is_converged() => self.exchange(),
             14 if self.style.subgroups && self.is_converged() => self.subgroup_operation(),
+            15 if may_nest && self.chance(4) => self.chain(40),
             15..=17 if may_nest => self.branch(),
             18 if may_nest && self.style.early_exits => self.scope(),
             19 | 20 if may_nest && self.style.loops => self.repeat(),
@@ -128,6 +129,25 @@ impl Generator {
             self.block(Frame { exit: exit.clone(), head: None, is_uniform }, |generator| {
                 generator.statements();
                 generator.arm_end()
+            })
+        });
+        self.declare_results(&exit);
+        self.sketch.push_if(condition, arms, exit);
+    }
+
+    /// A chain of `else if`, as a large `match` gives.
+    fn chain(&mut self, length: u32) {
+        let condition = self.condition(0, false);
+        let exit = self.new_exit();
+        let goes_on = self.rng.usize(..2);
+        let arms = [0, 1].map(|arm| {
+            self.block(Frame { exit: exit.clone(), head: None, is_uniform: false }, |generator| {
+                if arm != goes_on || length == 0 {
+                    return generator.arm_end();
+                }
+                generator.chain(length - 1);
+                let args = exit.params.iter().map(|_| generator.leaf(false)).collect();
+                Jump { label: exit.label, args }
             })
         });
         self.declare_results(&exit);

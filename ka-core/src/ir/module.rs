@@ -96,6 +96,11 @@ impl Module {
         ids
     }
 
+    /// The size of an invocation's own memories.
+    pub fn private_bytes(&self) -> u64 {
+        self.memories.iter().filter(|memory| memory.space == Space::Private).map(|memory| u64::from(memory.bytes)).sum()
+    }
+
     /// Whether the code accesses the launch's buffer with this index.
     pub fn uses_buffer(&self, index: u32) -> bool {
         let is_it = |memory| matches!(self.space(memory), Space::Buffer(buffer) if buffer.index == index);

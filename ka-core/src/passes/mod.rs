@@ -11,6 +11,6 @@ mod optimize;
 mod rebuild;
 
 pub use check::{Checked, check};
-pub use lower::lower;
+pub use lower::{lower, too_much_private_memory};
 pub use observer::{Observer, Pass};
 pub use optimize::optimize;

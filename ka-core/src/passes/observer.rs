@@ -6,6 +6,8 @@ use crate::ir::Module;
 /// A step that changes a module's code. Each keeps the results and the faults the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
+    /// Turns long chains of nested branches into sequences.
+    Flatten,
     /// Removes what no effect depends on.
     DeadCode,
     /// Turns early exits into `if` and `else`.
@@ -18,6 +20,8 @@ pub enum Pass {
     LoopLimit,
     /// Replaces checks with code that reports faults.
     Faults,
+    /// Puts the arm of a branch that waits for another invocation last.
+    Waits,
     /// Moves stores after the loads that follow them.
     Schedule,
     /// Merges neighbouring accesses.

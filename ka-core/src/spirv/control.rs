@@ -8,8 +8,21 @@ use rspirv::spirv::{LoopControl, Op, StorageClass, Word};
 use super::emitter::{Emitter, OpenLoop};
 use crate::ir::{Block, Id, If, Join, Jump, Kind, Label, Loop, Scope, Ty};
 
+/// A scope with more exits is kept flat on a driver that limits nesting.
+const MAX_NESTED_EXITS: usize = 8;
+
 impl Emitter<'_> {
-    pub(super) fn statements(&mut self, block: &Block) {
+    pub(super) fn body(&mut self) {
+        let body = &self.module.body;
+        // Mesa nests all that follows a return in a branch, so where nesting is short, ending early is a break.
+        if self.target.bugs.max_nesting.is_some() && body.leaves_early(Label::END) {
+            self.scope(body, Label::END);
+        } else {
+            self.statements(body);
+        }
+    }
+
+    fn statements(&mut self, block: &Block) {
         for statement in &block.statements {
             statement.kind.joins().for_each(|join| self.declare(join));
             match &statement.kind {
@@ -28,10 +41,10 @@ impl Emitter<'_> {
                     });
                 }
                 Kind::If(branch) => self.branch(branch),
-                Kind::Scope(Scope { body, exit }) => self.repeat(None, exit.label, |emitter| emitter.block(body, None)),
+                Kind::Scope(Scope { body, exit }) => self.scope(body, exit.label),
                 Kind::Loop(Loop { head, initial, body, exit }) => {
                     self.pass(head.label, initial);
-                    self.repeat(Some(head.label), exit.label, |emitter| {
+                    self.repeat(Some((head.label, self.loop_control(body))), exit.label, |emitter| {
                         emitter.arrive(head);
                         emitter.block(body, None);
                     });
@@ -41,6 +54,25 @@ impl Emitter<'_> {
         }
     }
 
+    fn scope(&mut self, body: &Block, exit: Label) {
+        if self.target.bugs.max_nesting.is_none() || body.jumps_to(exit) <= MAX_NESTED_EXITS {
+            return self.repeat(None, exit, |emitter| emitter.block(body, None));
+        }
+        // Mesa turns a loop that ends in a break into branches, nested once for each exit. So the
+        // last break gets a condition that the driver cannot tell is always true.
+        self.repeat(None, exit, |emitter| {
+            emitter.statements(body);
+            emitter.pass(body.jump.label, &body.jump.args);
+            let always = emitter.opaque_true();
+            let [leave, stay] = [(); 2].map(|()| emitter.out.id());
+            emitter.out.choose(always, leave, stay, stay);
+            emitter.out.start_block(leave);
+            emitter.go_to(body.jump.label);
+            emitter.out.start_block(stay);
+            emitter.out.branch(emitter.flow.loops.last().expect("the loop is open").next);
+        });
+    }
+
     /// `falls` is a label that the block reaches by branching to the given merge block.
     fn block(&mut self, block: &Block, falls: Option<(Label, Word)>) {
         self.statements(block);
@@ -48,7 +80,7 @@ impl Emitter<'_> {
         self.pass(*label, args);
         match falls {
             Some((own, merge)) if own == *label => self.out.branch(merge),
-            _ if *label == Label::END => self.out.end_invocation(),
+            _ if *label == Label::END && self.target.bugs.max_nesting.is_none() => self.out.end_invocation(),
             _ => self.go_to(*label),
         }
     }
@@ -83,11 +115,13 @@ impl Emitter<'_> {
         self.out.start_block(merge);
     }
 
-    fn repeat(&mut self, head: Option<Label>, exit: Label, body: impl FnOnce(&mut Self)) {
+    /// A loop with this head and hint, or without them one that runs once.
+    fn repeat(&mut self, again: Option<(Label, LoopControl)>, exit: Label, body: impl FnOnce(&mut Self)) {
+        let (head, control) = again.unzip();
         let [header, start, next, merge] = [(); 4].map(|()| self.out.id());
         self.out.branch(header);
         self.out.start_block(header);
-        self.out.effect(Op::LoopMerge, &[merge, next], &[LoopControl::NONE.into()]);
+        self.out.effect(Op::LoopMerge, &[merge, next], &[control.unwrap_or(LoopControl::NONE).into()]);
         self.out.branch(start);
         self.out.start_block(start);
         self.flow.loops.push(OpenLoop { head, exit, next, merge, crossed: Vec::new() });
@@ -98,7 +132,7 @@ impl Emitter<'_> {
         self.out.start_block(merge);
         for label in crossed {
             let variable = self.escape();
-            let wanted = self.out.word(label.raw());
+            let wanted = self.out.word(label.raw() + 1);
             let heading = self.out.op(Op::Load, Ty::I32, &[variable]);
             let matches = self.out.op(Op::IEqual, Ty::Bool, &[heading, wanted]);
             let onward = self.out.id();
@@ -131,7 +165,7 @@ impl Emitter<'_> {
             if !innermost.crossed.contains(&label) {
                 innermost.crossed.push(label);
             }
-            self.set_escape(label.raw());
+            self.set_escape(label.raw() + 1);
         }
         self.out.branch(target);
     }

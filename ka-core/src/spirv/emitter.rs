@@ -50,7 +50,7 @@ pub struct Flow {
     pub loops: Vec<OpenLoop>,
     /// The variables that carry the arguments of jumps to each label.
     pub variables: FxHashMap<Label, Vec<Word>>,
-    /// Holds the label that a jump across loops is heading for, else 0.
+    /// Holds 1 more than the label that a jump across loops is heading for, else 0.
     pub escape: Option<Word>,
 }
 

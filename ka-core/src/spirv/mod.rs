@@ -35,7 +35,7 @@ pub struct Binary {
 pub fn emit(kernel: &Lowered, target: &Target) -> Binary {
     let mut emitter = Emitter::new(kernel, target);
     let inputs = emitter.define_globals();
-    emitter.statements(&kernel.module.body);
+    emitter.body();
     emitter.use_prefetched();
     let modes = modes::for_kernel(&kernel.module, &target.capabilities, &mut emitter.out);
     let module = emitter.out.finish(kernel.module.name, modes);

@@ -46,7 +46,7 @@ impl Emitter<'_> {
         if op == AtomicOp::CompareExchange {
             operands.push(self.semantics(MemoryOrder { release: false, ..order }, true));
         }
-        operands.extend(args.iter().map(|&id| self.value(id)));
+        operands.extend(args.iter().map(|&id| self.atomic_operand(id)));
         let opcode = match op {
             AtomicOp::Store => {
                 self.out.effect(Op::AtomicStore, &operands, &[]);

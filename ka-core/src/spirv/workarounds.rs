@@ -1,10 +1,10 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
-use rspirv::spirv::{BuiltIn, Op, Word};
+use rspirv::spirv::{BuiltIn, LoopControl, Op, Word};
 
 use super::emitter::Emitter;
 use super::writer::Shape;
-use crate::ir::{BinaryOp, Def, Id, Ty};
+use crate::ir::{BinaryOp, Block, Def, Id, Kind, Memory, Space, Ty};
 use crate::passes::analysis::uniformity::Level;
 
 impl Emitter<'_> {
@@ -13,7 +13,24 @@ impl Emitter<'_> {
         self.opaque_zeros()[0]
     }
 
-    /// Two of them, which it does not know to be equal.
+    /// Keeps a loop over a large local array rolled, on a driver that would otherwise be slow to compile it.
+    pub(super) fn loop_control(&self, body: &Block) -> LoopControl {
+        let is_large = |memory: &Memory| memory.space == Space::Private && memory.bytes > 256;
+        let uses_large = |kind: &Kind| kind.address().is_some_and(|at| is_large(&self.module.memories[at.memory]));
+        if self.target.bugs.unrolls_slowly && body.any(&uses_large) {
+            LoopControl::DONT_UNROLL
+        } else {
+            LoopControl::NONE
+        }
+    }
+
+    /// A condition that holds, though the driver cannot tell.
+    pub(super) fn opaque_true(&mut self) -> Word {
+        let operands = [self.opaque_zero(), self.out.word(0)];
+        self.out.op(Op::IEqual, Ty::Bool, &operands)
+    }
+
+    /// Two zeros, which it does not know to be equal.
     fn opaque_zeros(&mut self) -> [Word; 2] {
         let group = self.out.input(BuiltIn::WorkgroupId, Shape::Vector(Ty::I32, 3));
         [1, 2].map(|axis| self.out.extract(Ty::I32, group, axis))
@@ -26,6 +43,16 @@ impl Emitter<'_> {
         }
         let zero = self.opaque_zero();
         self.out.op(Op::ShiftRightLogical, Ty::I32, &[value, zero])
+    }
+
+    /// Passes an integer through an operation that the driver cannot fold, if it must see that it is one.
+    pub(super) fn atomic_operand(&mut self, id: Id) -> Word {
+        let ty = self.module.ty(id);
+        if !self.target.bugs.mistypes_atomics || ty.is_float() {
+            return self.value(id);
+        }
+        let operands = [self.value(id), self.opaque_zero()];
+        self.out.op(Op::ShiftRightLogical, ty, &operands)
     }
 
     /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn

@@ -38,14 +38,17 @@ use crate::types::Overload;
 /// that are written in the kernel language.
 pub fn stage(signature: &Signature, target: &Target, library: &[Overload]) -> Result<Module> {
     let mut needs = Needs { wide: signature.wide, ..Needs::default() };
+    let mut steps = 0;
     loop {
         let mut instances = Instances::new(library);
         let kernel = instances.get(signature.kernel.0).function;
-        let emitter = Emitter::new(kernel, &signature.range, target, needs);
+        let mut emitter = Emitter::new(kernel, &signature.range, target, needs);
+        emitter.steps = steps;
         let mut evaluator = Evaluator::new(Machine::new(emitter, &signature.range), instances);
         let outcome = evaluator.kernel(signature);
         let emitter = evaluator.into_machine().emitter;
         if emitter.found != *emitter.assumed() {
+            steps = emitter.steps;
             needs = emitter.found;
             continue;
         }

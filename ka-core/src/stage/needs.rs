@@ -1,10 +1,11 @@
 //! What a kernel turns out to need. Staging starts again whenever it finds a new need.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::InstanceId;
-use crate::signature::Param;
+use crate::signature::{Identity, Param};
 use crate::syntax::Local;
+use crate::types::Type;
 
 /// Needs are only ever added, so the restarts end.
 #[derive(Clone, Default, PartialEq)]
@@ -15,8 +16,10 @@ pub struct Needs {
     pub cooperative: bool,
     /// The kernel can tell which group an invocation is in.
     pub grouped: bool,
-    /// The variables that are indexed at run time, and so live in memory.
+    /// The variables that are indexed at run time, or take large arrays from memory, and so live in memory.
     pub spilled: FxHashSet<Variable>,
+    /// The layouts of those whose first values do not show them, as `None` does not.
+    pub layouts: FxHashMap<Variable, Identity<Type>>,
 }
 
 /// Names a variable in the same way each time that the kernel is staged.

@@ -1,5 +1,7 @@
 //! Makes the parameters of a construct's exit.
 
+use rustc_hash::FxHashMap;
+
 use super::state::Builder;
 use crate::ir::handles::{Id, Label};
 use crate::ir::statement::{Block, Join};
@@ -13,6 +15,8 @@ pub struct Merge {
     params: Vec<Id>,
     /// For each parameter, its argument in each jump.
     columns: Vec<Vec<Id>>,
+    /// The parameter of each column.
+    known: FxHashMap<Vec<Id>, Id>,
 }
 
 impl Merge {
@@ -23,6 +27,7 @@ impl Merge {
             first_inner: builder.module.values.next_idx(),
             params: Vec::new(),
             columns: Vec::new(),
+            known: FxHashMap::default(),
         }
     }
 
@@ -40,12 +45,13 @@ impl Merge {
         }
         let ty = builder.ty(first);
         let column: Vec<Id> = incoming.iter().map(|id| id.unwrap_or_else(|| builder.constant(ty, 0))).collect();
-        if let Some(same) = self.columns.iter().position(|other| *other == column) {
-            return self.params[same];
+        if let Some(&same) = self.known.get(&column) {
+            return same;
         }
         let bounds = column.iter().fold(builder.bounds(first), |bounds, &id| bounds.union(builder.bounds(id)));
         let param = builder.module.values.push(Value { ty, def: Def::Result, bounds });
         self.params.push(param);
+        self.known.insert(column.clone(), param);
         self.columns.push(column);
         param
     }

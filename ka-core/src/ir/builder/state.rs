@@ -22,6 +22,12 @@ pub struct Builder {
     pub(super) available: FxHashMap<(Ty, Def), Id>,
     /// The conditions that the open blocks have checked.
     pub(super) checked: FxHashSet<Id>,
+    /// How many statements and blocks have been started.
+    time: u64,
+    /// The time of the latest write to each memory.
+    written: FxHashMap<MemoryId, u64>,
+    /// The time of the latest statement that can show another invocation's writes.
+    synchronized: u64,
 }
 
 #[derive(Default)]
@@ -49,6 +55,9 @@ impl Builder {
             open: vec![OpenBlock::default()],
             available: FxHashMap::default(),
             checked: FxHashSet::default(),
+            time: 0,
+            written: FxHashMap::default(),
+            synchronized: 0,
         }
     }
 
@@ -89,6 +98,13 @@ impl Builder {
 
     /// Adds a statement as it is.
     pub fn push(&mut self, kind: Kind) {
+        self.time += 1;
+        if let Some(address) = kind.address().filter(|_| kind.writes()) {
+            self.written.insert(address.memory, self.time);
+        }
+        if matches!(kind, Kind::Barrier(_) | Kind::Atomic(_)) {
+            self.synchronized = self.time;
+        }
         let location = self.location;
         self.splice([Statement { kind, location }]);
     }
@@ -98,12 +114,29 @@ impl Builder {
         self.innermost().statements.extend(statements);
     }
 
+    /// A point in the code that has been made so far.
+    pub fn time(&self) -> u64 {
+        self.time
+    }
+
+    /// Whether the code made since then may change a memory. What a loop does later in its pass is not counted.
+    pub fn may_have_changed(&self, memory: MemoryId, since: u64) -> bool {
+        self.written.get(&memory).is_some_and(|&time| time > since)
+            || (self.synchronized > since && *self.module.space(memory) != Space::Private)
+    }
+
     pub(super) fn forget_at_end(&mut self, learnt: Learnt) {
         self.innermost().learnt.push(learnt);
     }
 
+    /// How many blocks are open.
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
     /// Opens a nested block.
     pub fn begin(&mut self) {
+        self.time += 1;
         self.open.push(OpenBlock::default());
     }
 

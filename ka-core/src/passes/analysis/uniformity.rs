@@ -1,6 +1,6 @@
 //! Finds which invocations agree on each value and on each branch.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::races::as_load;
 use crate::Location;
@@ -66,6 +66,10 @@ struct Frame<'a> {
     kind: &'a Kind,
     /// The construct's own condition, and those of the jumps that have left it so far.
     control: Control,
+    /// The worst control of this construct and of those around it.
+    overall: Control,
+    /// The innermost loop that this is, or is inside.
+    in_loop: Option<Label>,
 }
 
 /// Levels only rise, so walking the module until none changes ends.
@@ -76,6 +80,8 @@ struct Analysis<'a> {
     memories: IndexVec<MemoryId, Level>,
     /// By exit label, the conditions under which invocations leave a loop.
     leaving: FxHashMap<Label, Control>,
+    /// By exit label: the memories that each loop with no workgroup barrier writes.
+    unsynchronized: FxHashMap<Label, FxHashSet<MemoryId>>,
     frames: Vec<Frame<'a>>,
     changed: bool,
 }
@@ -106,6 +112,7 @@ impl Uniformity {
             },
             memories: module.per_memory(Level::Invariant),
             leaving: FxHashMap::default(),
+            unsynchronized: unsynchronized_loops(module),
             frames: Vec::new(),
             changed: true,
         };
@@ -114,6 +121,21 @@ impl Uniformity {
         }
         analysis.result
     }
+}
+
+fn unsynchronized_loops(module: &Module) -> FxHashMap<Label, FxHashSet<MemoryId>> {
+    let mut loops = FxHashMap::default();
+    module.body.visit(&mut |statement| {
+        if let Kind::Loop(repeat) = &statement.kind
+            && !repeat.body.any(&Kind::is_workgroup_barrier)
+        {
+            let written: &mut FxHashSet<MemoryId> = loops.entry(repeat.exit.label).or_default();
+            repeat.body.visit(&mut |Statement { kind, .. }| {
+                written.extend(kind.address().filter(|_| kind.writes()).map(|address| address.memory));
+            });
+        }
+    });
+    loops
 }
 
 impl<'a> Analysis<'a> {
@@ -139,13 +161,14 @@ impl<'a> Analysis<'a> {
         let label = block.jump.label;
         let target =
             |(depth, frame): (usize, &Frame<'a>)| Some((depth, frame.kind.joins().find(|j| j.label == label)?));
-        let Some((depth, join)) = self.frames.iter().enumerate().find_map(target) else { return };
+        let Some((depth, join)) = self.frames.iter().enumerate().rev().find_map(target) else { return };
         let control = self.control(depth);
         for (&param, &arg) in join.params.iter().zip(&block.jump.args) {
             self.raise(&[param], self.level(&[arg]).max(control.level));
         }
         for frame in &mut self.frames[depth..] {
             frame.control = frame.control.worse(control);
+            frame.overall = frame.overall.worse(control);
             if let Kind::Loop(Loop { head, exit, .. }) = frame.kind
                 && head.label != label
             {
@@ -159,7 +182,7 @@ impl<'a> Analysis<'a> {
     fn statement(&mut self, statement: &'a Statement) {
         let kind = &statement.kind;
         let operands = self.level(&self.module.operands(kind));
-        let control = self.control(0);
+        let control = self.frames.last().map(|frame| frame.overall).unwrap_or_default();
         if let Some(address) = kind.address().filter(|_| kind.writes()) {
             let is_private = *self.module.space(address.memory) == Space::Private;
             let level = if is_private { operands.max(control.level) } else { Level::Group };
@@ -222,7 +245,14 @@ impl<'a> Analysis<'a> {
 
     fn construct(&mut self, kind: &'a Kind, control: Control) {
         for block in kind.blocks() {
-            self.frames.push(Frame { kind, control });
+            let outer = self.frames.last();
+            let overall = outer.map_or(control, |outer| outer.overall.worse(control));
+            let in_loop = if let Kind::Loop(repeat) = kind {
+                Some(repeat.exit.label)
+            } else {
+                outer.and_then(|outer| outer.in_loop)
+            };
+            self.frames.push(Frame { kind, control, overall, in_loop });
             self.block(block);
             self.frames.pop();
         }
@@ -276,11 +306,8 @@ impl<'a> Analysis<'a> {
         if level != Level::Group || *self.module.space(memory) == Space::Private {
             return level;
         }
-        let writes_it = |kind: &Kind| kind.writes() && kind.address().is_some_and(|address| address.memory == memory);
-        let innermost_loop =
-            self.frames.iter().rev().map(|frame| frame.kind).find(|kind| matches!(kind, Kind::Loop(_)));
-        let is_racing = innermost_loop
-            .is_some_and(|kind| !kind.any(&Kind::is_workgroup_barrier) && (atomic || kind.any(&writes_it)));
+        let written = self.frames.last().and_then(|frame| self.unsynchronized.get(&frame.in_loop?));
+        let is_racing = written.is_some_and(|written| atomic || written.contains(&memory));
         if is_racing { Level::Lane } else { level }
     }
 }

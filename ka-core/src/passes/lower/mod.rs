@@ -4,12 +4,14 @@ mod coarsen;
 mod coherence;
 mod constify;
 mod faults;
+mod limits;
 mod loop_limit;
 mod schedule;
 mod shared;
 mod tables;
 mod uniform_loads;
 mod vectorize;
+mod waits;
 
 use super::analysis::races::racing_loads;
 use super::analysis::uniformity::Uniformity;
@@ -20,6 +22,7 @@ use crate::Result;
 use crate::ir::{BufferAccess, Lowered, Module};
 use crate::target::{Engine, Target};
 use faults::Ending;
+pub use limits::too_much_private_memory;
 
 /// Lowers a module for a device. `buffers` is how many buffers its launches have without its tables.
 pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
@@ -31,6 +34,7 @@ pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<
     // The interpreter runs a workgroup in step, so there a load of one address does give one value.
     lowering.replace_checks(&uniformity, Ending::Early)?;
     if target.engine == Engine::Interpreter {
+        lowering.run(Pass::Waits, waits::run)?;
         lowering.merge_accesses()?;
     }
     lowering.finish()
@@ -74,6 +78,7 @@ impl Lowering<'_> {
             self.run(Pass::Coarsen, |module| coarsen::run(module, coarsening))?;
             self.run(Pass::DeadCode, dead_code::remove)?;
         }
+        limits::check(&self.module, self.target)?;
         let coherent = self.run(Pass::Coherence, coherence::run)?;
         let tables = self.run(Pass::Tables, |module| tables::move_to_buffers(module, buffers))?;
         let mut lowered = Lowered { coarsening, tables, ..self.finish()? };

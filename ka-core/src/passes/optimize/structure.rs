@@ -4,6 +4,7 @@
 
 use std::mem::{replace, take};
 
+use super::flatten::MAX_CHAIN;
 use crate::ir::{Block, Id, If, Join, Jump, Kind, Label, Module, Scope, Statement, Ty, Value};
 
 pub fn straighten(module: &mut Module) {
@@ -14,7 +15,12 @@ pub fn straighten(module: &mut Module) {
             let Some(target) = statement.kind.joins().next() else { continue };
             let label = target.label;
             let types: Vec<Ty> = target.params.iter().map(|&id| module.ty(id)).collect();
-            statement.kind.blocks_mut().iter_mut().for_each(|inner| sink(module, inner, label, &types));
+            for inner in statement.kind.blocks_mut() {
+                // Each exit adds a level of nesting.
+                if inner.jumps_to(label) <= MAX_CHAIN {
+                    sink(module, inner, label, &types);
+                }
+            }
         }
     });
     module.body = body;

@@ -1,9 +1,10 @@
 //! Builds values from their device layout. Decoding is total: any bytes give a valid value.
 
 use super::emitter::Emitter;
+use super::origins::MAX_REGISTER_ARRAY_BYTES;
 use crate::ir::{Address, BinaryOp, Builder, Id, Space, Ty, UnaryOp};
 use crate::primitive::Prim;
-use crate::stage::value::{Head, Value};
+use crate::stage::value::{Head, Place, Value};
 use crate::types::{Field, Kind, Type};
 
 /// Where encoded bytes come from.
@@ -55,7 +56,14 @@ impl Emitter {
             Kind::Scalar(prim) => Value::Scalar(*prim, self.decode_scalar(bytes, *prim, offset, trusted)),
             Kind::Array(element, len) => {
                 let item = |index| self.decode(bytes, element, offset + index * element.size, trusted);
-                Value::array((0..*len as u32).map(item))
+                let array = Value::array((0..*len as u32).map(item));
+                if let Bytes::Memory(whole) = bytes
+                    && ty.size > MAX_REGISTER_ARRAY_BYTES
+                {
+                    let address = Address { offset: whole.offset + offset, ..whole.clone() };
+                    self.origins.note(&self.builder, &array, Place::Memory(address, ty));
+                }
+                array
             }
             Kind::Record(nominal, fields) => {
                 let parts = self.decode_fields(bytes, fields, offset, trusted);

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::origins::Origins;
 use crate::ir::{Builder, Id, Module, Ty};
 use crate::primitive::Prim;
 use crate::signature::Range;
@@ -23,6 +24,9 @@ pub struct Emitter {
     assumed: Needs,
     /// What has been assumed or has proved necessary. The code is right only if that is no more than `assumed`.
     pub found: Needs,
+    /// The work done so far, in earlier attempts too.
+    pub steps: u64,
+    pub origins: Origins,
 }
 
 impl Emitter {
@@ -30,8 +34,15 @@ impl Emitter {
         let requested = range.axes.iter().map(|&(_, _, group_size)| group_size).product();
         let group_size = target.tuning.hidden_group_size.filter(|_| !needs.grouped).unwrap_or(requested);
         let builder = Builder::new(Module { name: kernel.name, group_size, ..Module::default() });
-        let mut emitter =
-            Self { builder, target: *target, checks: Checks::Release, assumed: needs.clone(), found: needs };
+        let mut emitter = Self {
+            builder,
+            target: *target,
+            checks: Checks::Release,
+            assumed: needs.clone(),
+            found: needs,
+            steps: 0,
+            origins: Origins::default(),
+        };
         emitter.move_to(kernel, kernel.at);
         emitter
     }

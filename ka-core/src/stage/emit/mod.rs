@@ -4,12 +4,15 @@
 //! no references.
 
 mod arithmetic;
+mod budget;
 mod cast;
 mod decode;
 mod emitter;
 mod encode;
+mod origins;
 mod report;
 mod sizes;
 
 pub use emitter::Emitter;
+pub use origins::{MAX_REGISTER_ARRAY_BYTES, any_memory};
 pub use report::Stream;

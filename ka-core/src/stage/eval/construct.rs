@@ -8,9 +8,6 @@ use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{At, Expr, SiteIndex, VariantName};
 use crate::types::{self, Constant, Nominal, Site, TypeSite, field_position};
 
-/// A longer local array would not fit an invocation's memory on any GPU.
-const MAX_LOCAL_ARRAY: usize = 1 << 16;
-
 impl Evaluator {
     /// The value of a path. Its last segment is needed only if it names a tuple variant.
     pub(super) fn constant(&mut self, site: SiteIndex, name: Option<&'static str>) -> Flow<Place> {
@@ -117,10 +114,7 @@ impl Evaluator {
         let item = self.value(item)?;
         let &Site::Number(len) = self.stack.top().site(site) else { return self.emitter().bug("a length") };
         self.at(at);
-        if len > MAX_LOCAL_ARRAY {
-            return self.emitter().refuse(format!("a local array of {len} elements is too long (at most {MAX_LOCAL_ARRAY}); pass an `Array` for scratch space"));
-        }
-        Ok(Value::array(vec![item; len]))
+        self.emitter().repeat(item, len)
     }
 
     pub(super) fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Flow {

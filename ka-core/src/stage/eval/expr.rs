@@ -16,6 +16,7 @@ use crate::syntax::{At, Expr, Format, Literal, SiteIndex};
 impl Evaluator {
     // This is on the host's stack once for each level of nesting, so its arms keep few locals.
     pub(super) fn value(&mut self, expr: &'static Expr) -> Flow {
+        self.machine.emitter.spend(1)?;
         match *expr {
             Expr::Local(_) | Expr::Constant(..) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) => {
                 self.place(expr, false).and_then(|place| read(self, &place))

@@ -126,6 +126,10 @@ impl Evaluator {
 
     /// Unrolls the whole loop, unless the passes so far show that it would be too large.
     fn unroll_if_small(&mut self, source: &ForLoop, count: u64) -> Option<Flow> {
+        let site = (std::ptr::from_ref(source.body).addr(), source.location, count);
+        if self.machine.rolled.contains(&site) {
+            return None;
+        }
         let values_before = self.builder().module.values.len();
         let mut too_large = false;
         let trial = self.machine.begin_trial();
@@ -142,6 +146,7 @@ impl Evaluator {
         });
         if too_large && !matches!(outcome, Err(Stop::Error(_))) {
             self.machine.discard_trial(&trial);
+            self.machine.rolled.insert(site);
             return None;
         }
         self.machine.keep_trial();

@@ -7,6 +7,7 @@ use super::control::Control;
 use super::state::Machine;
 use crate::ir::{Address, BinaryOp, Id, Space};
 use crate::primitive::Prim;
+use crate::signature::Identity;
 use crate::stage::needs::Variable;
 use crate::stage::stop::Flow;
 use crate::stage::value::{CellRef, Place, Step, Value};
@@ -26,7 +27,7 @@ impl Machine {
             return Ok(table);
         }
         if self.emitter.assumed().spilled.contains(&variable)
-            && let Some(ty) = value.layout()
+            && let Some(ty) = value.layout().or(self.emitter.assumed().layouts.get(&variable).map(|ty| ty.0))
         {
             let memory = self.builder().memory(Space::Private, ty.size);
             let place = Place::Memory(Address::fixed(memory, 0), ty);
@@ -54,8 +55,17 @@ impl Machine {
         match place {
             Place::Cell(cell, steps) => {
                 let whole = self.touch(*cell, steps)?;
+                // A loop would carry the array in registers, and move it to memory and back in each pass.
+                let is_from_memory = self.nest.carries(cell.id.0) && self.has_private_array(&value);
                 let changed = self.replace_part(&whole, steps, value)?;
+                if let Some(variable) = self.cells.variable(cell.id).filter(|_| is_from_memory) {
+                    self.emitter.found.spilled.insert(variable);
+                    if let Some(ty) = changed.layout() {
+                        self.emitter.found.layouts.entry(variable).or_insert(Identity(ty));
+                    }
+                }
                 self.cells.set(cell.id, changed);
+                self.nest.note_write(cell.id.0);
                 Ok(())
             }
             Place::Memory(address, ty) => self.store(address, ty, &value),

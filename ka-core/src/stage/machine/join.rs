@@ -19,6 +19,8 @@ pub struct Joiner<'a> {
     pub emitter: &'a mut Emitter,
     pub cells: &'a Cells,
     pub leaf: &'a mut Leaf<'a>,
+    /// Whether arrays that are each still in memory give one that is.
+    pub keeps_origins: bool,
 }
 
 impl Joiner<'_> {
@@ -44,7 +46,11 @@ impl Joiner<'_> {
                     _ => None,
                 });
                 let parts = (0..parts.len()).map(|index| self.values(&pick(&paths, |value| value.parts().get(index))));
-                Value::Aggregate(with_layout.unwrap_or(head).clone(), parts.collect::<Flow<_>>()?)
+                let joined = Value::Aggregate(with_layout.unwrap_or(head).clone(), parts.collect::<Flow<_>>()?);
+                if self.keeps_origins && matches!(head, Head::Array) {
+                    self.origins(&paths, &joined)?;
+                }
+                joined
             }
             Value::Ref(_) => {
                 let places = pick(&paths, |value| if let Value::Ref(place) = value { Some(&**place) } else { None });
@@ -52,6 +58,16 @@ impl Joiner<'_> {
             }
             other => other.clone(),
         })
+    }
+
+    fn origins(&mut self, paths: &[Option<&Value>], joined: &Value) -> Flow<()> {
+        let Emitter { origins, builder, .. } = &*self.emitter;
+        let places = pick(paths, |array| origins.find(builder, array).cloned());
+        if places.iter().flatten().count() == paths.iter().flatten().count() {
+            let place = self.references(&places.iter().map(Option::as_ref).collect::<Vec<_>>())?;
+            self.emitter.origins.note(&self.emitter.builder, joined, place);
+        }
+        Ok(())
     }
 
     fn references(&mut self, paths: &[Option<&Place>]) -> Flow<Place> {
@@ -106,27 +122,15 @@ impl Joiner<'_> {
         let count = indices.iter().flatten().next().map_or(0, Vec::len);
         let column = |n: usize| indices.iter().map(|ids| ids.as_ref().map(|ids| ids[n])).collect::<Vec<_>>();
         let joined: Vec<Id> = (0..count).map(|n| self.scalars(&column(n))).collect();
-        let mut next = joined.iter().copied();
         Ok(match first {
             Place::Temp(_) => {
                 let values = pick(paths, |place| if let Place::Temp(value) = place { Some(value) } else { None });
                 Place::Temp(self.values(&values)?)
             }
-            Place::Cell(cell, steps) => {
-                let steps = steps.iter().map(|&step| match step {
-                    Step::Index(old) => Step::Index(next.next().unwrap_or(old)),
-                    Step::Field(_) => step,
-                });
-                Place::Cell(*cell, steps.collect())
-            }
-            Place::Memory(address, ty) => {
-                let terms = address.terms.iter().zip(next).map(|(term, index)| Term { index, ..*term });
-                Place::Memory(Address { terms: terms.collect(), ..*address }, ty)
-            }
             Place::Slice { sequence, .. } => {
                 Place::Slice { sequence: self.sequences(sequence, paths)?, start: joined[0], len: joined[1] }
             }
-            other => other.clone(),
+            _ => with_indices(first, &joined),
         })
     }
 
@@ -163,7 +167,7 @@ fn pick<'a, T, U>(paths: &[Option<&'a T>], part: impl Fn(&'a T) -> Option<U>) ->
 }
 
 /// The run-time numbers that say where in its object a place is.
-fn indices(place: &Place) -> Vec<Id> {
+pub fn indices(place: &Place) -> Vec<Id> {
     match place {
         Place::Cell(_, steps) => {
             steps.iter().filter_map(|step| if let Step::Index(id) = step { Some(*id) } else { None }).collect()
@@ -174,8 +178,30 @@ fn indices(place: &Place) -> Vec<Id> {
     }
 }
 
+/// The place in the same object with these [`indices`].
+pub fn with_indices(place: &Place, indices: &[Id]) -> Place {
+    let mut next = indices.iter().copied();
+    match place {
+        Place::Cell(cell, steps) => {
+            let steps = steps.iter().map(|&step| match step {
+                Step::Index(old) => Step::Index(next.next().unwrap_or(old)),
+                Step::Field(_) => step,
+            });
+            Place::Cell(*cell, steps.collect())
+        }
+        Place::Memory(address, ty) => {
+            let terms = address.terms.iter().zip(next).map(|(term, index)| Term { index, ..*term });
+            Place::Memory(Address { terms: terms.collect(), ..*address }, ty)
+        }
+        Place::Slice { sequence, .. } => {
+            Place::Slice { sequence: sequence.clone(), start: indices[0], len: indices[1] }
+        }
+        other => other.clone(),
+    }
+}
+
 /// Whether two values agree in all that cannot vary at run time, their parts aside.
-fn same_shape(a: &Value, b: &Value) -> bool {
+pub fn same_shape(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Scalar(a, _), Value::Scalar(b, _)) => a == b,
         (Value::Aggregate(a, x), Value::Aggregate(b, y)) => match (a, b) {
@@ -192,7 +218,7 @@ fn same_shape(a: &Value, b: &Value) -> bool {
 }
 
 /// Whether two places differ only in their [`indices`], or in the value of a temporary.
-fn same_object(a: &Place, b: &Place) -> bool {
+pub fn same_object(a: &Place, b: &Place) -> bool {
     match (a, b) {
         (Place::Temp(_), Place::Temp(_)) => true,
         (Place::Cell(a, x), Place::Cell(b, y)) => {

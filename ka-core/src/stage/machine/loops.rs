@@ -1,15 +1,19 @@
 //! Loops. A body is staged as if no variable changed, then again with those that did as
 //! parameters of the loop, until that set stops growing.
+//!
+//! If each loop of a nest did that by itself, the work would double with each level. So one inside
+//! another is staged once, notes what it found, and leaves it to the outermost to try again.
 
 use super::control::Control;
 use super::destinations::{Destination, DestinationId};
+use super::loop_memo::{Change, Lasting, map_scalars};
 use super::state::Machine;
 use crate::ir::{Block, Builder, Id, Join, Kind, Label, Loop, Merge, Ty};
-use crate::stage::stop::Flow;
+use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{CellId, Value};
 
-/// Each attempt makes at least one more scalar vary, and real loops settle in three.
-const MAX_ATTEMPTS: usize = 1024;
+/// After this many attempts at a nest, its loops need something that no memo holds, and settle by themselves.
+const SHARED_ATTEMPTS: usize = 12;
 
 /// Where the body of a loop can jump to.
 #[derive(Clone, Copy)]
@@ -27,17 +31,68 @@ struct Carried {
     initial: Vec<Id>,
 }
 
+type Body<'a, C> = &'a mut dyn FnMut(&mut C, LoopExits) -> Flow;
+
 /// `loop { body }`
-pub fn repeat<C: Control>(cx: &mut C, body: &mut dyn FnMut(&mut C, LoopExits) -> Flow) -> Flow {
-    let start = cx.machine().checkpoint();
-    let location = cx.builder().location;
-    // This differs from the cells at the start exactly where a scalar is known to vary.
-    let mut later = cx.machine().cells.values().to_vec();
-    for _ in 0..MAX_ATTEMPTS {
+pub fn repeat<C: Control>(cx: &mut C, body: Body<'_, C>) -> Flow {
+    let machine = cx.machine();
+    let builder = &machine.emitter.builder;
+    let existing = Lasting { cells: machine.cells.count(), memories: builder.module.memories.len() };
+    let is_outermost = machine.nest.enter(builder.location, existing);
+    let suspended = machine.emitter.origins.suspend(&machine.emitter.builder);
+    let value = settle(cx, body, is_outermost);
+    cx.emitter().origins.resume(suspended);
+    cx.machine().nest.leave();
+    value
+}
+
+/// Stages a loop until its code is right, or until that can be left to the outermost loop.
+fn settle<C: Control>(cx: &mut C, body: Body<'_, C>, is_outermost: bool) -> Flow {
+    let before = cx.machine().cells.values().to_vec();
+    let needs = is_outermost.then(|| cx.emitter().found.clone());
+    // This differs from `before` exactly where a scalar is known to vary.
+    let mut later = cx.machine().foresee(&before);
+    let mut failures = 0;
+    loop {
+        let trial = cx.machine().begin_trial();
+        let (value, is_settled) = attempt(cx, body, &mut later);
         let machine = cx.machine();
+        machine.note_changes(&before, &later);
+        let is_error = matches!(value, Err(Stop::Error(_)));
+        let must_repeat = match is_outermost {
+            _ if machine.emitter.is_exhausted() => false,
+            true => machine.nest.is_provisional || if is_error { !machine.nest.is_exact } else { !is_settled },
+            false => !(is_settled || is_error) && (machine.nest.is_exact || machine.nest.failures >= SHARED_ATTEMPTS),
+        };
+        if !must_repeat {
+            machine.keep_trial();
+            return if is_settled || is_error { value } else { machine.go_on_provisionally(value, &before) };
+        }
+        machine.discard_trial(&trial);
+        failures += 1;
+        if let Some(needs) = &needs {
+            if is_error && !machine.nest.is_provisional {
+                machine.nest.is_exact = true;
+                later.clone_from(&before);
+            }
+            machine.nest.failures = failures;
+            machine.nest.is_provisional = false;
+            machine.emitter.found.clone_from(needs);
+        }
+    }
+}
+
+/// Stages a loop once. Also returns whether all that changed in it was a parameter.
+fn attempt<C: Control>(cx: &mut C, body: Body<'_, C>, later: &mut [Value]) -> (Flow, bool) {
+    let mut is_settled = true;
+    let mut stage = || {
+        let machine = cx.machine();
+        machine.nest.start_attempt();
+        machine.emitter.spend(later.len() as u64 / 8)?;
+        let location = machine.emitter.builder.location;
         let mut merge = Merge::new(&mut machine.emitter.builder);
         let exit = machine.open(merge.label());
-        let Carried { params, initial } = machine.enter_loop(&later)?;
+        let Carried { params, initial } = machine.enter_loop(later)?;
         let label = machine.emitter.builder.label();
         let head = machine.open(label);
         machine.emitter.builder.begin();
@@ -47,19 +102,17 @@ pub fn repeat<C: Control>(cx: &mut C, body: &mut dyn FnMut(&mut C, LoopExits) ->
         let machine = cx.machine();
         let mut block = machine.end_path(outcome.map(|_| Value::unit()), head, exit)?;
         let head = machine.destinations.close(head);
-        let Some(arguments) = machine.back_edges(&head, &params, &mut later)? else {
-            machine.restore(&start);
-            continue;
-        };
-        set_arguments(&mut block, label, arguments);
+        let arguments = machine.back_edges(&head, &params, later)?;
+        is_settled = arguments.is_some();
+        set_arguments(&mut block, label, arguments.unwrap_or_default());
         let value = machine.arrive(exit, &mut |builder, ids| merge.value(builder, ids));
         let exit = merge.finish(std::slice::from_mut(&mut block));
         let builder = &mut machine.emitter.builder;
         builder.location = location;
         builder.push(Kind::Loop(Loop { head: Join { label, params }, initial, body: Box::new(block), exit }));
-        return value;
-    }
-    cx.emitter().refuse("the variables of this loop are too entangled to compile")
+        value
+    };
+    (stage(), is_settled)
 }
 
 /// Gives the jumps to a label their arguments, in program order.
@@ -73,6 +126,36 @@ fn set_arguments(body: &mut Block, label: Label, arguments: Vec<Vec<Id>>) {
 }
 
 impl Machine {
+    /// The cells, with what earlier attempts saw the current loop change made unknown.
+    fn foresee(&mut self, cells: &[Value]) -> Vec<Value> {
+        let mut later = cells.to_vec();
+        let lasting = self.nest.lasting;
+        for Change { cell, before, later: after } in &self.nest.current().changes {
+            later[*cell] = lasting.foresee(&mut self.emitter.builder, &cells[*cell], before, after);
+        }
+        later
+    }
+
+    fn note_changes(&mut self, before: &[Value], later: &[Value]) {
+        let changed = before.iter().zip(later).enumerate().filter(|(_, (before, later))| !before.is_identical(later));
+        let change = |(cell, (before, later)): (usize, (&Value, &Value))| Change {
+            cell,
+            before: before.clone(),
+            later: later.clone(),
+        };
+        self.nest.current().changes = changed.map(change).collect();
+    }
+
+    /// Goes on after a loop whose code is wrong, to find out as much as possible about the loops that follow.
+    fn go_on_provisionally(&mut self, value: Flow, before: &[Value]) -> Flow {
+        self.nest.is_provisional = true;
+        let now = if value.is_ok() { self.cells.values().to_vec() } else { before.to_vec() };
+        let later = self.foresee(&now);
+        self.cells.reset(&later);
+        // Its first pass may never leave it, and then nothing is known of its value.
+        Ok(value.unwrap_or(Value::Unset))
+    }
+
     /// Replaces each scalar that differs in `later` by a parameter.
     fn enter_loop(&mut self, later: &[Value]) -> Flow<Carried> {
         let mut carried = Carried::default();
@@ -91,7 +174,7 @@ impl Machine {
         for (cell, next) in later.iter().enumerate() {
             let now = self.cells.values()[cell].clone();
             if !now.is_identical(next) {
-                let joined = self.join(&[Some(&now), Some(next)], &mut vary)?;
+                let joined = self.join_passes(&[Some(&now), Some(next)], &mut vary)?;
                 self.cells.set(CellId(cell), joined);
             }
         }
@@ -123,7 +206,11 @@ impl Machine {
             let next = || head.edges.iter().flatten().map(|edge| &edge.cells[cell]);
             if !next().all(|value| value.is_identical(at_head)) {
                 let paths: Vec<_> = [at_head].into_iter().chain(next()).map(Some).collect();
-                later[cell] = self.join(&paths, &mut compare)?;
+                later[cell] = self.join_passes(&paths, &mut compare)?;
+            }
+            if self.nest.written.contains(&cell) {
+                let builder = &mut self.emitter.builder;
+                later[cell] = map_scalars(&later[cell], &mut |id| builder.result(builder.ty(id)));
             }
         }
         Ok(settled.then_some(rows))

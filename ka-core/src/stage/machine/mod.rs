@@ -12,6 +12,7 @@ mod control;
 mod destinations;
 mod join;
 mod launch;
+mod loop_memo;
 mod loops;
 mod memories;
 mod places;

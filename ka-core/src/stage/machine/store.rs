@@ -3,13 +3,16 @@
 use super::control::Control;
 use super::ranges::count_up;
 use super::state::Machine;
-use crate::ir::{Address, BinaryOp};
+use crate::ir::{Address, BinaryOp, Id, Space};
+use crate::stage::emit::{MAX_REGISTER_ARRAY_BYTES, any_memory};
 use crate::stage::stop::Flow;
-use crate::stage::value::{Place, Value};
+use crate::stage::value::{Head, Place, Value};
 use crate::types::{Field, Kind, Type};
 
-/// A longer array of equal elements is filled by a loop.
-const MAX_UNROLLED_FILL: usize = 64;
+/// A larger array is copied by a loop even between buffers, where wide accesses are otherwise faster.
+const MAX_UNROLLED_COPY_BYTES: u32 = 1024;
+/// What one pass of such a loop moves, with all its loads first.
+const BYTES_PER_PASS: u32 = 32;
 
 impl Machine {
     pub(super) fn store(&mut self, address: &Address, ty: Type, value: &Value) -> Flow<()> {
@@ -29,15 +32,13 @@ impl Machine {
                 self.emitter.store_scalar(address, *prim, id);
                 Ok(())
             }
-            Kind::Array(_, len)
-                if *len > MAX_UNROLLED_FILL && parts.iter().all(|item| item.is_identical(&parts[0])) =>
+            Kind::Array(_, len) if let Some(source) = self.copy_source(address, ty, value) => {
+                self.store_each(address, ty, *len, &|machine, index| machine.item_of(&source, index))
+            }
+            Kind::Array(_, len @ 2..)
+                if ty.size > MAX_REGISTER_ARRAY_BYTES && parts.iter().all(|item| item.is_identical(&parts[0])) =>
             {
-                let array = Place::Memory(address.clone(), ty);
-                let len = self.emitter.size(*len as u64);
-                count_up(self, len, &mut |machine, index, _| {
-                    let element = machine.array_element(&array, index)?;
-                    machine.write_direct(&element, value.part(0))
-                })
+                self.store_each(address, ty, *len, &|_, _| Ok(value.part(0)))
             }
             Kind::Array(..) => parts
                 .iter()
@@ -45,6 +46,64 @@ impl Machine {
                 .try_for_each(|(index, item)| self.store_field(address, ty.element(index), item)),
             Kind::Record(_, fields) => self.store_fields(address, fields, value),
             Kind::Enum { tag, variants, .. } => self.store_enum(address, *tag, variants, value),
+        }
+    }
+
+    /// The array in memory that a value equals, if a loop should copy it from there.
+    fn copy_source(&self, to: &Address, ty: Type, array: &Value) -> Option<Place> {
+        let from = self.emitter.origins.find(&self.emitter.builder, array)?;
+        let is_private = self.is_private(from) || *self.emitter.builder.module.space(to.memory) == Space::Private;
+        (is_private || ty.size > MAX_UNROLLED_COPY_BYTES).then(|| from.clone())
+    }
+
+    fn is_private(&self, place: &Place) -> bool {
+        any_memory(place, &|memory| *self.emitter.builder.module.space(memory) == Space::Private)
+    }
+
+    fn item_of(&mut self, array: &Place, index: Id) -> Flow {
+        if let Place::Either(choices) = array {
+            return self.either(choices, &|machine, array| machine.item_of(array, index));
+        }
+        self.array_element(array, index).and_then(|item| self.read_direct(&item))
+    }
+
+    /// Stores the elements of an array by a loop.
+    fn store_each(
+        &mut self,
+        address: &Address,
+        ty: Type,
+        len: usize,
+        item: &dyn Fn(&mut Self, Id) -> Flow,
+    ) -> Flow<()> {
+        let array = Place::Memory(address.clone(), ty);
+        let batch = (BYTES_PER_PASS as usize * len / ty.size as usize).max(1);
+        let store = |machine: &mut Self, first: Id, count: usize| {
+            let indices: Vec<Id> =
+                (0..count as u64).map(|step| machine.builder().binary_with(BinaryOp::Offset, first, step)).collect();
+            let items = indices.iter().map(|&index| item(machine, index)).collect::<Flow<Vec<_>>>()?;
+            indices.into_iter().zip(items).try_for_each(|(index, item)| {
+                let element = machine.array_element(&array, index)?;
+                machine.write_direct(&element, item)
+            })
+        };
+        let passes = self.emitter.size((len / batch) as u64);
+        count_up(self, passes, &mut |machine, pass, _| {
+            let first = machine.builder().binary_with(BinaryOp::Mul, pass, batch as u64);
+            store(machine, first, batch)
+        })?;
+        let rest = self.emitter.size((len / batch * batch) as u64);
+        store(self, rest, len % batch)
+    }
+
+    /// Whether a value has a large array that is in private memory.
+    pub(super) fn has_private_array(&self, value: &Value) -> bool {
+        let builder = &self.emitter.builder;
+        match (self.emitter.origins.find(builder, value), value) {
+            (Some(from), _) => self.is_private(from),
+            (None, Value::Aggregate(Head::Array, items)) => {
+                items.first().is_some_and(|item| self.has_private_array(item))
+            }
+            _ => value.parts().iter().any(|part| self.has_private_array(part)),
         }
     }
 

@@ -8,6 +8,9 @@ use crate::passes::analysis::uniformity::Level;
 use crate::passes::rebuild::Rebuilder;
 use crate::signature::SERIAL;
 
+/// Each holds its condition and its words in registers, so past this many they are merged into one.
+const MAX_PENDING_CHECKS: usize = 2;
+
 /// A relaxed operation on the first word of a memory.
 pub fn atomic(builder: &mut Builder, op: AtomicOp, memory: MemoryId, operands: Vec<Id>) -> Id {
     builder.atomic(Ty::I32, op, operands, Address::fixed(memory, 0), MemoryOrder::default())
@@ -29,12 +32,11 @@ pub fn unless(builder: &mut Builder, condition: Id, otherwise: impl FnOnce(&mut 
     builder.push(Kind::If(If { condition, arms, exit: Join::at(label) }));
 }
 
-/// The message's number and words of the first check that fails, given that one does.
+/// The record of the first check that fails, given that one does.
 fn first_failure(builder: &mut Builder, checks: &[PendingCheck]) -> Vec<Id> {
     let mut record: Vec<Id> = Vec::new();
     for check in checks.iter().rev() {
-        let number = builder.word(check.message.number());
-        for (index, &word) in [number].iter().chain(&check.words).enumerate() {
+        for (index, &word) in check.record.iter().enumerate() {
             match record.get_mut(index) {
                 Some(later) => *later = builder.select(check.condition, *later, word),
                 None => record.push(word),
@@ -42,6 +44,10 @@ fn first_failure(builder: &mut Builder, checks: &[PendingCheck]) -> Vec<Id> {
         }
     }
     record
+}
+
+fn all_pass(builder: &mut Builder, checks: &[PendingCheck]) -> Id {
+    checks[1..].iter().fold(checks[0].condition, |all, check| builder.and(all, check.condition))
 }
 
 impl Faults<'_> {
@@ -53,7 +59,12 @@ impl Faults<'_> {
         }
         let was_ok = copy.state[OK];
         let batch = self.batch.get_or_insert(Batch { was_ok, checks: Vec::new(), level: Level::Invariant });
-        batch.checks.push(PendingCheck { condition, message: check.message, words: copy.all(&check.words) });
+        if batch.checks.len() == MAX_PENDING_CHECKS {
+            let condition = all_pass(&mut copy.builder, &batch.checks);
+            batch.checks = vec![PendingCheck { condition, record: first_failure(&mut copy.builder, &batch.checks) }];
+        }
+        let record = [vec![copy.builder.word(check.message.number())], copy.all(&check.words)].concat();
+        batch.checks.push(PendingCheck { condition, record });
         batch.level = batch.level.max(self.uniformity.checks[&check.message]);
         copy.state[OK] = copy.builder.and(was_ok, condition);
         copy.builder.note_check(condition);
@@ -64,7 +75,7 @@ impl Faults<'_> {
     pub(super) fn test_batch(&mut self, copy: &mut Rebuilder<'_>) {
         let Some(Batch { was_ok, checks, level }) = self.batch.take() else { return };
         let builder = &mut copy.builder;
-        let passed = checks[1..].iter().fold(checks[0].condition, |all, check| builder.and(all, check.condition));
+        let passed = all_pass(builder, &checks);
         if !self.ends_at(level) {
             let failed = builder.not(passed);
             let is_first = builder.and(was_ok, failed);

@@ -45,10 +45,11 @@ fn has_room_for_flag(module: &Module, target: &Target) -> bool {
     crate::passes::lower::shared::lay_out(module, limit.saturating_sub(16)).is_ok()
 }
 
-/// Whether a construct only computes and loads, so that a batch can go on past it.
+/// Whether a construct only computes and accesses memory, so that a batch can go on past it.
 fn is_transparent(kind: &Kind) -> bool {
-    let is_plain =
-        |block: &Block| block.statements.iter().all(|inner| matches!(inner.kind, Kind::Let(_) | Kind::Load(_)));
+    let is_plain = |block: &Block| {
+        block.statements.iter().all(|inner| matches!(inner.kind, Kind::Let(_) | Kind::Load(_) | Kind::Store(_)))
+    };
     matches!(kind, Kind::If(branch) if branch.arms.iter().all(|arm| is_plain(arm) && arm.jump.label == branch.exit.label))
 }
 

@@ -1,6 +1,6 @@
 //! What the pass knows at the current point of the code.
 
-use crate::ir::{BarrierScope, Id, Kind, MemoryId, MessageId};
+use crate::ir::{BarrierScope, Id, Kind, MemoryId};
 use crate::passes::analysis::uniformity::{Level, Uniformity};
 use crate::target::Target;
 
@@ -40,8 +40,8 @@ pub struct Batch {
 
 pub struct PendingCheck {
     pub condition: Id,
-    pub message: MessageId,
-    pub words: Vec<Id>,
+    /// The message's number, then its words.
+    pub record: Vec<Id>,
 }
 
 /// Whether a statement needs other invocations to reach it too.
