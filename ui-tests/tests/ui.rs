@@ -1,5 +1,7 @@
 //! `TRYBUILD=overwrite` updates the expected errors.
 
+mod edition_2021;
+
 use ka::prelude::*;
 use ui_tests::{first_over, AtomicMass, Reading, Sensor};
 

@@ -169,9 +169,11 @@ impl Evaluator {
         }
         let mut parts = vec![place.clone().borrow()];
         if needs.iter().any(|need| need.takes()) {
-            parts.push(read(self, &place)?);
+            // A variable that is only a value is never assigned, and never dies.
+            let is_mortal = !matches!(place, Place::Temp(_));
+            parts.push(if is_mortal { read(self, &place)? } else { Value::Unset });
             for (watch, target) in closure.watches.iter().zip(targets) {
-                let counts = target.is_some() && !self.machine.cells.is_stale(&watch.count);
+                let counts = is_mortal && target.is_some() && !self.machine.cells.is_stale(&watch.count);
                 parts.push(if counts { read(self, &watch.count)? } else { Value::Unset });
             }
         }
