@@ -134,9 +134,9 @@ macro_rules! __impls {
 }
 
 /// The standard derives, without the traits of their names. An import beside a glob of this module
-/// compiles only if the user's name means the same derive, and the error shows this module's name.
+/// compiles only if the user's name means the same derive.
 #[allow(hidden_glob_reexports, dead_code, reason = "the private types hide the traits")]
-pub mod write_the_path_of_a_derive_that_is_not_the_standard_one {
+pub mod standard_derives {
     pub use std::prelude::v1::*;
 
     enum Clone {}

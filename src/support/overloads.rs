@@ -25,17 +25,18 @@ pub trait Overloaded<const OP: u8, Right: ?Sized> {
     fn callee() -> Callee;
 }
 
-/// Holds only between a function and itself. It proves that a mirror stands for the trait of `core`.
+/// Holds only for a pair of one function and itself. It proves that a mirror stands for the trait of `core`.
 #[diagnostic::on_unimplemented(
     message = "this is neither a `#[device]` trait nor the trait of `core` that has this method",
     label = "a device cannot use this trait",
     note = "put `#[device]` on the trait's definition"
 )]
-pub trait SameFunction<F> {}
+pub trait SameFunction {}
 
-impl<F> SameFunction<F> for F {}
+#[diagnostic::do_not_recommend]
+impl<F> SameFunction for (F, F) {}
 
-pub fn same_function<A: SameFunction<B>, B>(_: A, _: B) {}
+pub fn same_function(_: impl SameFunction) {}
 
 pub(crate) fn operand_type<T: ?Sized>() -> OperandType {
     OperandType { id: typeid::of::<T>(), name: type_name::<T>() }
@@ -153,6 +154,15 @@ macro_rules! questions {
             fn deref(&self) -> &Self::Target {
                 // It has no size, so nothing is allocated.
                 Box::leak(Box::new(Operands(tag(), tag())))
+            }
+        }
+
+        /// A second `impl` stops that lookup at a type that an error has left unknown, where it would never end.
+        impl<B: ?Sized> Deref for Operands<{ Operator::$operator as u8 }, Mirror, B> {
+            type Target = ();
+
+            fn deref(&self) -> &() {
+                &()
             }
         }
 

@@ -50,7 +50,7 @@ impl Derives {
     pub fn proof(&self) -> TokenStream {
         let names = &self.bare;
         quote!({
-            use ::ka::__private::write_the_path_of_a_derive_that_is_not_the_standard_one::*;
+            use ::ka::__private::standard_derives::*;
             #(struct #names; use #names as _;)*
         })
     }

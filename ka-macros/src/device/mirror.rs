@@ -117,7 +117,7 @@ fn of_method(implementation: &CoreImpl, role: OperatorTrait, method: &ImplItemFn
     let name = &method.sig.ident;
     let of_core = role.path(&right);
     // This also proves that the right operand is the one that rustc reads from the header.
-    let proof = quote_spanned!(path.span()=> ::ka::__private::same_function(<Self as #path>::#name, <Self as #of_core>::#name););
+    let proof = quote_spanned!(path.span()=> ::ka::__private::same_function((<Self as #path>::#name, <Self as #of_core>::#name)););
     let proof = (!context.library).then_some(proof);
     let entry = (!context.library).then(|| registration(block, &operator, &right)).flatten();
     let ItemImpl { generics, self_ty, .. } = block;
