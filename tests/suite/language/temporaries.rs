@@ -1,6 +1,7 @@
 //! Temporaries live as long as Rust says, and no reference reaches another variable than its own.
 
 #![expect(const_item_mutation, reason = "a constant that is borrowed mutably is a temporary")]
+#![allow(clippy::all, reason = "the point is to write each construct out")]
 
 use ka::prelude::*;
 
