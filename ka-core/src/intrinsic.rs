@@ -40,6 +40,7 @@ pub enum Intrinsic {
     IntoIterator,
     Adapt(Adapter),
     Next,
+    Nth,
     ForFolding,
     Remaining,
 }

@@ -193,6 +193,8 @@ intrinsics! {
     fn into_iter[T: IntoIterator](T) -> T::IntoIter = I::IntoIterator;
     /// The next item, from the back if the flag is set.
     fn next[T: Iterator](&mut T, bool) -> Option<T::Item> = I::Next;
+    /// `next`, for the `skip` that stands for a call of `nth`.
+    fn nth[T: Iterator](&mut T) -> Option<T::Item> = I::Nth;
     /// The iterator as `core`'s `fold` would run it.
     fn for_folding[T](T) -> T = I::ForFolding;
     fn remaining[T](&T) -> usize = I::Remaining;

@@ -35,10 +35,10 @@ impl<I: Iterator> I {
         self
     }
     fn nth(&mut self, index: usize) -> Option<I::Item> {
-        self.skip(index).next()
+        op::nth(&mut op::skipped::<_, I>(self, index))
     }
     fn nth_back(&mut self, index: usize) -> Option<I::Item> {
-        next(&mut op::skipped::<_, I>(op::reversed::<_, I>(self), index), false)
+        op::nth(&mut op::skipped::<_, I>(op::reversed::<_, I>(self), index))
     }
 
     fn rev(self) -> iter::Rev<I> {

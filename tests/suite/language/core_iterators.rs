@@ -100,6 +100,17 @@ differential! {
             seen.both_ends((0..n).flat_map(|v| 0..calls.pass(v) % 3), b);
             [calls, seen]
         };
+        past_the_end_of_a_take -> (Log, [usize; 3]) = {
+            let count = usize::from(a % 3);
+            let index = usize::from(b % 4);
+            let mut log = Log::new();
+            let mut ranges = [0..5, 0..5, 0..5];
+            log.see(ranges[0].by_ref().take(count).enumerate().nth_back(index).map(|pair| pair.1));
+            log.see(ranges[1].by_ref().take(count).rev().skip(index).next());
+            log.see(ranges[2].by_ref().take(count).map(|v| v + 1).nth_back(index));
+            (0..4).map(|v| log.pass(v)).take(count).rev().nth(index);
+            (log, ranges.map(|range| range.len()))
+        };
         by_arithmetic -> (Log, [Option<u32>; 3]) = {
             let data = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3];
             let slice = &data[..usize::from(a % 11)];

@@ -8,7 +8,7 @@ use ka::prelude::*;
 use ka::{ErrorKind, f16};
 
 use super::core_log::Log;
-use crate::common::{assert_error, assert_same, devices, needs_64_bits};
+use crate::common::{assert_error, assert_same, devices, in_child, needs_64_bits};
 
 /// Its clone is one generation older.
 #[device]
@@ -150,6 +150,35 @@ differential! {
             let old = core::mem::take(&mut reference).unwrap() / 2 + core::mem::take(&mut parts).0 / 2;
             (old, reference.is_none(), parts)
         };
+    }
+}
+
+#[test]
+fn a_device_default_runs_at_every_call() {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Noisy(u32);
+
+    #[device]
+    impl Default for Noisy {
+        fn default() -> Self {
+            println!("a default was made");
+            Self(2)
+        }
+    }
+
+    #[device]
+    #[derive(Clone, Copy, Default)]
+    struct Pair<T>(T, [Noisy; 2]);
+
+    if let Some(output) = in_child(&[]) {
+        // There are 1 + 3 pairs, and each has three of them.
+        let calls = String::from_utf8_lossy(&output.stdout).matches("a default was made").count();
+        return assert_eq!(calls, 12 * devices().len());
+    }
+    for device in devices() {
+        let sum = op!(|n: u32| (0..n).map(|_| Pair::<Noisy>::default().0.0).sum::<u32>());
+        assert_same(&Array::from_slice(&device, &[1, 0, 3]).unwrap().map(sum).to_vec().unwrap(), &[2, 0, 6], &device);
     }
 }
 

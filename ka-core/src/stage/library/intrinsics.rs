@@ -64,6 +64,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             | Intrinsic::InBounds
             | Intrinsic::Prefetch
             | Intrinsic::Next
+            | Intrinsic::Nth
             | Intrinsic::Remaining,
             [receiver, rest @ ..],
         ) => {
@@ -98,6 +99,7 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
             Ok(Value::unit())
         }
         (Intrinsic::Remaining, _) => length::exact(machine, place).map(Value::size),
+        (Intrinsic::Nth, _) => iterators::nth(cx, place),
         (Intrinsic::Next, [from_back]) => {
             let from_back = machine.id(from_back)?;
             let from = if machine.builder().known(from_back) == Some(1) { End::Back } else { End::Front };

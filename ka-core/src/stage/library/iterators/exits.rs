@@ -11,6 +11,8 @@ pub struct Exits {
     pub done: DestinationId,
     /// Where to go to be asked again. A chain that cannot stall has no such place.
     pub again: Option<DestinationId>,
+    /// Where this holds, `core` would get the item by `nth`, and not by `next`. That changes how a `take` ends.
+    pub by_nth: Option<Id>,
 }
 
 impl Exits {
@@ -62,4 +64,16 @@ pub fn unwrap_or_jump(machine: &mut Machine, option: Value, to: DestinationId) -
     let some = machine.is_variant(&Place::Temp(option.clone()), 1)?;
     machine.jump_unless(some, to)?;
     Ok(option.payload(1).part(0))
+}
+
+/// An item as an `Option`. `attempt` jumps to its destination if there is none.
+pub fn optional<C: Control>(cx: &mut C, attempt: impl FnOnce(&mut C, DestinationId) -> Flow) -> Flow {
+    cx.block(|cx, end| {
+        cx.block(|cx, done| {
+            let item = attempt(cx, done)?;
+            let some = cx.emitter().option(Some(item));
+            Err(cx.machine().jump(end, some))
+        })?;
+        Ok(cx.emitter().option(None))
+    })
 }

@@ -72,6 +72,12 @@ pub fn may_stall(machine: &Machine, iterator: &Value, from: End) -> bool {
     }
 }
 
+/// Whether `core` hands a call of `nth` from this end to the source.
+pub fn forwards_nth(adapter: Adapter, from: End) -> bool {
+    use Adapter::*;
+    matches!((adapter, from), (Rev | Enumerate | Take | Skip | StepBy | Fuse, _) | (Project | Peekable, End::Front))
+}
+
 /// Whether `core` reaches the items by index. Its `zip` of two such iterators stops without asking either for an item.
 pub fn is_random_access(builder: &Builder, iterator: &Value) -> bool {
     use Adapter::*;

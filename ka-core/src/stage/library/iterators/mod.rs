@@ -14,5 +14,5 @@ mod seek;
 
 pub(super) use build::{adapt, for_folding};
 pub use elements::into_iter;
-pub(super) use pull::next;
 pub use pull::{advance, finish};
+pub(super) use pull::{next, nth};

@@ -1,8 +1,8 @@
 //! Takes items from iterators, in the order and with the effects that `core`'s have.
 
 use super::elements::into_iter;
-use super::exits::{Exits, unwrap_or_jump};
-use super::kinds::{adapter, can_seek, is, is_bounded_range, is_pure, is_seekable, is_zero, may_stall};
+use super::exits::{Exits, optional, unwrap_or_jump};
+use super::kinds::{adapter, can_seek, forwards_nth, is, is_bounded_range, is_pure, is_seekable, is_zero, may_stall};
 use super::length::{self, has_items, saturating_sub};
 use super::seek::{discard, trim};
 use crate::intrinsic::Adapter;
@@ -18,25 +18,29 @@ use crate::types::RANGE_FROM;
 
 /// `next` or `next_back`.
 pub fn next(cx: &mut impl Caller, iterator: &Place, from: End) -> Flow {
-    cx.block(|cx, end| {
-        cx.block(|cx, done| {
-            let item = advance(cx, iterator, from, done)?;
-            let some = cx.emitter().option(Some(item));
-            Err(cx.machine().jump(end, some))
-        })?;
-        Ok(cx.emitter().option(None))
-    })
+    optional(cx, |cx, done| advance(cx, iterator, from, done))
+}
+
+/// `next`, for the `skip` that stands for a call of `nth`.
+pub fn nth(cx: &mut impl Caller, skip: &Place) -> Flow {
+    let by_nth = Some(cx.builder().boolean(true));
+    optional(cx, |cx, done| persist(cx, skip, End::Front, Exits { done, again: None, by_nth }))
 }
 
 /// The next item. Jumps to `done` if there is none.
 pub fn advance(cx: &mut impl Caller, iterator: &Place, from: End, done: DestinationId) -> Flow {
+    persist(cx, iterator, from, Exits { done, again: None, by_nth: None })
+}
+
+/// Steps until there is an item or the end.
+fn persist(cx: &mut impl Caller, iterator: &Place, from: End, exits: Exits) -> Flow {
     let machine = cx.machine();
     if !machine.cells.peek(iterator).is_some_and(|value| may_stall(machine, &value, from)) {
-        return step(cx, iterator, from, Exits { done, again: None });
+        return step(cx, iterator, from, exits);
     }
-    repeat(cx, &mut |cx, exits| {
-        let item = step(cx, iterator, from, Exits { done, again: Some(exits.on_continue) })?;
-        Err(cx.machine().jump(exits.on_break, item))
+    repeat(cx, &mut |cx, inner| {
+        let item = step(cx, iterator, from, Exits { again: Some(inner.on_continue), ..exits })?;
+        Err(cx.machine().jump(inner.on_break, item))
     })
 }
 
@@ -53,6 +57,7 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
     let iterator = cx.machine().unpack(iterator)?;
     let Some((adapter, values)) = adapter(&iterator.value) else { return step_nominal(cx, &iterator, from, exits) };
     let [inner, second, third] = &iterator.fields;
+    let exits = Exits { by_nth: exits.by_nth.filter(|_| forwards_nth(adapter, from)), ..exits };
     match adapter {
         Adapter::Elements => {
             let index = step(cx, inner, from, exits)?;
@@ -136,8 +141,12 @@ fn step_fused<C: Caller>(cx: &mut C, source: &Place, has_ended: &Place, from: En
 fn step_take<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Exits) -> Flow {
     let Unpacked { value, fields: [inner, count, _], .. } = iterator;
     let left = cx.machine().id(&value.part(1))?;
-    let any = cx.builder().non_zero(left);
-    cx.jump_unless(any, exits.done)?;
+    let mut goes_on = cx.builder().non_zero(left);
+    // `core`'s `nth_back` empties the source even if there is nothing left to take.
+    if let (End::Back, Some(by_nth)) = (from, exits.by_nth) {
+        goes_on = cx.builder().or(goes_on, by_nth);
+    }
+    cx.jump_unless(goes_on, exits.done)?;
     let mut is_excess = cx.builder().boolean(false);
     if from == End::Back && can_seek(cx.machine(), &value.part(0)) {
         trim(cx.machine(), inner, left)?;
@@ -178,12 +187,13 @@ fn step_past_owed<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> F
         renew(cx)?;
         return step(cx, inner, End::Front, exits);
     }
+    let owes = cx.builder().non_zero(owed);
+    let by_nth = Some(exits.by_nth.map_or(owes, |by_nth| cx.builder().or(by_nth, owes)));
     let item = exits.or_else(
         cx,
-        |cx, exits| step(cx, inner, End::Front, exits),
+        |cx, exits| step(cx, inner, End::Front, Exits { by_nth, ..exits }),
         |cx| renew(cx).and_then(|()| exits.end(cx.machine())),
     )?;
-    let owes = cx.builder().non_zero(owed);
     cx.when(owes, |cx| cx.machine().step(debt, BinaryOp::Sub).and_then(|_| exits.stall(cx.machine())))?;
     renew(cx).map(|()| item)
 }
