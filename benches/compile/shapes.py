@@ -159,18 +159,18 @@ def filters(n):
 
 
 def functions(n, body):
-    first = "#[device]\nfn f0(x: u32) -> u32 { x.wrapping_mul(3) ^ (x >> 7) }\n"
-    return program(f"f{n}(x)", first + lines(n, lambda i: f"#[device]\nfn f{i + 1}(x: u32) -> u32 {{ {body(i)} }}"))
+    first = "#[device]\nfn step0(x: u32) -> u32 { x.wrapping_mul(3) ^ (x >> 7) }\n"
+    return program(f"step{n}(x)", first + lines(n, lambda i: f"#[device]\nfn step{i + 1}(x: u32) -> u32 {{ {body(i)} }}"))
 
 
 @shape(20)
 def calls(n):
-    return functions(n, lambda i: f"f{i}(x ^ {i}).wrapping_add(x)")
+    return functions(n, lambda i: f"step{i}(x ^ {i}).wrapping_add(x)")
 
 
 @shape(2)
 def double_calls(n):
-    return functions(n, lambda i: f"f{i}(f{i}(x) ^ {i})")
+    return functions(n, lambda i: f"step{i}(step{i}(x) ^ {i})")
 
 
 @shape(400)
