@@ -101,6 +101,14 @@ fn split(x: u32) -> Option<Pair> { if x % 5 == 0 { None } else { Some(Pair { low
     return program(f"let mut a = x;\n{lines(n, lambda i: kinds[i % len(kinds)])}\na", items)
 
 
+@shape(60)
+def branches(n):
+    """Each branch and loop has all the mutable variables before it in scope."""
+    kinds = ["if v{0} % 3 == 1 {{ v{1} = v{1} / 3 + 1; }}", "for k in 0..v{0} % 3 {{ v{1} ^= k; }}"]
+    steps = lines(n, lambda i: f"let mut v{i + 1} = v{i} ^ {i}; " + kinds[i % 2].format(i, i + 1))
+    return program(f"let v0 = x;\n{steps}\nv{n}")
+
+
 @shape(100)
 def arms(n):
     return program(f"match x % {n + 1} {{\n{lines(n, lambda i: f'{i} => (x >> 3) + {i},')}\n_ => 0,\n}}")
