@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::cell_values::CellValues;
 use crate::stage::emit::Emitter;
 use crate::stage::needs::Variable;
 use crate::stage::value::{CellId, CellRef, Head, Place, Sequence, Step, Value};
@@ -12,7 +13,7 @@ use crate::types::{Kind, Nominal};
 /// No two cells have the same serial number, so a reference that outlives its cell reaches no other.
 #[derive(Default)]
 pub struct Cells {
-    values: Vec<Value>,
+    values: CellValues,
     owners: Vec<Owner>,
     /// How many cells have been made.
     made: u64,
@@ -80,7 +81,7 @@ impl Cells {
         }
     }
 
-    pub(super) fn values(&self) -> &[Value] {
+    pub(super) fn values(&self) -> &CellValues {
         &self.values
     }
 
@@ -103,9 +104,9 @@ impl Cells {
     }
 
     /// Goes back to values that the cells had earlier, in this scope or one around it.
-    pub(super) fn reset(&mut self, values: &[Value]) {
+    pub(super) fn reset(&mut self, values: &CellValues) {
         self.truncate(values.len());
-        values.clone_into(&mut self.values);
+        self.values.clone_from(values);
     }
 
     /// A value that has the shape of what is at a place in registers.

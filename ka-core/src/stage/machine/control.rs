@@ -127,17 +127,16 @@ impl Machine {
 
     /// Closes a construct's exit, sets the cells to what they are there, and returns its value.
     pub(super) fn arrive(&mut self, exit: DestinationId, leaf: &mut Leaf<'_>) -> Flow {
-        let Destination { before, edges, .. } = self.destinations.close(exit);
-        self.cells.reset(&before);
+        let destination = self.destinations.close(exit);
+        let Destination { before, edges, .. } = &destination;
+        self.cells.reset(before);
         if edges.iter().all(Option::is_none) {
             return Err(Stop::Abort);
         }
-        for (cell, old) in before.iter().enumerate() {
-            if !edges.iter().flatten().all(|edge| edge.cells[cell].is_identical(old)) {
-                let paths: Vec<_> = edges.iter().map(|edge| edge.as_ref().map(|edge| &edge.cells[cell])).collect();
-                let joined = self.join(&paths, leaf)?;
-                self.cells.set(CellId(cell), joined);
-            }
+        for cell in destination.changed_cells() {
+            let paths: Vec<_> = edges.iter().map(|edge| edge.as_ref().map(|edge| &edge.cells[cell])).collect();
+            let joined = self.join(&paths, leaf)?;
+            self.cells.set(CellId(cell), joined);
         }
         let values: Vec<_> = edges.iter().map(|edge| edge.as_ref().map(|edge| &edge.value)).collect();
         self.join(&values, leaf)

@@ -1,6 +1,7 @@
 //! The places that jumps can go to. Each jump records the variables as they then are, and the end
 //! of the construct joins those records.
 
+use super::cell_values::CellValues;
 use crate::ir::Label;
 use crate::stage::value::Value;
 
@@ -12,16 +13,23 @@ pub struct DestinationId(usize);
 pub struct Destination {
     label: Label,
     /// The cells when the construct began.
-    pub before: Vec<Value>,
+    pub before: CellValues,
     /// One for each jump, in program order. `None` is a panic that carries on here.
     pub edges: Vec<Option<Edge>>,
+}
+
+impl Destination {
+    /// The cells that some jump may have changed.
+    pub fn changed_cells(&self) -> Vec<usize> {
+        self.before.differences(self.edges.iter().flatten().map(|edge| &edge.cells))
+    }
 }
 
 /// What one jump brings.
 pub struct Edge {
     pub value: Value,
-    /// As many cells as the destination has in `before`.
-    pub cells: Vec<Value>,
+    /// Only as many count as the destination has in `before`.
+    pub cells: CellValues,
 }
 
 /// The open destinations, innermost last.
@@ -29,8 +37,8 @@ pub struct Edge {
 pub struct Destinations(Vec<Destination>);
 
 impl Destinations {
-    pub fn open(&mut self, label: Label, cells: &[Value]) -> DestinationId {
-        self.0.push(Destination { label, before: cells.to_vec(), edges: Vec::new() });
+    pub fn open(&mut self, label: Label, cells: &CellValues) -> DestinationId {
+        self.0.push(Destination { label, before: cells.clone(), edges: Vec::new() });
         DestinationId(self.0.len() - 1)
     }
 
@@ -44,9 +52,9 @@ impl Destinations {
         &self.0[id.0]
     }
 
-    pub fn add_jump(&mut self, to: DestinationId, value: Value, cells: &[Value]) -> Label {
+    pub fn add_jump(&mut self, to: DestinationId, value: Value, cells: &CellValues) -> Label {
         let destination = &mut self.0[to.0];
-        destination.edges.push(Some(Edge { value, cells: cells[..destination.before.len()].to_vec() }));
+        destination.edges.push(Some(Edge { value, cells: cells.clone() }));
         destination.label
     }
 

@@ -2,7 +2,9 @@
 //!
 //! The values in here come from code that was thrown away. Only their differences mean anything.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::join::{indices, same_object, same_shape, with_indices};
 use crate::Location;
@@ -51,7 +53,7 @@ pub struct Nest {
     /// Whether a loop inside has turned out to be wrong, so that the outermost must be staged again.
     pub is_provisional: bool,
     /// The cells that have been written since the exact attempts ended.
-    pub written: FxHashSet<usize>,
+    pub written: BTreeSet<usize>,
 }
 
 impl Nest {

@@ -4,6 +4,7 @@
 //! If each loop of a nest did that by itself, the work would double with each level. So one inside
 //! another is staged once, notes what it found, and leaves it to the outermost to try again.
 
+use super::cell_values::CellValues;
 use super::control::Control;
 use super::destinations::{Destination, DestinationId};
 use super::loop_memo::{Change, Lasting, map_scalars};
@@ -48,7 +49,7 @@ pub fn repeat<C: Control>(cx: &mut C, body: Body<'_, C>) -> Flow {
 
 /// Stages a loop until its code is right, or until that can be left to the outermost loop.
 fn settle<C: Control>(cx: &mut C, body: Body<'_, C>, is_outermost: bool) -> Flow {
-    let before = cx.machine().cells.values().to_vec();
+    let before = cx.machine().cells.values().clone();
     let needs = is_outermost.then(|| cx.emitter().found.clone());
     // This differs from `before` exactly where a scalar is known to vary.
     let mut later = cx.machine().foresee(&before);
@@ -83,12 +84,12 @@ fn settle<C: Control>(cx: &mut C, body: Body<'_, C>, is_outermost: bool) -> Flow
 }
 
 /// Stages a loop once. Also returns whether all that changed in it was a parameter.
-fn attempt<C: Control>(cx: &mut C, body: Body<'_, C>, later: &mut [Value]) -> (Flow, bool) {
+fn attempt<C: Control>(cx: &mut C, body: Body<'_, C>, later: &mut CellValues) -> (Flow, bool) {
     let mut is_settled = true;
     let mut stage = || {
         let machine = cx.machine();
         machine.nest.start_attempt();
-        machine.emitter.spend(later.len() as u64 / 8)?;
+        machine.emitter.spend(1)?;
         let location = machine.emitter.builder.location;
         let mut merge = Merge::new(&mut machine.emitter.builder);
         let exit = machine.open(merge.label());
@@ -127,8 +128,8 @@ fn set_arguments(body: &mut Block, label: Label, arguments: Vec<Vec<Id>>) {
 
 impl Machine {
     /// The cells, with what earlier attempts saw the current loop change made unknown.
-    fn foresee(&mut self, cells: &[Value]) -> Vec<Value> {
-        let mut later = cells.to_vec();
+    fn foresee(&mut self, cells: &CellValues) -> CellValues {
+        let mut later = cells.clone();
         let lasting = self.nest.lasting;
         for Change { cell, before, later: after } in &self.nest.current().changes {
             later[*cell] = lasting.foresee(&mut self.emitter.builder, &cells[*cell], before, after);
@@ -136,20 +137,15 @@ impl Machine {
         later
     }
 
-    fn note_changes(&mut self, before: &[Value], later: &[Value]) {
-        let changed = before.iter().zip(later).enumerate().filter(|(_, (before, later))| !before.is_identical(later));
-        let change = |(cell, (before, later)): (usize, (&Value, &Value))| Change {
-            cell,
-            before: before.clone(),
-            later: later.clone(),
-        };
-        self.nest.current().changes = changed.map(change).collect();
+    fn note_changes(&mut self, before: &CellValues, later: &CellValues) {
+        let change = |cell: usize| Change { cell, before: before[cell].clone(), later: later[cell].clone() };
+        self.nest.current().changes = before.differences([later].into_iter()).into_iter().map(change).collect();
     }
 
     /// Goes on after a loop whose code is wrong, to find out as much as possible about the loops that follow.
-    fn go_on_provisionally(&mut self, value: Flow, before: &[Value]) -> Flow {
+    fn go_on_provisionally(&mut self, value: Flow, before: &CellValues) -> Flow {
         self.nest.is_provisional = true;
-        let now = if value.is_ok() { self.cells.values().to_vec() } else { before.to_vec() };
+        let now = if value.is_ok() { self.cells.values().clone() } else { before.clone() };
         let later = self.foresee(&now);
         self.cells.reset(&later);
         // Its first pass may never leave it, and then nothing is known of its value.
@@ -157,7 +153,7 @@ impl Machine {
     }
 
     /// Replaces each scalar that differs in `later` by a parameter.
-    fn enter_loop(&mut self, later: &[Value]) -> Flow<Carried> {
+    fn enter_loop(&mut self, later: &CellValues) -> Flow<Carried> {
         let mut carried = Carried::default();
         let mut vary = |builder: &mut Builder, ids: &[Option<Id>]| match *ids {
             [Some(now), next] if next.is_none_or(|next| next == now) => now,
@@ -171,19 +167,17 @@ impl Machine {
             }
             _ => unreachable!("two paths were joined"),
         };
-        for (cell, next) in later.iter().enumerate() {
+        for cell in self.cells.values().differences([later].into_iter()) {
             let now = self.cells.values()[cell].clone();
-            if !now.is_identical(next) {
-                let joined = self.join_passes(&[Some(&now), Some(next)], &mut vary)?;
-                self.cells.set(CellId(cell), joined);
-            }
+            let joined = self.join_passes(&[Some(&now), Some(&later[cell])], &mut vary)?;
+            self.cells.set(CellId(cell), joined);
         }
         Ok(carried)
     }
 
     /// The arguments of each jump back to the head. There are none if a scalar that is not a
     /// parameter has changed, and `later` then shows which.
-    fn back_edges(&mut self, head: &Destination, params: &[Id], later: &mut [Value]) -> Flow<Option<Vec<Vec<Id>>>> {
+    fn back_edges(&mut self, head: &Destination, params: &[Id], later: &mut CellValues) -> Flow<Option<Vec<Vec<Id>>>> {
         let mut rows = vec![params.to_vec(); head.edges.len()];
         let mut settled = true;
         let mut compare = |builder: &mut Builder, ids: &[Option<Id>]| match ids[0] {
@@ -202,16 +196,14 @@ impl Machine {
                 if is_fixed { first } else { builder.result(builder.ty(first)) }
             }
         };
-        for (cell, at_head) in head.before.iter().enumerate() {
-            let next = || head.edges.iter().flatten().map(|edge| &edge.cells[cell]);
-            if !next().all(|value| value.is_identical(at_head)) {
-                let paths: Vec<_> = [at_head].into_iter().chain(next()).map(Some).collect();
-                later[cell] = self.join_passes(&paths, &mut compare)?;
-            }
-            if self.nest.written.contains(&cell) {
-                let builder = &mut self.emitter.builder;
-                later[cell] = map_scalars(&later[cell], &mut |id| builder.result(builder.ty(id)));
-            }
+        for cell in head.changed_cells() {
+            let next = head.edges.iter().flatten().map(|edge| &edge.cells[cell]);
+            let paths: Vec<_> = [&head.before[cell]].into_iter().chain(next).map(Some).collect();
+            later[cell] = self.join_passes(&paths, &mut compare)?;
+        }
+        let builder = &mut self.emitter.builder;
+        for &cell in self.nest.written.range(..head.before.len()) {
+            later[cell] = map_scalars(&later[cell], &mut |id| builder.result(builder.ty(id)));
         }
         Ok(settled.then_some(rows))
     }

@@ -7,6 +7,7 @@
 
 mod access;
 mod arguments;
+mod cell_values;
 mod cells;
 mod control;
 mod destinations;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::cell_values::CellValues;
 use super::cells::Cells;
 use super::destinations::{DestinationId, Destinations};
 use super::join::{Joiner, Leaf, select_leaf};
@@ -29,7 +30,7 @@ pub struct Machine {
 
 /// What to go back to when staged code is thrown away.
 pub struct Checkpoint {
-    cells: Vec<Value>,
+    cells: CellValues,
     edges: Vec<usize>,
     blocks: usize,
     time: u64,
@@ -74,7 +75,7 @@ impl Machine {
     fn checkpoint(&self) -> Checkpoint {
         let module = &self.emitter.builder.module;
         Checkpoint {
-            cells: self.cells.values().to_vec(),
+            cells: self.cells.values().clone(),
             edges: self.destinations.edge_counts(),
             time: self.emitter.builder.time(),
             blocks: self.emitter.builder.depth(),
