@@ -9,8 +9,9 @@ use crate::message::Shown;
 pub type SiteIndex = u16;
 /// A local variable, numbered within its function, closures included.
 pub type Local = u16;
-/// A line and a column.
-pub type At = (u32, u32);
+/// A line, a column, and a number that no other node of the function has. A macro can put many
+/// nodes at one line and column.
+pub type At = (u32, u32, u32);
 type Node = &'static Expr;
 
 /// The body of a `#[kernel]`, a `#[device]` function or an `op!`.

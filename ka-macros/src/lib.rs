@@ -9,12 +9,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `syntax`, `errors` | Read `syn`'s trees, and collect mistakes. |
+//! | `conditions` | Lets rustc decide each `#[cfg]` in a macro's input. |
 //! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
 //! | `generated` | Has the names and attributes of generated code. |
 //! | `lower` | Turns a body into its tree and its shadow. |
 //! | `twin` | Wraps those in a function with the original's signature. |
 //! | `kernel`, `op`, `device`, `library` | Parse, validate and expand the input of one macro each. |
 
+mod conditions;
 mod device;
 mod errors;
 mod generated;
@@ -27,39 +29,66 @@ mod syntax;
 mod twin;
 
 use proc_macro::TokenStream;
+use quote::{format_ident, quote};
 
 fn output(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     result.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Runs the attribute with this name once the conditions in its item are decided.
+fn attribute(
+    name: &str,
+    options: TokenStream,
+    item: TokenStream,
+    run: impl FnOnce(proc_macro2::TokenStream, proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let name = format_ident!("{name}");
+    let options = options.into();
+    let item = item.into();
+    match conditions::split(&item, |item| quote!(#[::ka::#name(#options)] #item)) {
+        Some(calls) => calls.into(),
+        None => output(run(options, conditions::prune_item(item))),
+    }
+}
+
+/// Runs `op!` or a loop once the conditions in its input are decided.
+fn closure_macro(form: op::Form, input: TokenStream) -> TokenStream {
+    let name = format_ident!("{}", form.name());
+    let input = input.into();
+    match conditions::split(&input, |input| quote!(() => ::ka::#name!(#input),)) {
+        Some(arms) => quote!(match () { #arms }).into(),
+        None => output(op::run(form, input)),
+    }
+}
+
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    output(kernel::run(options.into(), item.into()))
+    attribute("kernel", options, item, kernel::run)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    device::run(options.into(), item.into()).into()
+    attribute("device", options, item, |options, item| Ok(device::run(options, item)))
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn op(input: TokenStream) -> TokenStream {
-    output(op::run(op::Form::Op, input.into()))
+    closure_macro(op::Form::Op, input)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foreachindex(input: TokenStream) -> TokenStream {
-    output(op::run(op::Form::ForEachIndex, input.into()))
+    closure_macro(op::Form::ForEachIndex, input)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foraxes(input: TokenStream) -> TokenStream {
-    output(op::run(op::Form::ForAxes, input.into()))
+    closure_macro(op::Form::ForAxes, input)
 }
 
 /// What `#[device]` adds to a struct or enum. A derive's input has passed through `#[cfg]`.

@@ -1,6 +1,7 @@
 //! What the macros' output uses. None of it is a stable API.
 #![allow(missing_docs, clippy::missing_safety_doc, clippy::new_without_default)]
 
+mod casts;
 mod constants;
 mod impls;
 mod instances;
@@ -23,6 +24,7 @@ pub use crate::launch::array_parameters::{ArrayOf, ArrayParameter, Elements, Len
 pub use crate::launch::captures::{Captures, op};
 pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
+pub use casts::{float_for, integer_for};
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
 pub use impls::*;

@@ -54,3 +54,11 @@ heap_constructors! {
     VecTwins for Vec<T>: __ka_new() __ka_with_capacity(usize);
     BoxTwins for Box<T>: __ka_new(T);
 }
+
+/// The macros that device code expands by itself, for a shadow to compare the user's with.
+pub mod standard_macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln, matches,
+        print, println, todo, unimplemented, unreachable,
+    };
+}

@@ -1,10 +1,8 @@
 //! Blocks and their statements.
 
-use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, Block, Expr, Pat, Stmt, Type};
+use syn::{Block, Expr, Pat, Stmt, Type};
 
 use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
@@ -12,26 +10,7 @@ use super::pattern::Refutability;
 use crate::generated::hidden;
 use crate::syntax::bare_type;
 
-/// Attributes come first in any expression, so its tokens show them.
-fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
-    let parser = |input: ParseStream<'_>| {
-        let attrs = Attribute::parse_outer(input)?;
-        input.parse::<TokenStream>()?;
-        Ok(attrs)
-    };
-    parser.parse2(expr.to_token_stream()).unwrap_or_default()
-}
-
 impl Lowering<'_> {
-    pub(super) fn refuse_cfg(&mut self, attrs: &[Attribute]) {
-        for attr in attrs.iter().filter(|attr| attr.path().is_ident("cfg")) {
-            self.refuse(
-                attr,
-                "`#[cfg]` is not supported inside device code; use `if cfg!(..)`, or put it on a whole function",
-            );
-        }
-    }
-
     /// The shadow is a bare block, which the pending statements start.
     pub fn block(&mut self, block: &Block) -> Lowered {
         let depth = self.scope.enter();
@@ -50,14 +29,8 @@ impl Lowering<'_> {
                     shadows.push(shadow);
                     continue;
                 }
-                Stmt::Expr(expr, semicolon) => {
-                    self.refuse_cfg(&leading_attributes(expr));
-                    (self.expr(expr), semicolon.is_some())
-                }
-                Stmt::Macro(call) => {
-                    self.refuse_cfg(&call.attrs);
-                    (self.macro_call(&call.mac), call.semi_token.is_some())
-                }
+                Stmt::Expr(expr, semicolon) => (self.expr(expr), semicolon.is_some()),
+                Stmt::Macro(call) => (self.macro_call(&call.mac), call.semi_token.is_some()),
             };
             if has_semicolon || index + 1 < block.stmts.len() {
                 let Lowered { tree, shadow } = lowered;
@@ -83,7 +56,6 @@ impl Lowering<'_> {
     }
 
     fn local(&mut self, local: &syn::Local) -> Lowered {
-        self.refuse_cfg(&local.attrs);
         let (pattern, ty) = match &local.pat {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
             other => (other, None),

@@ -115,7 +115,6 @@ impl Lowering<'_> {
         let mut trees = Vec::new();
         let mut shadows = Vec::new();
         for arm in &choice.arms {
-            self.refuse_cfg(&arm.attrs);
             let depth = self.scope.enter();
             let Lowered { tree: pattern, shadow: binding } = self.pattern(&arm.pat, Refutability::Refutable, &tag);
             let mut pending = self.take_pending();

@@ -1,4 +1,4 @@
-//! Sends each kind of expression to its lowering, and has those of aggregates, places and casts.
+//! Sends each kind of expression to its lowering, and has those of aggregates and places.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -11,17 +11,6 @@ use super::lowered::{Lowered, optional_node};
 use super::lowering::Lowering;
 use crate::spelling::paths::is_capitalized;
 use crate::syntax::{bare_expr, last_segment, member_name};
-
-/// Whether a cast's target decides the type of this operand.
-fn takes_type_from_cast(expr: &Expr) -> bool {
-    match bare_expr(expr) {
-        Expr::Unary(unary) => takes_type_from_cast(&unary.expr),
-        Expr::Block(block) => {
-            matches!(&block.block.stmts[..], [syn::Stmt::Expr(only, None)] if takes_type_from_cast(only))
-        }
-        other => matches!(other, Expr::Lit(_)),
-    }
-}
 
 impl Lowering<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Lowered {
@@ -141,22 +130,6 @@ impl Lowering<'_> {
         Lowered {
             tree: quote!(__E::Borrow(&#tree, #is_mutable)),
             shadow: quote_spanned!(reference.span()=> (&#mutability #shadow)),
-        }
-    }
-
-    fn cast(&mut self, cast: &syn::ExprCast) -> Lowered {
-        let ty = &cast.ty;
-        let span = cast.span();
-        self.check_type(ty);
-        if takes_type_from_cast(&cast.expr) {
-            return self.constant(&quote_spanned!(span=> (#cast)));
-        }
-        let Lowered { tree, shadow } = self.expr(&cast.expr);
-        let (tag, site) = self.sites.of_type();
-        let at = self.at(span);
-        Lowered {
-            tree: quote!(__E::Cast(&#tree, #site, #at)),
-            shadow: quote_spanned!(span=> __ka::see(#tag, #shadow as #ty)),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Which loop or block a `break` or a `continue` leaves.
 
-use syn::Ident;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::Lifetime;
+use syn::ext::IdentExt;
 
 /// What a label stands on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -10,7 +13,7 @@ pub enum LabelKind {
 }
 
 struct OpenLabel {
-    name: Option<Ident>,
+    name: Option<Lifetime>,
     number: u16,
     kind: LabelKind,
 }
@@ -26,7 +29,7 @@ impl Labels {
     /// Returns the number of the new loop or block.
     pub fn open(&mut self, label: Option<&syn::Label>, kind: LabelKind) -> u16 {
         self.count += 1;
-        self.open.push(OpenLabel { name: label.map(|label| label.name.ident.clone()), number: self.count, kind });
+        self.open.push(OpenLabel { name: label.map(|label| label.name.clone()), number: self.count, kind });
         self.count
     }
 
@@ -35,11 +38,20 @@ impl Labels {
     }
 
     /// The number of a jump's target. rustc reports one that does not exist or is outside a closure.
-    pub fn find(&self, label: Option<&syn::Lifetime>) -> u16 {
+    pub fn find(&self, label: Option<&Lifetime>) -> TokenStream {
         let is_target = |open: &&OpenLabel| match label {
-            Some(label) => open.name.as_ref() == Some(&label.ident),
+            Some(label) => open.name.as_ref().is_some_and(|name| name.ident.unraw() == label.ident.unraw()),
             None => open.kind == LabelKind::Loop,
         };
-        self.open.iter().rfind(is_target).map_or(0, |open| open.number)
+        let candidates: Vec<&OpenLabel> = self.open.iter().filter(is_target).collect();
+        if label.is_none() || candidates.len() < 2 {
+            return candidates.last().map_or(0, |open| open.number).into_token_stream();
+        }
+        // `macro_rules` may keep labels of one spelling apart, so rustc makes the jump in a constant.
+        let found = Lifetime::new("'found", Span::mixed_site());
+        let blocks = candidates.iter().rev().fold(quote!(break #label;), |inner, OpenLabel { name, number, .. }| {
+            quote!(#name: { #inner } break #found #number;)
+        });
+        quote!(const { #found: { #blocks } })
     }
 }

@@ -77,6 +77,7 @@ impl Lowering<'_> {
             }
             (_, Some(value)) => {
                 let (tag, site) = self.sites.of_type();
+                let expr = self.with_hint(lit, expr);
                 Lowered {
                     tree: quote!(__E::Literal(#value, #site)),
                     shadow: quote_spanned!(lit.span()=> __ka::see(#tag, #expr)),

@@ -1,5 +1,6 @@
 //! The state of lowering one body.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use proc_macro2::{Span, TokenStream};
@@ -36,6 +37,10 @@ pub struct Lowering<'a> {
     /// Whether the syntax at hand is a copy, as a macro's arguments are, so that the original
     /// cannot be rewritten through it.
     pub(super) is_copy: bool,
+    /// The literal that ends the operand of the cast at hand, and the cast's type.
+    pub(super) cast_literal: Option<(*const syn::Lit, syn::Type)>,
+    /// How many positions the tree has.
+    positions: Cell<u32>,
 }
 
 impl<'a> Lowering<'a> {
@@ -53,6 +58,8 @@ impl<'a> Lowering<'a> {
             proofs: Vec::new(),
             returns: false,
             is_copy: false,
+            cast_literal: None,
+            positions: Cell::new(0),
         }
     }
 
@@ -69,7 +76,8 @@ impl<'a> Lowering<'a> {
         let span = if span.file() == own.file() { span } else { own };
         let line = span.line() as u32;
         let column = span.column() as u32;
-        quote!((#line, #column))
+        let number = self.positions.replace(self.positions.get() + 1);
+        quote!((#line, #column, #number))
     }
 
     pub(super) fn take_pending(&mut self) -> Vec<TokenStream> {

@@ -1,6 +1,6 @@
 //! The macros of the standard library that device code can use.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -10,7 +10,9 @@ use syn::{Expr, Ident, LitStr, Macro, Pat, Token, parse_quote_spanned};
 
 use super::lowered::Lowered;
 use super::lowering::Lowering;
+use crate::conditions::prune_expr;
 use crate::generated::hidden;
+use crate::spelling::paths::is_among;
 use crate::syntax::{bare_expr, last_segment};
 
 /// A format string and its arguments.
@@ -78,11 +80,42 @@ fn quoted(expr: &Expr) -> String {
     text.unwrap_or_else(|| expr.to_token_stream().to_string()).replace('{', "{{").replace('}', "}}")
 }
 
+/// The macros that the host expands and evaluates, so that it does not matter whose they are.
+const EVALUATED_BY_HOST: &[&str] = &["cfg", "line", "column", "file", "stringify", "concat", "include_bytes"];
+
+/// A statement that compiles only if `path` is the standard library's macro of that name.
+fn proof(path: &syn::Path) -> Option<TokenStream> {
+    let name = &last_segment(path).ident;
+    let starts_in_std = path.segments.len() == 2 && is_among(&path.segments[0].ident, &["core", "std"]);
+    if starts_in_std || is_among(name, EVALUATED_BY_HOST) {
+        return None;
+    }
+    // `core` and `std` each have one, so this goes by what it does: it cannot return or jump.
+    if name == "panic" {
+        return Some(quote_spanned!(name.span()=> let _ = || -> __ka::Never { #path!("") };));
+    }
+    // rustc lets a glob import hide an outer macro only if the two are the same.
+    let import = path.get_ident().is_none().then(|| quote!(use #path;));
+    Some(quote_spanned!(name.span()=> { #import { use ::ka::__private::standard_macros::*; use #name as _; } }))
+}
+
+fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
+    let mut args = Vec::from_iter(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?);
+    args.iter_mut().for_each(prune_expr);
+    Ok(args)
+}
+
 impl Lowering<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Lowered {
         self.in_copy(|lowering| {
-            let lowered = lowering.standard_macro(call);
-            lowered.unwrap_or_else(|error| lowering.refuse(quote_spanned!(error.span()=> _), error))
+            let Lowered { tree, shadow } = match lowering.standard_macro(call) {
+                Ok(lowered) => lowered,
+                Err(error) => return lowering.refuse(quote_spanned!(error.span()=> _), error),
+            };
+            match proof(&call.path).filter(|_| !lowering.context.library) {
+                Some(proof) => Lowered { tree, shadow: quote!(({ #proof #shadow })) },
+                None => Lowered { tree, shadow },
+            }
         })
     }
 
@@ -91,18 +124,20 @@ impl Lowering<'_> {
         let name = last_segment(&call.path).ident.to_string();
         let span = call.path.span();
         let tokens = &call.tokens;
-        let args = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
+        let args = || arguments(call);
         Ok(match name.as_str() {
             "cfg" => Lowered { tree: quote!(__E::Bool(#call)), shadow: call.to_token_stream() },
-            "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => self.constant(call),
+            name if EVALUATED_BY_HOST.contains(&name) => self.constant(call),
             "matches" => {
                 let Matches { value, pattern, guard } = call.parse_body()?;
                 let guard = guard.map(|guard| quote!(if #guard));
-                self.expr(&parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false }))
+                let mut choice = parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false });
+                prune_expr(&mut choice);
+                self.expr(&choice)
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let plain = Ident::new(&name["debug_".len()..], span);
-                self.expr(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #plain!(#tokens) }))
+                self.expr(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#plain!(#tokens) }))
             }
             "panic" if tokens.is_empty() => self.panic(Format::new("explicit panic", &[], span)?, span),
             "panic" => self.panic(Format::new("", &args()?, span)?, span),

@@ -8,6 +8,7 @@
 mod block;
 mod call;
 mod captures;
+mod cast;
 mod construct;
 mod context;
 mod control;

@@ -26,15 +26,17 @@ impl Expansion {
 }
 
 /// An identifier, as far as it decides which variable is meant.
-#[derive(PartialEq, Eq)]
 pub struct Name {
     pub text: String,
     pub expansion: Expansion,
+    /// Whether it stands in the source, as opposed to being made by a procedural macro.
+    pub is_written: bool,
 }
 
 impl Name {
     pub fn of(ident: &Ident) -> Self {
-        Self { text: ident.unraw().to_string(), expansion: Expansion::of(ident.span()) }
+        let is_written = ident.span().source_text().is_some_and(|source| *ident == source);
+        Self { text: ident.unraw().to_string(), expansion: Expansion::of(ident.span()), is_written }
     }
 }
 
@@ -46,8 +48,10 @@ pub fn proof(used: &Ident, candidates: &[&Ident], chosen: Option<usize>) -> Toke
     let expected = chosen.unwrap_or(outside);
     let message = format!("`{used}` means several things here, and device code cannot tell which; rename one of them");
     let assertion = quote_spanned!(used.span()=> ::core::assert!(#used == #expected, #message));
+    // The name may also be a constant's, which a `let` could not declare again without this function.
     quote! {
         const _: () = {
+            fn #used() {}
             let #used = #outside;
             #(let #candidates = #positions;)*
             #assertion;

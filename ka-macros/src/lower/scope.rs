@@ -65,16 +65,21 @@ impl Scope {
     }
 
     /// Prefers the innermost candidate from the same expansion. Procedural macros make expansions
-    /// that share their variables, so another will do if the name cannot be the host's.
+    /// that share their variables, so one of theirs will do if the name cannot be the host's.
     fn choose(&self, name: &Name, candidates: &[&Variable]) -> Option<usize> {
-        let exact = candidates.iter().rposition(|variable| variable.name == *name);
-        exact.or(candidates.len().checked_sub(1).filter(|_| !self.is_open))
+        let exact = candidates.iter().rposition(|variable| variable.name.expansion == name.expansion);
+        let may_be_shared = |variable: &&Variable| !(self.is_open || name.is_written && variable.name.is_written);
+        exact.or_else(|| candidates.iter().rposition(may_be_shared))
     }
 
     /// The local that a name means.
     pub fn find(&self, ident: &Ident) -> Option<u16> {
         let name = Name::of(ident);
         let candidates = self.candidates(&name);
+        // A function has one `self`, whichever expansion its tokens come from.
+        if ident == "self" && !self.is_open {
+            return candidates.last().map(|variable| variable.local);
+        }
         self.choose(&name, &candidates).map(|position| candidates[position].local)
     }
 
@@ -83,7 +88,7 @@ impl Scope {
     pub fn proof(&self, ident: &Ident) -> Option<TokenStream> {
         let name = Name::of(ident);
         let candidates = self.candidates(&name);
-        let is_certain = self.tells_expansions_apart && candidates.last()?.name == name;
+        let is_certain = self.tells_expansions_apart && candidates.last()?.name.expansion == name.expansion;
         // A function has one `self`, and a `let` cannot declare it.
         if is_certain || candidates.is_empty() || ident == "self" {
             return None;

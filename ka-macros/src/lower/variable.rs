@@ -53,7 +53,12 @@ impl Lowering<'_> {
                 self.scope.note_capture(capture.local);
                 (capture.local, capture.name.clone())
             }
-            _ => return None,
+            _ => {
+                if is_name {
+                    self.proofs.extend(self.scope.proof(path.root));
+                }
+                return None;
+            }
         };
         self.proofs.extend(self.scope.proof(path.root));
         Some(Lowered { tree: quote!(__E::Local(#local)), shadow: name.to_token_stream() })

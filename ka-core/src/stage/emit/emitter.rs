@@ -56,7 +56,7 @@ impl Emitter {
     }
 
     /// Attributes the code and the errors that follow to a position in a function.
-    pub fn move_to(&mut self, function: &Function, (line, column): At) {
+    pub fn move_to(&mut self, function: &Function, (line, column, _): At) {
         self.builder.location = Location { file: function.file, line, column };
     }
 
