@@ -22,6 +22,7 @@ pub fn allow_all() -> TokenStream {
             warnings, unused, nonstandard_style, rust_2018_idioms, missing_docs, missing_debug_implementations,
             missing_copy_implementations, unreachable_pub, unused_qualifications, unused_results, trivial_casts,
             trivial_numeric_casts, non_local_definitions, overflowing_literals, private_bounds, private_interfaces,
+            deprecated,
             clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction,
         )]
     }

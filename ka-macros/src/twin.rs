@@ -89,7 +89,8 @@ pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: C
     lowering.check_signature(original);
     let tag = hidden("params", 0);
     let code = lowering.code(&params, &quote!(__ka::get(#tag)), |lowering| lowering.block(block));
-    match lowering.finish(code, &output) {
+    let declaration = lowering.declaration(original, &tag);
+    match lowering.finish(code.after(&declaration), &output) {
         Ok(instance) => quote!(::ka::__private::twin(#types, |#tag| #instance)),
         Err(error) => {
             let error = error.into_compile_error();

@@ -120,6 +120,10 @@ macro_rules! enums {
             fn variant(&self) -> usize {
                 match self { $(Self::$variant { .. } => $index,)* _ => types::$adt.variants.len() - 1 }
             }
+
+            fn constructors() -> Vec<(std::any::TypeId, usize)> {
+                vec![$($((super::type_of(Self::$variant), { let $name = $index; $name }),)?)*]
+            }
         }
 
         // SAFETY: an enum's layout is never `pod`.

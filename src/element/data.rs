@@ -63,6 +63,15 @@ pub unsafe trait Data: Sized + 'static {
 pub trait Described {
     const ADT: &'static Adt;
     fn variant(&self) -> usize;
+
+    /// For each variant that can be called, the type of its constructor and its index.
+    fn constructors() -> Vec<(std::any::TypeId, usize)> {
+        Vec::new()
+    }
+}
+
+pub fn type_of<T>(_: T) -> std::any::TypeId {
+    typeid::of::<T>()
 }
 
 /// A type that the user described, as opposed to one of `core`.

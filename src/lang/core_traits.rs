@@ -11,6 +11,7 @@ use crate::support::{Receiver, Twin, get, tag};
 
 #[library(CloneTwins)]
 impl<T: Clone> T {
+    #[twin_of(Clone::clone)]
     fn clone(&self) -> T {
         op::clone(self)
     }
@@ -18,6 +19,7 @@ impl<T: Clone> T {
 
 #[library(DefaultTwins)]
 impl<T: Default> T {
+    #[twin_of(Default::default)]
     fn default() -> T {
         op::default()
     }
@@ -25,12 +27,14 @@ impl<T: Default> T {
 
 #[library(PartialEqTwins)]
 impl<T: PartialEq> T {
+    #[twin_of(PartialEq::eq)]
     fn eq<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialEq<U>,
     {
         *self == *other
     }
+    #[twin_of(PartialEq::ne)]
     fn ne<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialEq<U>,
@@ -41,30 +45,35 @@ impl<T: PartialEq> T {
 
 #[library(PartialOrdTwins)]
 impl<T: PartialOrd> T {
+    #[twin_of(PartialOrd::partial_cmp)]
     fn partial_cmp<U: ?Sized>(&self, other: &U) -> Option<Ordering>
     where
         T: PartialOrd<U>,
     {
         op::partial_cmp(self, other)
     }
+    #[twin_of(PartialOrd::lt)]
     fn lt<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialOrd<U>,
     {
         *self < *other
     }
+    #[twin_of(PartialOrd::le)]
     fn le<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialOrd<U>,
     {
         *self <= *other
     }
+    #[twin_of(PartialOrd::gt)]
     fn gt<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialOrd<U>,
     {
         *self > *other
     }
+    #[twin_of(PartialOrd::ge)]
     fn ge<U: ?Sized>(&self, other: &U) -> bool
     where
         T: PartialOrd<U>,
@@ -75,17 +84,21 @@ impl<T: PartialOrd> T {
 
 #[library(OrdTwins)]
 impl<T: Ord> T {
+    #[twin_of(Ord::cmp)]
     fn cmp(&self, other: &T) -> Ordering {
         op::cmp(self, other)
     }
+    #[twin_of(Ord::min)]
     fn min(self, other: T) -> T {
         op::has_device_ord(&self);
         if other < self { other } else { self }
     }
+    #[twin_of(Ord::max)]
     fn max(self, other: T) -> T {
         op::has_device_ord(&self);
         if other < self { self } else { other }
     }
+    #[twin_of(Ord::clamp)]
     fn clamp(self, min: T, max: T) -> T {
         op::has_device_ord(&self);
         assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
@@ -101,6 +114,7 @@ impl<T: Ord> T {
 
 #[library(FromTwins)]
 impl<T> T {
+    #[twin_of(From::from)]
     fn from<U>(value: U) -> T
     where
         T: From<U>,
@@ -119,6 +133,7 @@ fn narrow<T: Int, U: Int, E>(value: T) -> Result<U, E> {
 
 #[library(TryFromTwins)]
 impl<T: Int> T {
+    #[twin_of(TryFrom::try_from)]
     fn try_from<U: Int>(value: U) -> Result<T, T::Error>
     where
         T: TryFrom<U>,
@@ -166,12 +181,14 @@ impl<T> Receiver<T> {
 /// to infer, but it does for a wrapper of one.
 #[library(InferredTwins)]
 impl<T> Receiver<T> {
+    #[twin_of(Default::default)]
     fn default() -> T
     where
         T: Default,
     {
         op::default()
     }
+    #[twin_of(From::from)]
     fn from<U>(value: U) -> T
     where
         T: From<U>,

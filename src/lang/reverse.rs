@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 
 use ka_core::types::{self, Adt, Layout, Type};
 
-use crate::support::{Data, Described, nominal, record};
+use crate::support::{Data, Described, nominal, record, type_of};
 
 impl<T> Described for Reverse<T> {
     const ADT: &'static Adt = &types::REVERSE;
 
     fn variant(&self) -> usize {
         0
+    }
+
+    fn constructors() -> Vec<(std::any::TypeId, usize)> {
+        vec![(type_of(Self), 0)]
     }
 }
 

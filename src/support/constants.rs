@@ -38,6 +38,12 @@ fn describe_lent<T>(getter: fn(&mut dyn FnMut(&T)), describe: fn(&T) -> Constant
     site
 }
 
+/// A function of the type `F` that gives `R`.
+fn constructor<F, R: Described>() -> Constant {
+    let variant = R::constructors().into_iter().find(|&(id, _)| id == typeid::of::<F>()).map(|(_, index)| index);
+    Constant::Constructor(describe::<R>(Some(nominal::<R>()), None), variant)
+}
+
 /// A value whose type is only known to be a device type if the program has used it as one.
 pub(crate) fn by_identity<T>(value: &T) -> Option<Constant> {
     let registered = types::registered(typeid::of::<T>())?;
@@ -79,8 +85,8 @@ pub mod levels {
         OfSlice ['a, T: Data] &'a [T], [& & & &] => |items| Constant::Data(intern(Layout::array(T::__ty(), items.len())), encode_all(items), 1);
         OfText ['a] &'a str, [& & &] => |text| Constant::Text((*text).into());
         OfVariant [T: Described] T, [& &] => |value| by_identity(value).unwrap_or(Constant::Variant(nominal::<T>(), value.variant()));
-        OfConstructor1<A> [T: Fn(A) -> R, R: Described] T, [&] => |_| Constant::Constructor(describe::<R>(Some(nominal::<R>()), None));
-        OfConstructor2<A, B> [T: Fn(A, B) -> R, R: Described] T, [&] => |_| Constant::Constructor(describe::<R>(Some(nominal::<R>()), None));
+        OfConstructor1<A> [T: Fn(A) -> R, R: Described] T, [&] => |_| constructor::<T, R>();
+        OfConstructor2<A, B> [T: Fn(A, B) -> R, R: Described] T, [&] => |_| constructor::<T, R>();
     }
 
     pub trait OfAnything<T, Code> {

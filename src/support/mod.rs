@@ -5,6 +5,7 @@ mod casts;
 mod constants;
 mod impls;
 mod instances;
+mod names;
 pub mod numbers;
 mod overloads;
 mod shadow;
@@ -17,7 +18,7 @@ pub use ka_macros::check_shadowing;
 pub use ka_macros::{Describe, sorted_impl};
 
 pub use crate::__impls as impls;
-pub use crate::element::{Data, Described, UserType, nominal, record};
+pub use crate::element::{Data, Described, UserType, nominal, record, type_of};
 pub use crate::lang::atomic::Atomic;
 pub use crate::lang::core_functions;
 pub use crate::launch::array_parameters::{ArrayOf, ArrayParameter, Elements, Lent, NotAtomic, Stored};
@@ -29,6 +30,7 @@ pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path};
 pub use impls::*;
 pub use instances::{Bundle, Sites, as_tag};
+pub use names::*;
 pub use overloads::*;
 pub use shadow::*;
 pub use sites::*;
@@ -38,6 +40,7 @@ pub use stand_ins::*;
 pub mod twins {
     pub use super::constants::levels::*;
     pub use super::overloads::Indirect;
+    pub use super::names::NameProbes;
     pub use super::sites::{Matchable, Probes};
     pub use super::stand_ins::{BoxTwins, VecTwins};
     #[cfg(any(feature = "glam", feature = "num-complex"))]

@@ -191,27 +191,6 @@ pub fn call<M: Twin>(_: Tag<M>, _: M) -> M::Output {
     diverge()
 }
 
-/// Ties the generic arguments of a function to those of its twin `G`, which returns `M`.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot run on a device",
-    label = "not a `#[device]` function",
-    note = "put `#[device]` on it"
-)]
-pub trait HasTwin<G, M, Args> {}
-
-macro_rules! arities {
-    ($($($arg:ident)*;)*) => {$(
-        impl<F: Fn($($arg),*) -> R, G: Fn($($arg),*) -> M, M: Twin<Output = R>, R, $($arg),*> HasTwin<G, M, (R, $($arg,)*)> for F {}
-    )*};
-}
-
-arities!(; A; A B; A B C; A B C D; A B C D E; A B C D E H;);
-
-/// A function as a value. The tags get its own type, and the type that its twin returns.
-pub fn function<F: HasTwin<G, M, Args>, G, M, Args>(_: Tag<F>, _: Tag<M>, function: F, _: G) -> F {
-    function
-}
-
 /// Where the lookup of a method's twin starts. Twins on this come before those on `T`.
 pub struct Receiver<T: ?Sized>(Tag<T>);
 

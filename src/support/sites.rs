@@ -5,14 +5,14 @@
 
 use std::any::type_name;
 
-use ka_core::tree::{Callee, Site, TypeSite};
+use ka_core::tree::{Site, TypeSite};
 use ka_core::types::{Kind, Nominal, Type};
 
 use super::shadow::conjure;
 use super::{Data, Described, Tag, Twin, UserType, nominal};
 
 pub(crate) fn describe<T: ?Sized>(nominal: Option<Nominal>, layout: Option<Type>) -> TypeSite {
-    TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, needs_drop: std::mem::needs_drop::<T>() }
+    TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, referent: None, needs_drop: std::mem::needs_drop::<T>() }
 }
 
 #[inline(never)]
@@ -30,15 +30,6 @@ pub fn length_site<const N: usize>(_: Tag<[(); N]>) -> Site {
 
 pub fn callee_site<M: Twin>(_: Tag<M>) -> Site {
     Site::Callee(M::callee())
-}
-
-/// With `of_core`, `F` has the name of a function of `core`, whose twin only that function may get.
-pub fn function_site<F, M: Twin>(_: Tag<F>, _: Tag<M>, of_core: bool) -> Site {
-    let is_impostor = of_core && !["core::", "std::"].iter().any(|path| type_name::<F>().starts_with(path));
-    match M::callee() {
-        Callee::Function(instance) if is_impostor && instance().function.checks.is_none() => Site::Unknown,
-        callee => Site::Callee(callee),
-    }
 }
 
 /// A name that no inherent item has.

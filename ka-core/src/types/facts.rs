@@ -186,6 +186,17 @@ impl Callee {
     }
 }
 
+/// A function as rustc resolved its path. A twin is found by name, so it may be another function's.
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    /// The identity of the path's type. No two functions have the same.
+    pub id: TypeId,
+    /// For messages.
+    pub name: &'static str,
+    /// The code of the twin.
+    pub callee: Callee,
+}
+
 /// One fact from rustc.
 #[derive(Clone, Debug)]
 pub enum Site {
@@ -193,6 +204,12 @@ pub enum Site {
     Type(TypeSite),
     /// The function that a call resolves to.
     Callee(Callee),
+    /// The function that a path names, with the twin that was found for it.
+    Item(Item),
+    /// The function that this instance is the twin of, as the type of its path.
+    Original(TypeId),
+    /// The declared result of this instance, to which Rust may coerce a reference.
+    Result(TypeSite),
     /// The user's implementation of an operator.
     Overload(Overload),
     /// The types of any other use of an operator.
@@ -216,6 +233,8 @@ pub struct TypeSite {
     pub nominal: Option<Nominal>,
     /// The layout, for a type that can be stored.
     pub layout: Option<Type>,
+    /// What it refers to, or else the type itself. It is known only where Rust may coerce a value.
+    pub referent: Option<TypeId>,
     /// Whether dropping it runs code.
     pub needs_drop: bool,
 }
@@ -229,8 +248,8 @@ pub enum Constant {
     Text(String),
     /// A variant of a type that has no layout. If it has fields, their values are unknown.
     Variant(Nominal, usize),
-    /// A tuple struct's or tuple variant's name, used as a function.
-    Constructor(TypeSite),
+    /// A function that gives this type, and the variant that it is the constructor of, if any.
+    Constructor(TypeSite, Option<usize>),
     /// A value whose type, named here, a device cannot hold.
     Opaque(&'static str),
     /// No value, for this reason.

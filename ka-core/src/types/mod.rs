@@ -7,7 +7,7 @@ mod registry;
 mod spelling;
 
 pub use facts::{
-    Adt, Callee, Constant, Field, Impls, Instance, Kind, Layout, Nominal, OperandType, Operands, Overload, Site, Type,
+    Adt, Callee, Constant, Field, Impls, Instance, Item, Kind, Layout, Nominal, OperandType, Operands, Overload, Site, Type,
     TypeSite, Variant,
 };
 pub use layout::HostLayout;

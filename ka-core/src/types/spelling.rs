@@ -99,7 +99,7 @@ mod tests {
     use super::*;
 
     fn form<T: ?Sized + 'static>() -> Form {
-        TypeSite { id: TypeId::of::<T>(), name: type_name::<T>(), nominal: None, layout: None, needs_drop: false }
+        TypeSite { id: TypeId::of::<T>(), name: type_name::<T>(), nominal: None, layout: None, referent: None, needs_drop: false }
             .form()
     }
 

@@ -100,6 +100,9 @@ fn description(
     let clones_by_copy = derives.clones_by_copy;
     let paths = variants.iter().map(|variant| &variant.path);
     let indices = 0..variants.len();
+    let constructors = variants.iter().enumerate().filter_map(|(index, Variant { path, fields, .. })| {
+        matches!(fields, syn::Fields::Unnamed(_)).then(|| quote!((__ka::type_of(#path), #index)))
+    });
     let (family, family_type) = family(input, self_ty).unzip();
     let family_type = family_type.into_iter();
     quote! {
@@ -120,6 +123,11 @@ fn description(
             #[inline]
             fn variant(&self) -> usize {
                 match self { #(#paths { .. } => #indices,)* }
+            }
+
+            #[inline]
+            fn constructors() -> ::std::vec::Vec<(::core::any::TypeId, ::core::primitive::usize)> {
+                ::std::vec![#(#constructors),*]
             }
         }
         impl #impl_generics __ka::UserType for #self_ty #where_clause {}

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{ImplItem, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
@@ -19,7 +19,8 @@ use crate::twin;
 pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
     match item {
         DeviceItem::Function { mut function, unchecked } => {
-            let carrier = twin::carrier(&function, Context { unchecked, ..context });
+            let path = function.sig.ident.to_token_stream();
+            let carrier = twin::carrier(&function, Context { unchecked, original: Some(&path), ..context });
             StripUnroll.visit_block_mut(&mut function.block);
             quote!(#function #carrier)
         }
@@ -62,7 +63,10 @@ fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
         let vis = &method.vis;
         let attributes = twin::attributes(&method.attrs);
         let name = twin_name(&method.sig.ident);
-        let twin = twin::function(&method.sig, &name, Some(&method.block), context.within(&block));
+        let ident = &method.sig.ident;
+        let path = implemented_trait(&block).map_or(quote!(Self::#ident), |path| quote!(<Self as #path>::#ident));
+        let context = Context { original: Some(&path), ..context.within(&block) };
+        let twin = twin::function(&method.sig, &name, Some(&method.block), context);
         ImplItem::Verbatim(quote!(#attributes #vis #twin))
     };
     let mut twins: Vec<ImplItem> = methods(&block).map(twin_of).collect();
@@ -86,7 +90,11 @@ fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream 
         if conditions(&method.attrs).is_empty() {
             listed.push(shadowing::TraitMethod::of(&method.sig));
         }
-        twins.push(trait_twin(method, context));
+        let name = &definition.ident;
+        let (_, arguments, _) = definition.generics.split_for_impl();
+        let ident = &method.sig.ident;
+        let path = quote!(<Self as #name #arguments>::#ident);
+        twins.push(trait_twin(method, Context { original: Some(&path), ..context }));
     }
     // An `impl` without `#[device]` would leave the device running the default methods.
     let allow = allow_all();

@@ -4,13 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{FnArg, Ident, ItemImpl, Signature, Type, parse_quote};
 
-use super::parse::Extension;
+use super::parse::{Extension, twin_of};
 use crate::generated::{allow_all, twin_name};
 use crate::lower::Context;
 use crate::syntax::{has_borrow, methods};
 use crate::twin;
 
-pub fn expand(extension: &Extension, context: Context<'_>) -> TokenStream {
+pub fn expand(extension: &Extension, context: Context<'_>) -> syn::Result<TokenStream> {
     let Extension { name, receiver, block } = extension;
     let context = Context { generic: true, ..context.within(block) };
     let mut declarations = Vec::new();
@@ -19,6 +19,8 @@ pub fn expand(extension: &Extension, context: Context<'_>) -> TokenStream {
         let original = name_borrow(&method.sig, &block.generics);
         let twin = twin_name(&original.ident);
         declarations.push(twin::signature(&original, &twin));
+        let path = twin_of(&method.attrs)?;
+        let context = Context { original: path.as_ref(), is_of_core: true, ..context };
         definitions.push(twin::function(&original, &twin, Some(&method.block), context));
     }
     let by_method = receiver.as_ref().map(|receiver| by_method(name, receiver, block));
@@ -26,12 +28,12 @@ pub fn expand(extension: &Extension, context: Context<'_>) -> TokenStream {
     let self_ty = &block.self_ty;
     let (generics, arguments, where_clause) = block.generics.split_for_impl();
     let allow = allow_all();
-    quote! {
+    Ok(quote! {
         #allow pub trait #name #generics #where_clause { #(#declarations;)* }
         #allow impl #generics #name #arguments for #self_ty #where_clause { #(#[inline] #definitions)* }
         #by_method
         #by_path
-    }
+    })
 }
 
 /// Names the borrow of `self` `'s` where the result lasts as long. The trait does not know its

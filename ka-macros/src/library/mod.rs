@@ -8,6 +8,9 @@
 //! - `#[library(Name, Receiver)]` is for the numbers, whose inherent methods win over a user's trait
 //!   on the host. It also emits `NameByMethod` and `NameByPath`, through which these twins win too.
 //! - `#[library(mirrors = path)]` on a struct describes the foreign type that it mirrors.
+//!
+//! A twin of a free function or a trait's function of `core` also has `#[twin_of(path)]`, since a user's
+//! function can hide the original. A call by path then runs the twin only if it names that function.
 
 mod extension;
 mod parse;
@@ -23,12 +26,15 @@ pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> 
     let context = Context { library: true, ..Context::default() };
     Ok(match parse::attribute(options, item)? {
         LibraryItem::Device(item) => device::expand::item(item, context),
-        LibraryItem::Function(function) => twin::carrier(&function, context),
+        LibraryItem::Function(function) => {
+            let original = parse::twin_of(&function.attrs)?;
+            twin::carrier(&function, Context { original: original.as_ref(), is_of_core: true, ..context })
+        }
         LibraryItem::Operator(implementation) => {
             let context = Context { generic: true, ..context.within(&implementation.block) };
             device::mirror::of(&implementation, context).unwrap_or_default()
         }
-        LibraryItem::Extension(block) => extension::expand(&block, context),
+        LibraryItem::Extension(block) => extension::expand(&block, context)?,
         LibraryItem::Foreign { mirror, path } => device::data::describe(&mirror, Some(&path)),
     })
 }

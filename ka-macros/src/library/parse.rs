@@ -56,3 +56,8 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<Library
         _ => Err(Error::new_spanned(options, "these options do not fit this item")),
     }
 }
+
+/// The path in `#[twin_of(path)]`.
+pub fn twin_of(attrs: &[syn::Attribute]) -> syn::Result<Option<TokenStream>> {
+    attrs.iter().find(|attr| attr.path().is_ident("twin_of")).map(syn::Attribute::parse_args).transpose()
+}

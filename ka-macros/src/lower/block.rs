@@ -8,7 +8,6 @@ use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::hidden;
-use crate::syntax::bare_type;
 
 impl Lowering<'_> {
     /// The shadow is a bare block, which the pending statements start.
@@ -86,11 +85,11 @@ impl Lowering<'_> {
 
     /// A value that is bound with a declared type, which may follow references.
     fn coerce(&mut self, value: Lowered, ty: &Type) -> Lowered {
-        if !matches!(bare_type(ty), Type::Reference(_)) {
+        if !self.may_coerce_to(ty) {
             return value;
         }
         let Lowered { tree, shadow } = value;
-        let (tag, site) = self.sites.of_type();
+        let (tag, site) = self.coercion_site();
         let name = hidden("value", 0);
         Lowered {
             tree: quote!(__E::Coerce(&#tree, #site)),

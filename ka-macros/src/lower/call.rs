@@ -1,7 +1,8 @@
 //! Calls, and functions as values. The shadow names the callee's twin, so rustc's own lookup finds it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident, PathArguments};
 
@@ -11,49 +12,38 @@ use super::lowering::Lowering;
 use super::sites::CallStyle;
 use crate::generated::twin_name;
 use crate::spelling::functions::{self, is_core_function};
-use crate::spelling::paths::{is_associated, is_capitalized, is_number};
+use crate::spelling::paths::{is_associated, is_capitalized, is_number, is_primitive};
 use crate::spelling::traits;
 use crate::syntax::{bare_expr, last_segment, owner, type_name};
 
 /// The arguments that the stand-ins for functions without `#[device]` go up to.
 const MAX_ARGUMENTS: usize = 12;
 
-/// How the shadow names a twin.
-struct TwinPath {
-    path: TokenStream,
-    /// Two items that give the path's first name a meaning. The second wins wherever it has one.
-    scopes: Option<[TokenStream; 2]>,
+/// The most arguments that `Arity` has an `impl` for.
+const MAX_ARITY: usize = 32;
+
+/// `path` in a block where `fallback` and `preferred` give its first name a meaning. The second wins
+/// wherever it has one.
+fn scoped(fallback: TokenStream, preferred: TokenStream, path: TokenStream) -> TokenStream {
+    quote!(({ #fallback { #preferred #path } }))
 }
 
-impl TwinPath {
-    /// Puts an expression that uses the path where the path has its meaning.
-    fn enclose(&self, expr: TokenStream) -> TokenStream {
-        match &self.scopes {
-            Some([fallback, preferred]) => quote!(({ #fallback { #preferred #expr } })),
-            None => expr,
-        }
-    }
+/// The shadow of a call by path, and its tags.
+struct PathCall {
+    shadow: TokenStream,
+    /// Makes the site of the callee.
+    site: TokenStream,
 }
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Lowered {
-        let function = match self.called_item(&call.func) {
-            Some(path) => {
-                let name = &last_segment(&path.path).ident;
-                if is_capitalized(name) {
-                    return self.constructor_call(call, path);
-                }
-                if call.args.is_empty() && functions::is_constant_function(name) {
-                    return self.constant(call);
-                }
-                if !is_core_function(path) {
-                    return self.function_call(call, path);
-                }
-                self.function_value(path)
+        if let Some(path) = self.called_item(&call.func) {
+            if let Some(name) = path.path.get_ident() {
+                self.proofs.extend(self.scope.proof(name));
             }
-            None => self.expr(&call.func),
-        };
-        let Lowered { tree, shadow } = function;
+            return self.item_call(call, path);
+        }
+        let Lowered { tree, shadow } = self.expr(&call.func);
         let (trees, shadows) = self.exprs(&call.args);
         let at = self.at(call.span());
         Lowered {
@@ -72,21 +62,92 @@ impl Lowering<'_> {
         }
     }
 
+    fn item_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
+        let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
+        if call.args.is_empty() && functions::is_constant_function(name) {
+            return self.constant(call);
+        }
+        if call.args.len() > MAX_ARITY && !is_capitalized(name) {
+            return self.refuse(path, format!("device code can pass {MAX_ARITY} arguments; put some in a struct"));
+        }
+        if !is_capitalized(name) || owner(&path.path).is_some_and(is_primitive) {
+            return self.function_call(call, path);
+        }
+        let may_be_function = is_associated(path.qself.as_ref(), &path.path) && arguments.is_none();
+        if may_be_function && !self.context.library && call.args.len() <= MAX_ARITY {
+            self.variant_or_function_call(call, path)
+        } else {
+            self.constructor_call(call, path)
+        }
+    }
+
     fn function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
         let name = &last_segment(&path.path).ident;
         let (trees, mut shadows) = self.exprs(&call.args);
-        let (tag, site) = self.sites.of_callee(name.span());
         let source = (functions::converts_argument(name) && shadows.len() == 1).then(|| self.sites.tag());
         if let Some(source) = &source {
             shadows = vec![quote!(__ka::see(#source, #(#shadows)*))];
         }
         let twin = self.twin_path(path, shadows.len());
-        let callee = &twin.path;
-        let shadow = twin.enclose(quote_spanned!(name.span()=> __ka::call(#tag, #callee(#(#shadows),*))));
+        let PathCall { shadow, site } = self.path_call(path, &twin, &shadows);
+        let site = self.sites.add(site);
         let at = self.at(call.span());
         Lowered {
             tree: quote!(__E::Call(#site, &[#(#trees),*], #at)),
             shadow: self.describe_result(name, source, shadow),
+        }
+    }
+
+    /// `Type::Name(..)`. A variant has no twin, so a trait lends it one, which a function's own hides.
+    fn variant_or_function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
+        let name = &last_segment(&path.path).ident;
+        let (trees, shadows) = self.exprs(&call.args);
+        let twin = twin_name(name);
+        let types: Vec<Ident> = (0..shadows.len()).map(|index| format_ident!("__A{index}")).collect();
+        let fallback = quote! {
+            trait __Variant: ::core::marker::Sized {
+                fn #twin<#(#types),*>(#(_: #types),*) -> __ka::Stub<Self> where Self: __ka::Described { __ka::stub() }
+            }
+            impl<T> __Variant for T {}
+        };
+        let twin = scoped(fallback, TokenStream::new(), associated_twin(path, twin));
+        let PathCall { shadow, site: item } = self.path_call(path, &twin, &shadows);
+        let result = self.sites.tag();
+        let ty = self.sites.add(quote!(__ka::described_site(#result, #result.__ka_nominal(), #result.__ka_layout())));
+        let variant = self.sites.add(quote!(__ka::variant_or_item(#item, #result.__ka_constructors())));
+        let name = name.unraw().to_string();
+        let fields = (0..trees.len()).map(|index| index.to_string());
+        let at = self.at(path.span());
+        let variant = quote!(__T::VariantName { name: #name, site: Some(#variant) });
+        Lowered {
+            tree: quote!(__E::Construct(#ty, #variant, &[#((#fields, #trees)),*], None, #at)),
+            shadow: quote_spanned!(path.span()=> __ka::see(#result, #shadow)),
+        }
+    }
+
+    /// Calls `twin`, and records which function `path` names. The library's own calls need no proof.
+    fn path_call(&mut self, path: &ExprPath, twin: &TokenStream, args: &[TokenStream]) -> PathCall {
+        let span = last_segment(&path.path).ident.span();
+        let twin_tag = self.sites.tag();
+        if self.context.library {
+            return PathCall {
+                shadow: quote_spanned!(span=> __ka::call(#twin_tag, #twin(#(#args),*))),
+                site: quote_spanned!(span=> __ka::callee_site(#twin_tag)),
+            };
+        }
+        let tag = self.sites.tag();
+        let at_name = |name| Ident::new(name, Span::mixed_site().located_at(span));
+        let function = at_name("__ka_function");
+        let callee = at_name("__ka_callee");
+        let arity = args.len();
+        PathCall {
+            shadow: quote_spanned!(span=> ({
+                let #function = __ka::see(#tag, #path);
+                let #callee = #twin;
+                __ka::Arity::<#arity>::tie(#function, #callee).__ka_unify();
+                __ka::call(#twin_tag, #callee(#(#args),*))
+            })),
+            site: quote_spanned!(span=> __ka::item_site(#tag, #twin_tag)),
         }
     }
 
@@ -117,19 +178,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// A function as a value. One that only has the name of a function of `core` must not get its twin.
+    /// A function as a value.
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Lowered {
         let span = path.span();
         let function_tag = self.sites.tag();
         let twin_tag = self.sites.tag();
-        let of_core = is_core_function(path);
-        let site = self.sites.add(quote_spanned!(span=> __ka::function_site(#function_tag, #twin_tag, #of_core)));
+        let site = self.sites.add(if self.context.library {
+            quote_spanned!(span=> __ka::callee_site(#twin_tag))
+        } else {
+            quote_spanned!(span=> __ka::item_site(#function_tag, #twin_tag))
+        });
         let twin = self.twin_path(path, 1);
-        let callee = &twin.path;
         let at = self.at(span);
         Lowered {
             tree: quote!(__E::Function(#site, #at)),
-            shadow: twin.enclose(quote_spanned!(span=> __ka::function(#function_tag, #twin_tag, #path, #callee))),
+            shadow: quote_spanned!(span=> __ka::function(#function_tag, #twin_tag, #path, #twin)),
         }
     }
 
@@ -153,7 +216,7 @@ impl Lowering<'_> {
     }
 
     /// The twin of a function with this many parameters.
-    fn twin_path(&mut self, path: &ExprPath, arity: usize) -> TwinPath {
+    fn twin_path(&mut self, path: &ExprPath, arity: usize) -> TokenStream {
         if !is_associated(path.qself.as_ref(), &path.path) {
             return self.free_twin(path, arity);
         }
@@ -162,13 +225,13 @@ impl Lowering<'_> {
         self.sites.note_call(&name, CallStyle::Path);
         match self.number_of(path) {
             Some(number) => number_twin(number, &name, &segment.arguments),
-            None => TwinPath { path: associated_twin(path, name), scopes: None },
+            None => associated_twin(path, name),
         }
     }
 
     /// A free function's twin hangs on an enum of the same name, which follows it through `use`.
     /// Where there is no such enum, the import leaves the type namespace to the outer stand-in.
-    fn free_twin(&self, path: &ExprPath, arity: usize) -> TwinPath {
+    fn free_twin(&self, path: &ExprPath, arity: usize) -> TokenStream {
         let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
         let mut import = path.path.clone();
         if let Some(segment) = import.segments.last_mut() {
@@ -179,11 +242,12 @@ impl Lowering<'_> {
         } else {
             format_ident!("Plain{}", arity.min(MAX_ARGUMENTS)).to_token_stream()
         };
-        let alias = format_ident!("__ka_function{}", self.sites.tag_count(), span = name.span());
-        TwinPath {
-            path: quote_spanned!(name.span()=> #alias::__ka_twin #arguments),
-            scopes: Some([quote!(use ::ka::__private::#stand_in as #alias;), quote!(use #import as #alias;)]),
-        }
+        let alias = format_ident!("__ka_carrier", span = name.span());
+        scoped(
+            quote!(use ::ka::__private::#stand_in as #alias;),
+            quote!(use #import as #alias;),
+            quote_spanned!(name.span()=> #alias::__ka_twin #arguments),
+        )
     }
 
     /// The number type that an associated function's path starts with.
@@ -201,11 +265,12 @@ impl Lowering<'_> {
 /// On the host, `f32::sqrt` is the inherent function even if a trait has a `sqrt`. The library
 /// exports a type with the name of each inherent function's twin, and that hides the alias of the
 /// number itself, through which the twins of traits are found.
-fn number_twin(number: &Ident, name: &Ident, arguments: &PathArguments) -> TwinPath {
-    TwinPath {
-        path: quote_spanned!(name.span()=> <#name<#number>>::#name #arguments),
-        scopes: Some([quote!(type #name<T> = T;), quote!(use ::ka::__private::numbers::#number::*;)]),
-    }
+fn number_twin(number: &Ident, name: &Ident, arguments: &PathArguments) -> TokenStream {
+    scoped(
+        quote!(type #name<T> = T;),
+        quote!(use ::ka::__private::numbers::#number::*;),
+        quote_spanned!(name.span()=> <#name<#number>>::#name #arguments),
+    )
 }
 
 /// The twin of `Type::function` or `Trait::function` is its sibling, except in the traits of `core`.

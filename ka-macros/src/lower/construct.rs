@@ -9,8 +9,15 @@ use syn::{ExprPath, Ident};
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::generated::hidden;
-use crate::spelling::paths::may_be_renamed;
+use crate::spelling::paths::{is_associated, may_be_renamed};
 use crate::syntax::{last_segment, member_name};
+
+/// What stands around the fields.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Brackets {
+    Round,
+    Curly,
+}
 
 impl Lowering<'_> {
     pub(super) fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Lowered {
@@ -24,7 +31,7 @@ impl Lowering<'_> {
             tree: quote!(&[#((#names, #trees)),*], #base),
             shadow: quote_spanned!(literal.span()=> #path { #(#members: #shadows,)* #dots #rest }),
         };
-        self.construct(&path, fields)
+        self.construct(&path, fields, Brackets::Curly)
     }
 
     /// A call of the constructor of a tuple struct or a tuple variant.
@@ -35,15 +42,15 @@ impl Lowering<'_> {
             tree: quote!(&[#((#names, #trees)),*], None),
             shadow: quote_spanned!(call.func.span()=> #path(#(#shadows),*)),
         };
-        self.construct(path, fields)
+        self.construct(path, fields, Brackets::Round)
     }
 
     /// The tree of `fields` is the fields and the base, and its shadow is the whole expression.
-    fn construct(&mut self, ExprPath { qself, path, .. }: &ExprPath, fields: Lowered) -> Lowered {
+    fn construct(&mut self, ExprPath { qself, path, .. }: &ExprPath, fields: Lowered, brackets: Brackets) -> Lowered {
         let Lowered { tree, shadow } = fields;
         let tag = self.sites.tag();
         let site = self.sites.add(quote!(__ka::described_site(#tag, #tag.__ka_nominal(), #tag.__ka_layout())));
-        let (variant, identify) = self.variant_name(qself.as_ref(), path, &tag);
+        let (variant, identify) = self.variant_in(brackets, qself.as_ref(), path, &tag);
         let identify = identify.unwrap_or_else(|| tag.to_token_stream());
         let at = self.at(path.span());
         Lowered {
@@ -60,14 +67,27 @@ impl Lowering<'_> {
         path: &syn::Path,
         tag: &Ident,
     ) -> (TokenStream, Option<TokenStream>) {
+        self.variant_in(Brackets::Curly, qself, path, tag)
+    }
+
+    fn variant_in(
+        &mut self,
+        brackets: Brackets,
+        qself: Option<&syn::QSelf>,
+        path: &syn::Path,
+        tag: &Ident,
+    ) -> (TokenStream, Option<TokenStream>) {
         let name = last_segment(path).ident.unraw().to_string();
-        if !may_be_renamed(qself, path) {
+        let may_be_function = brackets == Brackets::Round && qself.is_none() && is_associated(qself, path);
+        if !may_be_renamed(qself, path) && (self.context.library || !may_be_function) {
             return (quote!(__T::VariantName { name: #name, site: None }), None);
         }
         let test = self.sites.tag();
         let value = hidden("value", 0);
         let site = self.sites.add(quote!(#tag.__ka_variant(#test)));
-        let shadow = quote!(__ka::variant(#tag, #test, |#value| match *#value { #path { .. } => true, _ => false }));
+        // rustc takes no function for a pattern, so this also proves that a call is a constructor's.
+        let fields = if brackets == Brackets::Round { quote!((..)) } else { quote!({ .. }) };
+        let shadow = quote!(__ka::variant(#tag, #test, |#value| match *#value { #path #fields => true, _ => false }));
         (quote!(__T::VariantName { name: #name, site: Some(#site) }), Some(shadow))
     }
 }

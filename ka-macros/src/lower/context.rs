@@ -1,5 +1,6 @@
 //! What lowering needs to know of the code around a body.
 
+use proc_macro2::TokenStream;
 use syn::{ItemImpl, Type};
 
 use crate::syntax::has_type_params;
@@ -17,6 +18,10 @@ pub struct Context<'a> {
     pub unchecked: bool,
     /// Whether it is the closure of an `op!` or a loop, whose free variables are the host's.
     pub captures_host: bool,
+    /// The path of the function that the twin stands for, if a call by path can reach the twin.
+    pub original: Option<&'a TokenStream>,
+    /// Whether that function is one of `core`.
+    pub is_of_core: bool,
 }
 
 impl<'a> Context<'a> {

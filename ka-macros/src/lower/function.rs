@@ -12,7 +12,6 @@ use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::{allow_all, hidden};
-use crate::syntax::bare_type;
 
 /// A parameter of a function or closure.
 pub struct Param<'a> {
@@ -103,8 +102,8 @@ impl Lowering<'_> {
         let (Lowered { mut tree, shadow }, mut value) =
             self.matched(&param.pattern, Refutability::Irrefutable, argument.to_token_stream());
         // The caller may have relied on a coercion, which the compiler then repeats.
-        if param.is_receiver || param.ty.is_some_and(|ty| matches!(bare_type(ty), Type::Reference(_))) {
-            let (tag, site) = self.sites.of_type();
+        if param.is_receiver || param.ty.is_some_and(|ty| self.may_coerce_to(ty)) {
+            let (tag, site) = self.coercion_site();
             tree = quote!(__P::Typed(&#tree, #site));
             value = quote!(__ka::see(#tag, #value));
         }

@@ -12,6 +12,7 @@ mod cast;
 mod construct;
 mod context;
 mod control;
+mod declaration;
 mod expr;
 mod function;
 mod labels;

@@ -26,18 +26,21 @@ impl Expansion {
 }
 
 /// An identifier, as far as it decides which variable is meant.
+#[derive(PartialEq, Eq)]
 pub struct Name {
     pub text: String,
     pub expansion: Expansion,
-    /// Whether it stands in the source, as opposed to being made by a procedural macro.
-    pub is_written: bool,
 }
 
 impl Name {
     pub fn of(ident: &Ident) -> Self {
-        let is_written = ident.span().source_text().is_some_and(|source| *ident == source);
-        Self { text: ident.unraw().to_string(), expansion: Expansion::of(ident.span()), is_written }
+        Self { text: ident.unraw().to_string(), expansion: Expansion::of(ident.span()) }
     }
+}
+
+/// Whether an identifier stands in the source, as opposed to being made by a procedural macro.
+pub fn is_written(ident: &Ident) -> bool {
+    ident.span().source_text().is_some_and(|source| *ident == source)
 }
 
 /// An item that compiles only if rustc resolves `used` to `candidates[chosen]`, or for `None` to

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::Ident;
 
-use super::name::{Expansion, Name, proof};
+use super::name::{Expansion, Name, is_written, proof};
 
 struct Variable {
     ident: Ident,
@@ -66,9 +66,9 @@ impl Scope {
 
     /// Prefers the innermost candidate from the same expansion. Procedural macros make expansions
     /// that share their variables, so one of theirs will do if the name cannot be the host's.
-    fn choose(&self, name: &Name, candidates: &[&Variable]) -> Option<usize> {
-        let exact = candidates.iter().rposition(|variable| variable.name.expansion == name.expansion);
-        let may_be_shared = |variable: &&Variable| !(self.is_open || name.is_written && variable.name.is_written);
+    fn choose(&self, ident: &Ident, name: &Name, candidates: &[&Variable]) -> Option<usize> {
+        let exact = candidates.iter().rposition(|variable| variable.name == *name);
+        let may_be_shared = |variable: &&Variable| !(self.is_open || is_written(ident) && is_written(&variable.ident));
         exact.or_else(|| candidates.iter().rposition(may_be_shared))
     }
 
@@ -80,7 +80,7 @@ impl Scope {
         if ident == "self" && !self.is_open {
             return candidates.last().map(|variable| variable.local);
         }
-        self.choose(&name, &candidates).map(|position| candidates[position].local)
+        self.choose(ident, &name, &candidates).map(|position| candidates[position].local)
     }
 
     /// An item by which rustc confirms what [`find`](Self::find) says. None is needed if the
@@ -88,13 +88,13 @@ impl Scope {
     pub fn proof(&self, ident: &Ident) -> Option<TokenStream> {
         let name = Name::of(ident);
         let candidates = self.candidates(&name);
-        let is_certain = self.tells_expansions_apart && candidates.last()?.name.expansion == name.expansion;
+        let is_certain = self.tells_expansions_apart && candidates.last()?.name == name;
         // A function has one `self`, and a `let` cannot declare it.
         if is_certain || candidates.is_empty() || ident == "self" {
             return None;
         }
         let idents: Vec<&Ident> = candidates.iter().map(|variable| &variable.ident).collect();
-        Some(proof(ident, &idents, self.choose(&name, &candidates)))
+        Some(proof(ident, &idents, self.choose(ident, &name, &candidates)))
     }
 
     /// Notes the use of a local in each open closure that does not declare it.

@@ -43,10 +43,6 @@ impl Sites {
         self.tags.declare(tag);
     }
 
-    pub fn tag_count(&self) -> usize {
-        self.tags.count()
-    }
-
     pub fn count(&self) -> usize {
         self.sites.len()
     }

@@ -5,9 +5,8 @@ use syn::{ExprPath, Ident};
 use super::paths::is_among;
 use crate::syntax::{last_segment, owner};
 
-/// The free functions of `core` that have twins in the library. A call of one must also record the
-/// function's type, to tell it from a user's function of that name. Recording it for every call
-/// would slow every build, so these are listed, and a test compares the list with the library.
+/// The free functions of `core` that have twins in the library. A test compares the list with the
+/// library, and the first launch proves that a call which found one of these twins means `core`'s.
 pub const CORE_FUNCTIONS: &[&str] = &["swap", "replace", "take", "min", "max", "from_fn", "identity", "drop", "zip"];
 
 /// The modules that those functions are in.

@@ -3,7 +3,7 @@
 use syn::ext::IdentExt;
 use syn::{Ident, Path, QSelf, Type};
 
-use crate::syntax::{last_segment, owner, type_name};
+use crate::syntax::{bare_type, last_segment, owner, type_name};
 
 /// Whether a name is one of `names`.
 pub fn is_among(ident: &Ident, names: &[&str]) -> bool {
@@ -44,6 +44,14 @@ pub fn may_be_renamed(qself: Option<&QSelf>, path: &Path) -> bool {
 pub fn is_unit_variant(qself: Option<&QSelf>, path: &Path) -> bool {
     let name = &last_segment(path).ident;
     !is_all_capitals(name) && qself.is_none() && (is_associated(None, path) || name == "None")
+}
+
+/// Whether a type is a reference, or has a name that an alias or a parameter could give one.
+pub fn may_be_reference(ty: &Type) -> bool {
+    match bare_type(ty) {
+        Type::Path(_) => !type_name(ty).is_some_and(|segment| is_primitive(&segment.ident)),
+        other => matches!(other, Type::Reference(_) | Type::Macro(_)),
+    }
 }
 
 /// Whether a type has the name of one that needs the heap.

@@ -39,6 +39,7 @@ mod impls;
 mod integers;
 mod order;
 mod temporaries;
+mod names;
 
 /// Edge values, then random ones.
 pub trait Sample: DeviceType + Debug {

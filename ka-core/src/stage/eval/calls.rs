@@ -66,7 +66,13 @@ impl Evaluator {
         }
         let checks = source.checks.unwrap_or(emitter.checks);
         let checks = if emitter.target.sanitizes() { checks.max(Checks::Release) } else { checks };
-        self.enter(Frame::of_function(id, instance), checks, &source.code, args)
+        let result = instance.sites.iter().find_map(|site| if let Site::Result(ty) = site { Some(*ty) } else { None });
+        let value = self.enter(Frame::of_function(id, instance), checks, &source.code, args)?;
+        let Some(ty) = result else { return Ok(value) };
+        let place = Place::Temp(value);
+        self.refuse_deref(&place, ty)?;
+        let place = self.machine.peel_to(place, ty.form().depth())?;
+        read(self, &place)
     }
 
     /// Stages a body in a new frame. The caller's checks and location come back afterwards.

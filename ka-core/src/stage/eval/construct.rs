@@ -1,7 +1,7 @@
 //! Makes constants, structs, variants, arrays and ranges, and finds variants and fields by name.
 
 use super::evaluator::Evaluator;
-use crate::stage::library::refuse_drop;
+use crate::stage::library::{Caller, refuse_drop};
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
@@ -9,7 +9,7 @@ use crate::syntax::{At, Expr, SiteIndex, VariantName};
 use crate::types::{self, Constant, Nominal, Site, TypeSite, field_position};
 
 impl Evaluator {
-    /// The value of a path. Its last segment is needed only if it names a tuple variant.
+    /// The value of a path. Its last segment is for messages.
     pub(super) fn constant(&mut self, site: SiteIndex, name: Option<&'static str>) -> Flow<Place> {
         let instance = self.stack.top().instance.clone();
         let Site::Constant(constant) = &instance.sites[usize::from(site)] else {
@@ -29,10 +29,12 @@ impl Evaluator {
             Constant::Variant(nominal, index) if nominal.adt.variants[index].fields.is_empty() => {
                 self.emitter().adt(nominal, None, index, Vec::new())
             }
-            Constant::Constructor(ty) => {
-                let name = VariantName { name: name.unwrap_or_default(), site: None };
-                let variant = self.variant(self.nominal(ty)?, name)?;
-                Value::Aggregate(Head::Constructor { ty, variant }, [].into())
+            Constant::Constructor(ty, Some(variant)) => Value::Aggregate(Head::Constructor { ty, variant }, [].into()),
+            Constant::Constructor(_, None) => {
+                let name = name.unwrap_or_default();
+                return self.emitter().refuse(format!(
+                    "`{name}` is no constructor, so a device cannot take it as a value; call it in a closure"
+                ));
             }
             Constant::Variant(nominal, _) => return self.not_a_device_type(nominal.adt.name),
             Constant::Opaque(name) => return self.not_a_device_type(name),
@@ -90,6 +92,13 @@ impl Evaluator {
         base: Option<&'static Expr>,
         at: At,
     ) -> Flow {
+        // `Type::Name(..)` looks like a variant, but rustc may have found a function.
+        if let Some(function) = name.site.filter(|&site| matches!(self.stack.top().site(site), Site::Item(_))) {
+            let args = given.iter().map(|(_, arg)| self.value(arg)).collect::<Flow<_>>()?;
+            self.at(at);
+            let callee = self.named_function(function)?;
+            return self.call(callee, args);
+        }
         let ty = self.type_site(site)?;
         self.at(at);
         let nominal = self.nominal(ty)?;

@@ -99,14 +99,12 @@ impl Evaluator {
 
     fn function_value(&mut self, site: SiteIndex, at: At) -> Flow {
         self.at(at);
-        match self.stack.top().callee(site) {
-            Some(callee) => Ok(Value::Aggregate(Head::Function(callee), [].into())),
-            None => self.emitter().refuse("this function cannot run on a device; put `#[device]` on it"),
-        }
+        Ok(Value::Aggregate(Head::Function(self.named_function(site)?), [].into()))
     }
 
     fn call_path(&mut self, site: SiteIndex, args: &'static [Expr], at: At) -> Flow {
-        let Some(callee) = self.stack.top().callee(site) else { return self.emitter().bug("a function") };
+        self.at(at);
+        let callee = self.named_function(site)?;
         let args = self.arguments(callee, args)?;
         self.at(at);
         self.call(callee, args)

@@ -13,6 +13,7 @@ mod expr;
 mod guards;
 mod instances;
 mod loops;
+mod names;
 mod operators;
 mod patterns;
 mod places;

@@ -55,8 +55,9 @@ impl Evaluator {
 
     /// Follows the references that Rust's deref coercion to the site's type would.
     pub(super) fn coerce(&mut self, place: Place, site: SiteIndex) -> Flow<Place> {
-        let depth = self.type_site(site)?.form().depth();
-        self.machine.peel_to(place, depth)
+        let ty = self.type_site(site)?;
+        self.refuse_deref(&place, ty)?;
+        self.machine.peel_to(place, ty.form().depth())
     }
 
     /// The same for a value that is bound with the site's type, which may make a `&mut` shared.

@@ -81,6 +81,7 @@ impl Frame {
     pub fn callee(&self, index: SiteIndex) -> Option<Callee> {
         match self.site(index) {
             Site::Callee(callee) => Some(*callee),
+            Site::Item(item) => Some(item.callee),
             Site::Overload(overload) => Some(overload.callee),
             _ => None,
         }

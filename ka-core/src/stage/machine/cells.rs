@@ -165,6 +165,11 @@ impl Cells {
         }
     }
 
+    /// The struct or enum that a place holds, or leads to by references.
+    pub fn nominal_behind(&self, place: &Place) -> Option<Nominal> {
+        if let Some(Value::Ref(target)) = self.peek(place) { self.nominal_behind(&target) } else { self.nominal(place) }
+    }
+
     /// How many fields a tuple or struct has.
     pub fn arity(&self, place: &Place) -> usize {
         match place {

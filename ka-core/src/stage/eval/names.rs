@@ -1,0 +1,51 @@
+//! Proves that the code which a call has found is the code that rustc chose.
+
+use super::evaluator::Evaluator;
+use crate::stage::machine::Control;
+use crate::stage::stop::Flow;
+use crate::stage::value::Place;
+use crate::syntax::SiteIndex;
+use crate::types::{Callee, Instance, Item, Site, TypeSite};
+
+/// Whether an instance is the twin of this function. The twin of an inherent function of another
+/// crate cannot name its original, but nothing can hide such a function.
+fn is_twin_of(instance: &Instance, item: Item) -> bool {
+    let original = instance.sites.iter().find_map(|site| if let Site::Original(id) = site { Some(*id) } else { None });
+    original.map_or(instance.function.checks.is_none(), |id| id == item.id)
+}
+
+impl Evaluator {
+    /// The code of the function that a path names.
+    pub(super) fn named_function(&mut self, site: SiteIndex) -> Flow<Callee> {
+        let item = match *self.stack.top().site(site) {
+            Site::Callee(callee) => return Ok(callee),
+            Site::Item(item) => item,
+            _ => return self.emitter().bug("a function"),
+        };
+        match item.callee {
+            Callee::Function(twin) if is_twin_of(&self.instances.get(twin), item) => Ok(item.callee),
+            _ => self.emitter().refuse(format!(
+                "this names `{}`, which cannot run on a device; put `#[device]` on it, or on its `impl`",
+                item.name
+            )),
+        }
+    }
+
+    /// Refuses a value that Rust takes to the expected type by an `impl Deref`. No such `impl` is
+    /// device code.
+    pub(super) fn refuse_deref(&mut self, place: &Place, expected: TypeSite) -> Flow<()> {
+        let referent = match expected.form().depth() {
+            0 => expected.referent,
+            1 => expected.referent.filter(|&referent| referent != expected.id),
+            _ => None,
+        };
+        let Some(referent) = referent else { return Ok(()) };
+        let Some(found) = self.machine.cells.nominal_behind(place) else { return Ok(()) };
+        // The library passes values of its own types off as others, and none of those has `Deref`.
+        if found.id.is_none_or(|id| id == referent) || !found.is_users() {
+            return Ok(());
+        }
+        let name = found.adt.name;
+        self.emitter().refuse(format!("`Deref` of `{name}` is not followed on a device; name its field"))
+    }
+}
