@@ -55,7 +55,8 @@ fn has_metavariable(tokens: TokenStream) -> bool {
 }
 
 fn is_never(predicate: &TokenStream) -> bool {
-    syn::parse2::<syn::MetaList>(predicate.clone()).is_ok_and(|list| list.path.is_ident("any") && list.tokens.is_empty())
+    syn::parse2::<syn::MetaList>(predicate.clone())
+        .is_ok_and(|list| list.path.is_ident("any") && list.tokens.is_empty())
 }
 
 /// The first predicate that is not decided yet.
@@ -109,7 +110,8 @@ fn is_kept(node: &impl ToTokens) -> bool {
         input.parse::<TokenStream>()?;
         Ok(attrs)
     };
-    let is_off = |attr: &Attribute| attr.path().is_ident("cfg") && attr.parse_args().is_ok_and(|found| is_never(&found));
+    let is_off =
+        |attr: &Attribute| attr.path().is_ident("cfg") && attr.parse_args().is_ok_and(|found| is_never(&found));
     !parser.parse2(node.to_token_stream()).unwrap_or_default().iter().any(is_off)
 }
 

@@ -39,8 +39,9 @@ pub use stand_ins::*;
 /// The traits that every shadow has in scope.
 pub mod twins {
     pub use super::constants::levels::*;
-    pub use super::overloads::Indirect;
     pub use super::names::NameProbes;
+    pub use super::names::receivers::*;
+    pub use super::overloads::Indirect;
     pub use super::sites::{Matchable, Probes};
     pub use super::stand_ins::{BoxTwins, VecTwins};
     #[cfg(any(feature = "glam", feature = "num-complex"))]

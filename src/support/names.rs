@@ -9,7 +9,7 @@ use std::any::{TypeId, type_name};
 use ka_core::types::{Item, Site, TypeSite};
 
 use super::shadow::{Receiver, Tag, Twin, tag};
-use super::sites::describe;
+use super::sites::{Matchable, describe};
 use crate::element::Described;
 
 /// `F` is the type of a path, and `M` is what its twin returns.
@@ -21,6 +21,22 @@ pub fn item_site<F, M: Twin>(_: Tag<F>, _: Tag<M>) -> Site {
 #[inline(never)]
 pub fn original_site<F>(_: Tag<F>) -> Site {
     Site::Original(typeid::of::<F>())
+}
+
+/// `M` is what a method's twin returns.
+#[inline(never)]
+pub fn method_site<M: Twin>(_: Tag<M>, is_direct: bool) -> Site {
+    if is_direct { Site::Direct(M::callee()) } else { Site::Callee(M::callee()) }
+}
+
+pub type MethodNames = Vec<&'static str>;
+
+pub fn hidden_among(methods: &[(&'static str, bool)]) -> MethodNames {
+    methods.iter().filter(|(_, is_hidden)| *is_hidden).map(|&(name, _)| name).collect()
+}
+
+pub fn hidden_site(hidden: MethodNames, method: &str) -> Site {
+    if hidden.contains(&method) { Site::Hidden } else { Site::Unknown }
 }
 
 /// The variant that a path is the constructor of, or else the function that it names.
@@ -131,4 +147,36 @@ impl<T: Described> Tag<T> {
 
 impl<T> Tag<(T, T)> {
     pub fn __ka_unify(self) {}
+}
+
+/// Tells a receiver whose type has inherent methods from one that is only known by its bounds. The
+/// last trait takes its tag by reference, so method lookup tries it after the others.
+pub mod receivers {
+    use super::{Matchable, Tag};
+
+    macro_rules! direct {
+        ($($name:ident for $($ty:ty),*;)*) => {$(
+            pub trait $name: Sized {
+                fn __ka_is_direct(self) -> bool {
+                    true
+                }
+            }
+
+            $(impl<T: Matchable> $name for Tag<$ty> {})*
+        )*};
+    }
+
+    direct! {
+        DirectValue for T;
+        DirectReference for &T, &mut T;
+        DirectDoubleReference for &&T, &&mut T, &mut &T, &mut &mut T;
+    }
+
+    pub trait ThroughBound {
+        fn __ka_is_direct(&self) -> bool {
+            false
+        }
+    }
+
+    impl<T: ?Sized> ThroughBound for Tag<T> {}
 }

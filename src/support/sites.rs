@@ -12,7 +12,14 @@ use super::shadow::conjure;
 use super::{Data, Described, Tag, Twin, UserType, nominal};
 
 pub(crate) fn describe<T: ?Sized>(nominal: Option<Nominal>, layout: Option<Type>) -> TypeSite {
-    TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, referent: None, needs_drop: std::mem::needs_drop::<T>() }
+    TypeSite {
+        id: typeid::of::<T>(),
+        name: type_name::<T>(),
+        nominal,
+        layout,
+        referent: None,
+        needs_drop: std::mem::needs_drop::<T>(),
+    }
 }
 
 #[inline(never)]
@@ -84,7 +91,10 @@ pub trait Probes: Sized {
         Inherent
     }
 
-    fn __ka_agree<Method, Found>(self, _: Found) {}
+    /// Whether another crate's type has an inherent method that hides the trait's.
+    fn __ka_agree<Method, Found: 'static>(self, _: Found) -> bool {
+        typeid::of::<Found>() == typeid::of::<(Inherent, Absent)>()
+    }
 
     fn __ka_needs_no_heap(self) {}
 }
@@ -132,7 +142,9 @@ impl<F> Tag<(F, F)> {
 }
 
 impl<T: UserType> Tag<T> {
-    pub fn __ka_agree<Method, Found: SameOnDevice<T, Method>>(self, _: Found) {}
+    pub fn __ka_agree<Method, Found: SameOnDevice<T, Method>>(self, _: Found) -> bool {
+        false
+    }
 }
 
 impl<T: Heap> Tag<T> {

@@ -204,6 +204,10 @@ pub enum Site {
     Type(TypeSite),
     /// The function that a call resolves to.
     Callee(Callee),
+    /// A method that is called on a type which the caller knows, and so not through a bound.
+    Direct(Callee),
+    /// This instance is a trait's method, and its type has an inherent one of that name.
+    Hidden,
     /// The function that a path names, with the twin that was found for it.
     Item(Item),
     /// The function that this instance is the twin of, as the type of its path.

@@ -7,8 +7,8 @@ mod registry;
 mod spelling;
 
 pub use facts::{
-    Adt, Callee, Constant, Field, Impls, Instance, Item, Kind, Layout, Nominal, OperandType, Operands, Overload, Site, Type,
-    TypeSite, Variant,
+    Adt, Callee, Constant, Field, Impls, Instance, Item, Kind, Layout, Nominal, OperandType, Operands, Overload, Site,
+    Type, TypeSite, Variant,
 };
 pub use layout::HostLayout;
 pub use nominal::*;

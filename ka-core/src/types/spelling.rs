@@ -99,8 +99,15 @@ mod tests {
     use super::*;
 
     fn form<T: ?Sized + 'static>() -> Form {
-        TypeSite { id: TypeId::of::<T>(), name: type_name::<T>(), nominal: None, layout: None, referent: None, needs_drop: false }
-            .form()
+        TypeSite {
+            id: TypeId::of::<T>(),
+            name: type_name::<T>(),
+            nominal: None,
+            layout: None,
+            referent: None,
+            needs_drop: false,
+        }
+        .form()
     }
 
     /// `type_name` promises no format, so this notices a compiler that changes it.

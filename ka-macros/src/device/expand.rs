@@ -59,19 +59,22 @@ fn sort(CoreImpl { block, path, .. }: &CoreImpl) -> TokenStream {
 }
 
 fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
+    let implementation = implemented_trait(&block).map(|path| quote!(<Self as #path>));
     let twin_of = |method: &syn::ImplItemFn| {
         let vis = &method.vis;
         let attributes = twin::attributes(&method.attrs);
         let name = twin_name(&method.sig.ident);
         let ident = &method.sig.ident;
-        let path = implemented_trait(&block).map_or(quote!(Self::#ident), |path| quote!(<Self as #path>::#ident));
-        let context = Context { original: Some(&path), ..context.within(&block) };
+        let path = implementation.as_ref().map_or(quote!(Self::#ident), |owner| quote!(#owner::#ident));
+        let context =
+            Context { original: Some(&path), implementation: implementation.as_ref(), ..context.within(&block) };
         let twin = twin::function(&method.sig, &name, Some(&method.block), context);
         ImplItem::Verbatim(quote!(#attributes #vis #twin))
     };
     let mut twins: Vec<ImplItem> = methods(&block).map(twin_of).collect();
-    let check = implemented_trait(&block).map(|path| shadowing::through_trait(&block, path));
-    if check.is_some() {
+    let (hidden_methods, check) = implemented_trait(&block).map(|path| shadowing::through_trait(&block, path)).unzip();
+    if let Some(function) = hidden_methods {
+        twins.push(ImplItem::Verbatim(function));
         twins.push(parse_quote!(
             #[doc(hidden)]
             fn add_the_device_attribute_to_this_impl() {}
@@ -79,7 +82,10 @@ fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
     }
     StripUnroll.visit_item_impl_mut(&mut block);
     block.items.extend(twins);
-    quote!(#block #check)
+    match check {
+        Some(check) => quote!(const _: () = { #block #check };),
+        None => block.into_token_stream(),
+    }
 }
 
 fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream {
@@ -93,9 +99,12 @@ fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream 
         let name = &definition.ident;
         let (_, arguments, _) = definition.generics.split_for_impl();
         let ident = &method.sig.ident;
-        let path = quote!(<Self as #name #arguments>::#ident);
-        twins.push(trait_twin(method, Context { original: Some(&path), ..context }));
+        let implementation = quote!(<Self as #name #arguments>);
+        let path = quote!(#implementation::#ident);
+        let context = Context { original: Some(&path), implementation: Some(&implementation), ..context };
+        twins.push(trait_twin(method, context));
     }
+    twins.push(shadowing::hidden_methods(&quote!(::std::vec::Vec::new())));
     // An `impl` without `#[device]` would leave the device running the default methods.
     let allow = allow_all();
     twins.push(quote_spanned! {definition.ident.span()=>

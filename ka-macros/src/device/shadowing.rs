@@ -1,5 +1,9 @@
 //! Guards against the wrong twin: where an inherent method without `#[device]` has the name of a
 //! trait's method, the host would call the one and a device the other.
+//!
+//! For the user's own type that is an error at the `impl`. Another crate's type cannot be mended, and
+//! calls through a bound are right, so there the `impl` lists such methods, and the first launch
+//! refuses a call on the type itself.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -55,34 +59,54 @@ impl Parse for Request {
     }
 }
 
-/// Asks the trait's macro for the names of its methods. It calls [`run`].
-pub fn through_trait(block: &ItemImpl, path: &syn::Path) -> TokenStream {
+/// Asks the trait's macro for the names of its methods, and it calls [`run`]. This gives a function
+/// for the `impl`, and an item that must stand beside it: within an `impl`, its trait is always in scope.
+pub fn through_trait(block: &ItemImpl, path: &syn::Path) -> (TokenStream, TokenStream) {
     let mut import = path.clone();
     for segment in &mut import.segments {
         segment.arguments = syn::PathArguments::None;
     }
     let ItemImpl { generics, self_ty, .. } = block;
     let where_clause = &generics.where_clause;
+    let header = quote_spanned!(path.span()=> impl #generics #path for #self_ty #where_clause {});
+    let inside = hidden_methods(&quote_spanned!(path.span()=> #import! { #[inside] #header }));
+    (inside, quote_spanned!(path.span()=> #import! { #header }))
+}
+
+/// A trait's function that lists the methods which inherent ones hide.
+pub fn hidden_methods(body: &TokenStream) -> TokenStream {
     let allow = allow_all();
-    quote_spanned! {path.span()=>
-        #allow
-        const _: () = { #import! { impl #generics #path for #self_ty #where_clause {} } };
+    quote! {
+        #allow #[doc(hidden)] #[inline]
+        fn __ka_hidden_methods() -> ::ka::__private::MethodNames where Self: ::core::marker::Sized {
+            #body
+        }
     }
 }
 
+/// Makes the checks, and gives the names of the hidden methods.
 pub fn run(input: TokenStream) -> syn::Result<TokenStream> {
     let Request { methods, header } = syn::parse2(input)?;
     let ItemImpl { generics, self_ty, .. } = &header;
+    let is_inside = !header.attrs.is_empty();
+    let none = if is_inside { quote!(::std::vec::Vec::new()) } else { TokenStream::new() };
     let Some((path, segment)) = implemented_trait(&header).zip(type_name(self_ty)) else {
-        return Ok(TokenStream::new());
+        return Ok(none);
     };
-    Ok(if generics.type_params().any(|param| param.ident == segment.ident) {
-        TokenStream::new()
-    } else if generics.params.is_empty() && is_nameable(self_ty) {
-        concrete(self_ty, &Vec::from_iter(methods.into_iter().map(|method| method.name)))
-    } else {
-        let plain = methods.into_iter().filter(|method| method.is_plain).map(|method| method.name);
-        generic(generics, path, path, self_ty, plain)
+    let is_concrete = generics.params.is_empty() && is_nameable(self_ty);
+    Ok(match (is_concrete, is_inside) {
+        _ if generics.type_params().any(|param| param.ident == segment.ident) => none,
+        (true, true) => quote!(__ka_check_shadowing()),
+        (true, false) => {
+            let check = concrete(self_ty, &Vec::from_iter(methods.into_iter().map(|method| method.name)));
+            let allow = allow_all();
+            quote!(#allow #[inline] fn __ka_check_shadowing() -> ::ka::__private::MethodNames { #check })
+        }
+        (false, true) => {
+            let plain = methods.into_iter().filter(|method| method.is_plain).map(|method| method.name);
+            generic(path, path, self_ty, plain)
+        }
+        (false, false) => none,
     })
 }
 
@@ -93,8 +117,13 @@ pub fn is_nameable(ty: &Type) -> bool {
 
 /// The check for a type without parameters that has a trait of `core`.
 pub fn of_core_trait(name: &Ident, self_ty: &Type) -> TokenStream {
-    let methods = often_hidden_methods(name);
-    if methods.is_empty() { TokenStream::new() } else { concrete(self_ty, &methods) }
+    let methods = if name == "Clone" { vec![format_ident!("clone")] } else { often_hidden_methods(name) };
+    if methods.is_empty() {
+        return TokenStream::new();
+    }
+    let check = concrete(self_ty, &methods);
+    let allow = allow_all();
+    quote!(#allow const _: () = { fn check() { #check; } };)
 }
 
 /// The check for a type that derives a trait. Of a generic type, only `Ord` is checked.
@@ -112,9 +141,10 @@ pub fn of_derive(name: &Ident, generics: &Generics, self_ty: &Type) -> TokenStre
     }
     generics.make_where_clause().predicates.push(parse_quote!(#self_ty: #order));
     let methods = often_hidden_methods(name).into_iter();
-    let check = generic(&generics, &order, &parse_quote!(OrdTwins<_>), self_ty, methods);
+    let check = generic(&order, &parse_quote!(OrdTwins<_>), self_ty, methods);
+    let (generics, _, where_clause) = generics.split_for_impl();
     let allow = allow_all();
-    quote!(#allow const _: () = { use ::ka::__private::twins::OrdTwins; #check };)
+    quote!(#allow const _: () = { use ::ka::__private::twins::OrdTwins; fn check #generics () #where_clause { #check; } };)
 }
 
 /// In a module where no trait is in scope, a name resolves to an inherent method or to our
@@ -124,33 +154,39 @@ fn concrete(self_ty: &Type, methods: &[Ident]) -> TokenStream {
     let twins: Vec<Ident> = methods.iter().map(twin_name).collect();
     let checks = methods.iter().zip(&twins).map(|(name, twin)| {
         let name = format_ident!("{}", name.to_string(), span = span);
-        quote_spanned! {span=>
-            __ka::tag::<Type>().__ka_agree::<#name, _>((__ka::tag_of(Type::#name).__ka_found(), __ka::tag_of(Type::#twin).__ka_found()));
-        }
-    });
-    let allow = allow_all();
-    quote! {
-        #allow
-        const _: () = {
-            #[no_implicit_prelude]
-            mod shadowing {
-                use ::ka::__private::{self as __ka, twins::Probes as _};
-                pub(super) trait Names { type Type; }
-                type Type = <() as Names>::Type;
-                trait Fallback { #(const #methods: __ka::Absent = __ka::Absent; const #twins: __ka::Absent = __ka::Absent;)* }
-                impl<T> Fallback for T {}
-                #(enum #methods {})*
-                fn check() { #(#checks)* }
-            }
-            impl shadowing::Names for () { type Type = #self_ty; }
+        let check = quote_spanned! {span=>
+            __ka::tag::<Type>().__ka_agree::<#name, _>((__ka::tag_of(Type::#name).__ka_found(), __ka::tag_of(Type::#twin).__ka_found()))
         };
-    }
+        (name, check)
+    });
+    let list = hidden_among(checks);
+    quote!({
+        #[no_implicit_prelude]
+        mod shadowing {
+            use ::ka::__private::{self as __ka, twins::Probes as _};
+            pub(super) trait Names { type Type; }
+            type Type = <() as Names>::Type;
+            trait Fallback { #(const #methods: __ka::Absent = __ka::Absent; const #twins: __ka::Absent = __ka::Absent;)* }
+            impl<T> Fallback for T {}
+            #(enum #methods {})*
+            #[inline]
+            pub(super) fn check() -> __ka::MethodNames { #list }
+        }
+        impl shadowing::Names for () { type Type = #self_ty; }
+        shadowing::check()
+    })
+}
+
+/// The names of the methods whose checks give `true`.
+fn hidden_among(checks: impl Iterator<Item = (Ident, TokenStream)>) -> TokenStream {
+    let (names, checks): (Vec<String>, Vec<TokenStream>) =
+        checks.map(|(name, check)| (name.to_string(), check)).unzip();
+    quote!(__ka::hidden_among(&[#((#names, #checks)),*]))
 }
 
 /// A generic type cannot be named in such a module, so its paths are compared with those through
 /// the trait and through the trait that holds its twins.
 fn generic(
-    generics: &Generics,
     original_trait: &syn::Path,
     twin_trait: &syn::Path,
     self_ty: &Type,
@@ -160,11 +196,12 @@ fn generic(
     let checks = methods.map(|name| {
         let method = differs(&name, original_trait);
         let twin = differs(&twin_name(&name), twin_trait);
-        quote_spanned!(self_ty.span()=> { enum #name {} __ka::tag::<#self_ty>().__ka_agree::<#name, _>((#method, #twin)); })
+        let check = quote_spanned!(self_ty.span()=> { enum #name {} __ka::tag::<#self_ty>().__ka_agree::<#name, _>((#method, #twin)) });
+        (name, check)
     });
-    let (generics, _, where_clause) = generics.split_for_impl();
-    quote! {
+    let list = hidden_among(checks);
+    quote!({
         use ::ka::__private::{self as __ka, twins::Probes as _};
-        fn check #generics () #where_clause { #(#checks)* }
-    }
+        #list
+    })
 }

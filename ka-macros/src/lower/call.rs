@@ -160,13 +160,22 @@ impl Lowering<'_> {
         } else if functions::writes(name) {
             self.note_access(&call.receiver, Access::Write);
         }
-        let (tag, site) = self.sites.of_callee(name.span());
-        let source = functions::converts_receiver(name).then(|| self.sites.tag());
+        let converts = functions::converts_receiver(name);
+        let receiver_tag = (converts || !self.context.library).then(|| self.sites.tag());
+        let (tag, site) = match &receiver_tag {
+            Some(receiver) if !self.context.library => {
+                let tag = self.sites.tag();
+                let site = quote_spanned!(name.span()=> __ka::method_site(#tag, #receiver.__ka_is_direct()));
+                (tag, self.sites.add(site))
+            }
+            _ => self.sites.of_callee(name.span()),
+        };
         let receiver = self.reference_to(&call.receiver, &receiver);
-        let receiver = match &source {
-            Some(source) => quote!(__ka::see_ref(#source, #receiver)),
+        let receiver = match &receiver_tag {
+            Some(tag) => quote!(__ka::see_ref(#tag, #receiver)),
             None => receiver,
         };
+        let source = receiver_tag.filter(|_| converts);
         let twin = twin_name(name);
         self.sites.note_call(&twin, CallStyle::Method);
         let shadow =

@@ -48,8 +48,10 @@ impl Lowering<'_> {
         let literal = match hinted(&cast.expr) {
             _ if matches!(bare_type(ty), Type::Infer(_)) => None,
             Expr::Lit(literal) => Some((&raw const literal.lit, (**ty).clone())),
-            Expr::Const(block) if matches!(block.block.stmts.last(), Some(Stmt::Expr(tail, None)) if matches!(hinted(tail), Expr::Lit(_))) => {
-                return self.refuse(block, "device code cannot tell the type of this number; cast the `const` block itself");
+            Expr::Const(block) if matches!(block.block.stmts.last(), Some(Stmt::Expr(tail, None)) if matches!(hinted(tail), Expr::Lit(_))) =>
+            {
+                return self
+                    .refuse(block, "device code cannot tell the type of this number; cast the `const` block itself");
             }
             _ => None,
         };

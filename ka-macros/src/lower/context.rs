@@ -20,7 +20,9 @@ pub struct Context<'a> {
     pub captures_host: bool,
     /// The path of the function that the twin stands for, if a call by path can reach the twin.
     pub original: Option<&'a TokenStream>,
-    /// Whether that function is one of `core`.
+    /// For a method of a trait, `<Self as Trait>`.
+    pub implementation: Option<&'a TokenStream>,
+    /// Whether the original is one of `core`.
     pub is_of_core: bool,
 }
 

@@ -25,6 +25,10 @@ impl Lowering<'_> {
     /// Statements that come before the parameters are bound. `params` is the tag of their types.
     pub fn declaration(&mut self, signature: &Signature, params: &Ident) -> Lowered {
         let original = self.context.original.map(|path| self.original(path, signature, params));
+        if let Some(implementation) = self.context.implementation.filter(|_| signature.receiver().is_some()) {
+            let name = signature.ident.to_string();
+            self.sites.add(quote!(__ka::hidden_site(#implementation::__ka_hidden_methods(), #name)));
+        }
         let result = match &signature.output {
             ReturnType::Type(_, ty) if !self.context.library => self.declared_result(ty),
             _ => None,

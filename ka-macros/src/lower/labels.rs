@@ -49,9 +49,10 @@ impl Labels {
         }
         // `macro_rules` may keep labels of one spelling apart, so rustc makes the jump in a constant.
         let found = Lifetime::new("'found", Span::mixed_site());
-        let blocks = candidates.iter().rev().fold(quote!(break #label;), |inner, OpenLabel { name, number, .. }| {
-            quote!(#name: { #inner } break #found #number;)
-        });
+        let blocks = candidates.iter().rev().fold(
+            quote!(break #label;),
+            |inner, OpenLabel { name, number, .. }| quote!(#name: { #inner } break #found #number;),
+        );
         quote!(const { #found: { #blocks } })
     }
 }

@@ -37,9 +37,9 @@ mod floats;
 mod functions;
 mod impls;
 mod integers;
+mod names;
 mod order;
 mod temporaries;
-mod names;
 
 /// Edge values, then random ones.
 pub trait Sample: DeviceType + Debug {

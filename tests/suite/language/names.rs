@@ -1,5 +1,12 @@
 //! A name means on a device what rustc takes it to mean, or the kernel is refused.
-#![allow(nonstandard_style, unused_imports, unused_labels, unused_braces, clippy::all, reason = "the names are odd on purpose")]
+#![allow(
+    nonstandard_style,
+    unused_imports,
+    unused_labels,
+    unused_braces,
+    clippy::all,
+    reason = "the names are odd on purpose"
+)]
 
 use std::ops::Deref;
 
@@ -227,7 +234,16 @@ fn a_condition_in_an_operator_is_rustcs() -> ka::Result<()> {
     let (kept, dropped) = (10u32, 20u32);
     for device in devices() {
         let input = Array::from_slice(&device, &[1u32, 2])?;
-        assert_eq!(input.map(op!(|x| x + [#[cfg(not(test))] dropped, kept][0])).to_vec()?, [11, 12]);
+        assert_eq!(
+            input
+                .map(op!(|x| x + [
+                    #[cfg(not(test))]
+                    dropped,
+                    kept
+                ][0]))
+                .to_vec()?,
+            [11, 12]
+        );
     }
     assert_ne!(kept, dropped);
     Ok(())
@@ -316,7 +332,7 @@ fn deref_is_refused_wherever_rust_would_call_it() {
 
 macro_rules! sum_of_arrays {
     ($name:ident: $($array:ident = $value:literal),*) => {
-        #[kernel]
+        #[kernel(workgroup = 1)]
         fn $name(out: &mut [[u32; 2]]) {
             let make = || shared::<u32, 4>();
             let mut sums = [0; 2];
@@ -338,4 +354,63 @@ fn each_call_that_a_macro_writes_has_its_own_shared_memory() -> ka::Result<()> {
         assert_eq!(out.to_vec()?, [[21, 42]]);
     }
     Ok(())
+}
+
+/// `Option` has an inherent `as_slice`, which a device lacks.
+#[device]
+trait Rival: Sized {
+    fn halved(self) -> u32;
+
+    fn as_slice(&self) -> u32 {
+        3
+    }
+}
+
+#[device]
+impl Rival for u32 {
+    fn halved(self) -> u32 {
+        self / 2
+    }
+}
+
+#[device]
+impl<T> Rival for Option<T> {
+    fn halved(self) -> u32 {
+        1
+    }
+}
+
+#[device]
+trait Letters {
+    fn is_alphabetic(self) -> bool;
+}
+
+#[device]
+impl Letters for char {
+    fn is_alphabetic(self) -> bool {
+        false
+    }
+}
+
+#[device]
+fn through_bound(x: impl Letters) -> bool {
+    x.is_alphabetic()
+}
+
+differential! {
+    a_hidden_method_is_reached_through_its_trait(a: u32, b: u32) {
+        by_bound -> bool = through_bound(a as u8 as char);
+        by_path -> bool = Letters::is_alphabetic(a as u8 as char);
+        not_hidden -> u32 = a.as_slice() + Some(b).halved();
+    }
+}
+
+#[test]
+fn a_traits_method_does_not_stand_in_for_an_inherent_one() {
+    refused! {
+        op!(|x| (x as u8 as char).is_alphabetic()) => "inherent method `is_alphabetic`";
+        op!(|x| (&&(x as u8 as char)).is_alphabetic()) => "inherent method `is_alphabetic`";
+        op!(|x| char::is_alphabetic(x as u8 as char)) => "is_alphabetic`, which cannot run";
+        op!(|x| { let _ = Some(x).as_slice(); x }) => "inherent method `as_slice`";
+    }
 }

@@ -104,6 +104,7 @@ impl Evaluator {
         let Some(Callee::Function(function)) = self.stack.top().callee(site) else {
             return self.emitter().bug("a method");
         };
+        self.refuse_hidden(site, at)?;
         let form = self.receiver_form(function)?;
         let mutable = matches!(form, Form::Reference { mutable: true, .. });
         let place = self.place(receiver, mutable)?;

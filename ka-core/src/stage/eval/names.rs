@@ -4,7 +4,7 @@ use super::evaluator::Evaluator;
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::Place;
-use crate::syntax::SiteIndex;
+use crate::syntax::{At, SiteIndex};
 use crate::types::{Callee, Instance, Item, Site, TypeSite};
 
 /// Whether an instance is the twin of this function. The twin of an inherent function of another
@@ -29,6 +29,20 @@ impl Evaluator {
                 item.name
             )),
         }
+    }
+
+    /// Refuses a trait's method where rustc calls an inherent one that has no twin.
+    pub(super) fn refuse_hidden(&mut self, site: SiteIndex, at: At) -> Flow<()> {
+        let Site::Direct(Callee::Function(twin)) = *self.stack.top().site(site) else { return Ok(()) };
+        let instance = self.instances.get(twin);
+        if !instance.sites.iter().any(|site| matches!(site, Site::Hidden)) {
+            return Ok(());
+        }
+        self.at(at);
+        self.emitter().refuse(format!(
+            "this calls the type's inherent method `{0}`, which a device lacks; to call the trait's, write `Trait::{0}(..)`",
+            instance.function.name
+        ))
     }
 
     /// Refuses a value that Rust takes to the expected type by an `impl Deref`. No such `impl` is

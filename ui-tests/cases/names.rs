@@ -1,0 +1,28 @@
+use ka::prelude::*;
+
+macro_rules! matches {
+    ($value:expr, $pattern:pat) => {
+        $value > 100
+    };
+}
+
+#[device]
+fn is_one(x: u32) -> bool {
+    matches!(x, 1)
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Metres(u32);
+
+#[allow(non_snake_case)]
+fn Kilometres(x: u32) -> Metres {
+    Metres(1000 * x)
+}
+
+#[device]
+fn far() -> Metres {
+    Kilometres(3)
+}
+
+fn main() {}
