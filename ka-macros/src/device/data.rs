@@ -100,8 +100,9 @@ fn description(
     let clones_by_copy = derives.clones_by_copy;
     let paths = variants.iter().map(|variant| &variant.path);
     let indices = 0..variants.len();
-    let constructors = variants.iter().enumerate().filter_map(|(index, Variant { path, fields, .. })| {
-        matches!(fields, syn::Fields::Unnamed(_)).then(|| quote!((__ka::type_of(#path), #index)))
+    let constructors = variants.iter().enumerate().filter_map(|(index, Variant { path, fields, .. })| match fields {
+        syn::Fields::Unnamed(_) => Some(quote!((__ka::type_of(#path), #index))),
+        _ => None,
     });
     let (family, family_type) = family(input, self_ty).unzip();
     let family_type = family_type.into_iter();
