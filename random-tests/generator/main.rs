@@ -23,19 +23,10 @@ use std::{env, fs};
 
 const DEFAULT_PROGRAMS: u64 = 100;
 
-/// A program is drawn again if it has one of these, which the compiler still gets wrong.
+/// A program is drawn again if it has one of these, which the compiler gets wrong.
 const SWITCHED_OFF: &[&str] = &[
-    "#[cfg(any())]",
-    "Point::X(",
-    "Point::Diagonal(",
-    "Shape::Circle(",
-    "0x8000_0000 }",
-    "0xFFFF_FFFF } as u64",
-    "(\"",
-    "apply(scale",
-    "from_fn",
-    "nth_back",
-    "(&(*src) ",
+    // A device function that hides a glob import of its name is ambiguous in device code.
+    "fn scale(",
 ];
 
 /// The numbers that an environment variable lists, if it is set.
