@@ -9,6 +9,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `syntax`, `errors` | Read `syn`'s trees, and collect mistakes. |
+//! | `spans`, `limits` | Find where syntax starts, and say how large a body can be. |
 //! | `conditions` | Lets rustc decide each `#[cfg]` in a macro's input. |
 //! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
 //! | `generated` | Has the names and attributes of generated code. |
@@ -22,8 +23,10 @@ mod errors;
 mod generated;
 mod kernel;
 mod library;
+mod limits;
 mod lower;
 mod op;
+mod spans;
 mod spelling;
 mod syntax;
 mod twin;
@@ -45,6 +48,9 @@ fn attribute(
     let name = format_ident!("{name}");
     let options = options.into();
     let item = item.into();
+    if let Err(error) = limits::check_brackets(&item) {
+        return output(Err(error));
+    }
     match conditions::split(&item, |item| quote!(#[::ka::#name(#options)] #item)) {
         Some(calls) => calls.into(),
         None => output(run(options, conditions::prune_item(item))),
@@ -55,6 +61,9 @@ fn attribute(
 fn closure_macro(form: op::Form, input: TokenStream) -> TokenStream {
     let name = format_ident!("{}", form.name());
     let input = input.into();
+    if let Err(error) = limits::check_brackets(&input) {
+        return output(Err(error));
+    }
     match conditions::split(&input, |input| quote!(() => ::ka::#name!(#input),)) {
         Some(arms) => quote!(match () { #arms }).into(),
         None => output(op::run(form, input)),

@@ -24,9 +24,12 @@ fn evaluate<T, G: Getter<T>>(describe: fn(&T) -> Constant) -> Site {
     describe_lent(|visit| conjure::<G>()(visit), describe)
 }
 
+/// Lends a constant to its argument.
+type Lender<T> = fn(&mut dyn FnMut(&T));
+
 /// Each use of a constant has a getter of its own, and all those of one type share this function.
 #[inline(never)]
-fn describe_lent<T>(getter: fn(&mut dyn FnMut(&T)), describe: fn(&T) -> Constant) -> Site {
+fn describe_lent<T>(getter: Lender<T>, describe: fn(&T) -> Constant) -> Site {
     let mut site = Site::Unknown;
     let mut lend = || getter(&mut |value| site = Site::Constant(describe(value)));
     if std::mem::needs_drop::<T>() {

@@ -128,6 +128,7 @@ fn many_exits_and_arms_do_not_nest() -> Result<()> {
 }
 
 #[device]
+#[allow(clippy::needless_range_loop, reason = "it indexes a row and a column")]
 fn edit_distance<const N: usize>(x: u32) -> u32 {
     let mut table = [[0; N]; N];
     for i in 0..N {

@@ -23,7 +23,8 @@ impl Form {
 }
 
 impl Form {
-    /// Reads the form from the text of `type_name`.
+    /// Reads the form from the text of `type_name`. Stable Rust has no other way to ask whether a
+    /// generic `T` is a reference: a probe sees only what the bounds say.
     fn named(name: &str) -> Self {
         match name.chars().next() {
             Some('&') => Self::Reference { depth: references(name).0.len(), mutable: name.starts_with("&mut ") },

@@ -1,13 +1,13 @@
 //! Blocks and their statements.
 
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{Block, Expr, Pat, Stmt, Type};
 
 use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::hidden;
+use crate::spans::FirstSpan;
 
 impl Lowering<'_> {
     /// The shadow is a bare block, which the pending statements start.
@@ -43,7 +43,7 @@ impl Lowering<'_> {
         let Lowered { tree: tail, shadow: value } = optional_node(tail);
         Lowered {
             tree: quote!(__E::Block(&[#(#trees),*], #tail)),
-            shadow: quote_spanned!(block.span()=> { #(#shadows)* #value }),
+            shadow: quote_spanned!(block.first_span()=> { #(#shadows)* #value }),
         }
     }
 
@@ -51,7 +51,7 @@ impl Lowering<'_> {
     pub(super) fn as_block(&mut self, expr: &Expr) -> Lowered {
         let pending = self.take_pending();
         let Lowered { tree, shadow } = self.expr(expr);
-        Lowered { tree, shadow: quote_spanned!(expr.span()=> { #(#pending)* #shadow }) }
+        Lowered { tree, shadow: quote_spanned!(expr.first_span()=> { #(#pending)* #shadow }) }
     }
 
     fn local(&mut self, local: &syn::Local) -> Lowered {
@@ -76,7 +76,7 @@ impl Lowering<'_> {
         let pending = self.take_pending();
         let value = optional(value.map(|value| value.tree));
         let otherwise = optional(otherwise.map(|otherwise| otherwise.tree));
-        let at = self.at(local.span());
+        let at = self.at(local.first_span());
         Lowered {
             tree: quote!(__T::Statement::Let(#tree, #value, #otherwise, #at)),
             shadow: quote!(let #shadow #annotation #init #diverge; #(#pending)*),

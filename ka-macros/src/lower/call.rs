@@ -11,6 +11,7 @@ use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::sites::CallStyle;
 use crate::generated::twin_name;
+use crate::spans::FirstSpan;
 use crate::spelling::functions::{self, is_core_function};
 use crate::spelling::paths::{is_associated, is_capitalized, is_number, is_primitive};
 use crate::spelling::traits;
@@ -45,7 +46,7 @@ impl Lowering<'_> {
         }
         let Lowered { tree, shadow } = self.expr(&call.func);
         let (trees, shadows) = self.exprs(&call.args);
-        let at = self.at(call.span());
+        let at = self.at(call.first_span());
         Lowered {
             tree: quote!(__E::Invoke(&#tree, &[#(#trees),*], #at)),
             shadow: quote_spanned!(call.func.span()=> (#shadow)(#(#shadows),*)),
@@ -91,7 +92,7 @@ impl Lowering<'_> {
         let twin = self.twin_path(path, shadows.len());
         let PathCall { shadow, site } = self.path_call(path, &twin, &shadows);
         let site = self.sites.add(site);
-        let at = self.at(call.span());
+        let at = self.at(call.first_span());
         Lowered {
             tree: quote!(__E::Call(#site, &[#(#trees),*], #at)),
             shadow: self.describe_result(name, source, shadow),

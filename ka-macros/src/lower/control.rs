@@ -2,7 +2,6 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr};
 
 use super::labels::LabelKind;
@@ -10,11 +9,12 @@ use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::hidden;
+use crate::spans::FirstSpan;
 
 impl Lowering<'_> {
     /// An expression whose shadow needs parentheses to be an operand.
     pub(super) fn control(&mut self, expr: &Expr) -> Lowered {
-        let span = expr.span();
+        let span = expr.first_span();
         let Lowered { tree, shadow } = match expr {
             Expr::Block(syn::ExprBlock { label: Some(label), block, .. }) => {
                 let number = self.labels.open(Some(label), LabelKind::Block);
@@ -72,7 +72,7 @@ impl Lowering<'_> {
                 let (Lowered { tree, shadow }, scrutinee) =
                     self.matched_place(pat, Refutability::Refutable, source, scrutinee);
                 pending.append(&mut self.pending);
-                let at = self.at(expr.span());
+                let at = self.at(expr.first_span());
                 Lowered {
                     tree: quote!(__E::Let(&#tree, &#value, #at)),
                     shadow: quote!(#let_token #shadow = #scrutinee),
@@ -104,7 +104,7 @@ impl Lowering<'_> {
         let else_token = otherwise.is_some().then(|| quote!(else));
         let Lowered { tree: otherwise, shadow: rest } = optional_node(otherwise);
         let if_token = branch.if_token;
-        let at = self.at(branch.cond.span());
+        let at = self.at(branch.cond.first_span());
         Lowered { tree: quote!(__E::If(#tree, #otherwise, #at)), shadow: quote!(#if_token #shadow #else_token #rest) }
     }
 
@@ -127,7 +127,7 @@ impl Lowering<'_> {
             trees.push(quote!(__T::Arm { pattern: #pattern, guard: #guard, body: #tree }));
             shadows.push(quote!(#binding #test => #shadow,));
         }
-        let span = choice.expr.span();
+        let span = choice.expr.first_span();
         let at = self.at(span);
         Lowered {
             tree: quote!(__E::Match(&#value, &[#(#trees),*], #at)),
@@ -140,7 +140,7 @@ impl Lowering<'_> {
         let number = self.labels.open(label.as_ref(), LabelKind::Loop);
         let Lowered { tree, shadow } = self.guarded(cond, body);
         self.labels.close();
-        let at = self.at(repetition.span());
+        let at = self.at(repetition.first_span());
         Lowered {
             tree: quote!(__E::Loop(#number, &__E::If(#tree, Some(&__E::Break(#number, None)), #at), #at)),
             shadow: quote!(#label #while_token #shadow),
@@ -184,7 +184,7 @@ impl Lowering<'_> {
         let at = self.at(attempt.question_token.span);
         Lowered {
             tree: quote!(__E::Try(&#tree, #at)),
-            shadow: quote_spanned! {attempt.span()=>
+            shadow: quote_spanned! {attempt.first_span()=>
                 match __ka::branch(#shadow) {
                     __ka::Branch::Value(value) => value,
                     __ka::Branch::Return(failure) => return __ka::leave(failure),

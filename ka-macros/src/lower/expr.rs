@@ -9,11 +9,12 @@ use super::captures::Access;
 use super::literal::SignedLiteral;
 use super::lowered::{Lowered, optional_node};
 use super::lowering::Lowering;
+use crate::spans::FirstSpan;
 use crate::spelling::paths::is_capitalized;
 use crate::syntax::{bare_expr, last_segment, member_name};
 
 impl Lowering<'_> {
-    pub fn expr(&mut self, expr: &Expr) -> Lowered {
+    pub(super) fn expr_by_kind(&mut self, expr: &Expr) -> Lowered {
         if let Some(variable) = self.variable(expr) {
             return variable;
         }
@@ -64,12 +65,18 @@ impl Lowering<'_> {
 
     fn tuple(&mut self, tuple: &syn::ExprTuple) -> Lowered {
         let (trees, shadows) = self.exprs(&tuple.elems);
-        Lowered { tree: quote!(__E::Tuple(&[#(#trees),*])), shadow: quote_spanned!(tuple.span()=> (#(#shadows,)*)) }
+        Lowered {
+            tree: quote!(__E::Tuple(&[#(#trees),*])),
+            shadow: quote_spanned!(tuple.first_span()=> (#(#shadows,)*)),
+        }
     }
 
     fn array(&mut self, array: &syn::ExprArray) -> Lowered {
         let (trees, shadows) = self.exprs(&array.elems);
-        Lowered { tree: quote!(__E::Array(&[#(#trees),*])), shadow: quote_spanned!(array.span()=> [#(#shadows),*]) }
+        Lowered {
+            tree: quote!(__E::Array(&[#(#trees),*])),
+            shadow: quote_spanned!(array.first_span()=> [#(#shadows),*]),
+        }
     }
 
     fn repeat(&mut self, repeat: &syn::ExprRepeat) -> Lowered {
@@ -100,7 +107,10 @@ impl Lowering<'_> {
         let Lowered { tree, shadow } = self.expr(&field.base);
         let member = &field.member;
         let name = member_name(member);
-        Lowered { tree: quote!(__E::Field(&#tree, #name)), shadow: quote_spanned!(field.span()=> (#shadow.#member)) }
+        Lowered {
+            tree: quote!(__E::Field(&#tree, #name)),
+            shadow: quote_spanned!(field.first_span()=> (#shadow.#member)),
+        }
     }
 
     fn index(&mut self, indexing: &syn::ExprIndex) -> Lowered {
@@ -111,7 +121,7 @@ impl Lowering<'_> {
         // The compiler finds the site of `IndexMut` right after that of `Index`.
         let site = self.sites.of_operator(&format_ident!("Index"), &left, &right);
         self.sites.of_operator(&format_ident!("IndexMut"), &left, &right);
-        let span = indexing.span();
+        let span = indexing.first_span();
         let at = self.at(span);
         let indexed = self.reference_to(&indexing.expr, &base_shadow);
         Lowered {
@@ -129,7 +139,7 @@ impl Lowering<'_> {
         }
         Lowered {
             tree: quote!(__E::Borrow(&#tree, #is_mutable)),
-            shadow: quote_spanned!(reference.span()=> (&#mutability #shadow)),
+            shadow: quote_spanned!(reference.first_span()=> (&#mutability #shadow)),
         }
     }
 }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{ExprClosure, FnArg, Ident, Pat, Type};
 
 use super::context::Context;
@@ -12,6 +11,7 @@ use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::{allow_all, hidden};
+use crate::spans::FirstSpan;
 
 /// A parameter of a function or closure.
 pub struct Param<'a> {
@@ -133,15 +133,16 @@ impl Lowering<'_> {
         let output = &closure.output;
         Lowered {
             tree: quote!(__E::Closure(&#tree, &[#(#used),*], #by_move)),
-            shadow: quote_spanned!(closure.span()=> |#(#names #types),*| #output #shadow),
+            shadow: quote_spanned!(closure.first_span()=> |#(#names #types),*| #output #shadow),
         }
     }
 
     /// A block that gives a tag of the result type, and the function's `Instance`. `output` is the
     /// return type with its arrow, or nothing.
-    pub fn finish(self, code: Code, output: &TokenStream) -> syn::Result<TokenStream> {
+    pub fn finish(mut self, code: Code, output: &TokenStream) -> syn::Result<TokenStream> {
         let Lowered { tree, shadow } = code.assemble();
         let function = self.static_function(&tree);
+        self.check_length();
         self.errors.finish()?;
         let proofs = &self.proofs;
         let declarations = self.sites.declarations();

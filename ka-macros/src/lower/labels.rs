@@ -28,8 +28,13 @@ pub struct Labels {
 impl Labels {
     /// Returns the number of the new loop or block.
     pub fn open(&mut self, label: Option<&syn::Label>, kind: LabelKind) -> u16 {
-        self.count += 1;
+        self.count = self.count.saturating_add(1);
         self.open.push(OpenLabel { name: label.map(|label| label.name.clone()), number: self.count, kind });
+        self.count
+    }
+
+    /// How many have been numbered.
+    pub fn count(&self) -> u16 {
         self.count
     }
 

@@ -41,6 +41,10 @@ pub struct Lowering<'a> {
     pub(super) cast_literal: Option<(*const syn::Lit, syn::Type)>,
     /// How many positions the tree has.
     positions: Cell<u32>,
+    /// How many expressions are around the syntax at hand.
+    pub(super) depth: usize,
+    /// Whether an expression has been refused for its depth.
+    pub(super) is_too_deep: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -60,6 +64,8 @@ impl<'a> Lowering<'a> {
             is_copy: false,
             cast_literal: None,
             positions: Cell::new(0),
+            depth: 0,
+            is_too_deep: false,
         }
     }
 

@@ -25,6 +25,7 @@ mod operators;
 mod pattern;
 mod scope;
 mod sites;
+mod size;
 mod tags;
 mod types;
 mod variable;

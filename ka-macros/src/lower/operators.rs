@@ -9,6 +9,7 @@ use super::captures::{Access, FieldPath};
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::generated::hidden;
+use crate::spans::FirstSpan;
 use crate::syntax::bare_expr;
 
 /// The kinds of binary operator. Each name is that of a variant in the tree.
@@ -65,7 +66,7 @@ impl BinaryKind {
 impl Lowering<'_> {
     pub(super) fn unary(&mut self, unary: &syn::ExprUnary) -> Lowered {
         let op = unary.op;
-        let span = unary.span();
+        let span = unary.first_span();
         let Lowered { tree, shadow } = self.expr(&unary.expr);
         if let UnOp::Deref(_) = op {
             let (tag, site) = self.sites.of_type();
@@ -88,7 +89,7 @@ impl Lowering<'_> {
     /// Wraps an operand's shadow so that a new tag gets its type, and returns that tag.
     fn tag_value(&mut self, operand: &Expr, shadow: &mut TokenStream) -> Ident {
         let tag = self.sites.tag();
-        *shadow = quote_spanned!(operand.span()=> __ka::see(#tag, #shadow));
+        *shadow = quote_spanned!(operand.first_span()=> __ka::see(#tag, #shadow));
         tag
     }
 
@@ -96,7 +97,7 @@ impl Lowering<'_> {
     fn tag_place(&mut self, operand: &Expr, shadow: &mut TokenStream) -> Ident {
         let tag = self.sites.tag();
         let reference = self.reference_to(operand, shadow);
-        *shadow = quote_spanned!(operand.span()=> *__ka::see_ref(#tag, #reference));
+        *shadow = quote_spanned!(operand.first_span()=> *__ka::see_ref(#tag, #reference));
         tag
     }
 
@@ -133,7 +134,7 @@ impl Lowering<'_> {
         let Lowered { tree: left_tree, shadow: mut left_shadow } = self.expr(left);
         let Lowered { tree: right_tree, shadow: mut right_shadow } = self.expr(right);
         let operands = quote!(&#left_tree, &#right_tree);
-        let span = binary.span();
+        let span = binary.first_span();
         let at = self.at(span);
         let tree = match kind {
             BinaryKind::Logical(name) => quote!(__E::#name(#operands)),
@@ -163,7 +164,7 @@ impl Lowering<'_> {
 
     pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Lowered {
         let syn::ExprAssign { left, right, .. } = assign;
-        let span = assign.span();
+        let span = assign.first_span();
         if let Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_) = bare_expr(left) {
             let mut targets = Vec::new();
             let pattern = destructure(left, &mut targets);

@@ -51,7 +51,7 @@ impl Scope {
 
     /// Numbers a new local.
     pub fn fresh(&mut self) -> u16 {
-        self.count += 1;
+        self.count = self.count.saturating_add(1);
         self.count - 1
     }
 

@@ -1,4 +1,5 @@
 //! Slices, `Option`, conversions, `Default` and `mul_add` against `core`'s.
+#![allow(clippy::obfuscated_if_else, reason = "the methods are what is tested")]
 
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

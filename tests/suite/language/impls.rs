@@ -1,4 +1,9 @@
 //! A device uses the `impl` that rustc chooses, or refuses.
+#![allow(
+    clippy::suspicious_arithmetic_impl,
+    clippy::suspicious_op_assign_impl,
+    reason = "each `impl` must show which it is"
+)]
 
 use std::cmp::{Ordering, Reverse};
 use std::ops::{Add, AddAssign, Index, IndexMut, Neg, Not, Sub as Minus};
