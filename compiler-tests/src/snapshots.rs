@@ -147,6 +147,19 @@ fn checks_share_one_test() {
 }
 
 #[test]
+fn a_run_of_checks_is_tested_once_before_it_starts() {
+    let mut kernel = Kernel::new();
+    kernel.sketch.barrier(BarrierScope::Workgroup);
+    for step in 1..=4 {
+        let index = kernel.sketch.binary_with(Add, kernel.local, 64 * step);
+        kernel.sketch.check_index(index, kernel.len);
+        let value = kernel.read(index);
+        kernel.write(index, value);
+    }
+    kernel.expect_pass(Pass::Pretest, "pretest");
+}
+
+#[test]
 fn a_fault_ends_a_loop() {
     let mut kernel = Kernel::new();
     let head = kernel.sketch.join(&[Ty::I32]);

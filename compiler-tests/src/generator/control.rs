@@ -62,6 +62,7 @@ impl Generator {
             5 | 6 => self.store_own(),
             7 => self.access_run(true),
             8 => self.access_run(false),
+            9 if self.chance(40) => self.copy_run(),
             9 => self.count(),
             10 => self.assertion(),
             11 if self.style.local_arrays => self.new_local_array(),

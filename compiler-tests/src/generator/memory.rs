@@ -109,6 +109,18 @@ impl Generator {
         }
     }
 
+    /// Copies several checked elements to the output, as an unrolled loop does.
+    pub fn copy_run(&mut self) {
+        let array = self.rng.choice(self.inputs.clone()).unwrap();
+        for position in 0..self.rng.u32(4..=OWN_WORDS) {
+            let from = self.element(array, false);
+            let value = self.sketch.load(from, 4);
+            let position = self.sketch.word(position);
+            let to = self.own_word(position);
+            self.sketch.store(value, to, 4);
+        }
+    }
+
     pub fn count(&mut self) {
         let amount = self.leaf(false);
         let address = self.element(self.counters, false);

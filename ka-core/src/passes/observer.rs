@@ -18,6 +18,8 @@ pub enum Pass {
     UniformLoads,
     /// Adds a check that the driver has ended no loop early.
     LoopLimit,
+    /// Gives a run of straight code with many checks a copy without them.
+    Pretest,
     /// Replaces checks with code that reports faults.
     Faults,
     /// Puts the arm of a branch that waits for another invocation last.

@@ -6,6 +6,7 @@ mod constify;
 mod faults;
 mod limits;
 mod loop_limit;
+mod pretest;
 mod schedule;
 mod shared;
 mod tables;
@@ -71,6 +72,9 @@ impl Lowering<'_> {
             self.run(Pass::LoopLimit, loop_limit::run)?;
         }
         let coarsening = if coarsen::is_worthwhile(&self.module) { self.target.tuning.coarsening } else { 1 };
+        if coarsening == 1 {
+            self.run(Pass::Pretest, pretest::run)?;
+        }
         let uniformity = Uniformity::with_varying(&self.module, racing_loads(&self.module));
         self.replace_checks(&uniformity, if coarsening > 1 { Ending::Never } else { Ending::Early })?;
         self.merge_accesses()?;
