@@ -126,5 +126,5 @@ fn the_programs_have_every_feature() {
         ("local arrays", with(&|module, kind| in_space(module, kind, |space| *space == Space::Private))),
         ("shared memory", with(&|module, kind| in_space(module, kind, |space| matches!(space, Space::Shared { .. })))),
     ];
-    assert!(counts.iter().all(|(_, count)| *count >= 3), "{counts:?}");
+    assert!(counts.iter().all(|(_, count)| *count >= 5), "{counts:?}");
 }

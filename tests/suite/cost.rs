@@ -68,11 +68,25 @@ fn delay_line(x: u32) -> u32 {
     taps[0]
 }
 
+/// Only the second pass has a reference into the table.
+#[device]
+fn trailing_reference(x: u32) -> u32 {
+    const TABLE: [u32; 3] = [7, 8, 9];
+    let mut last = &0;
+    let mut total = 0;
+    for index in 0..x as usize % 11 {
+        total += *last;
+        last = &TABLE[index % 3];
+    }
+    total
+}
+
 #[test]
 fn nested_loops_are_staged_a_few_times() -> Result<()> {
     check!(w24);
     check!(c14);
     check!(delay_line);
+    check!(trailing_reference);
     Ok(())
 }
 
@@ -206,6 +220,23 @@ fn stale_copies(x: u32) -> u32 {
     rows.iter().fold(0, |hash, row| row.iter().fold(hash, |hash, &word| mix(hash ^ word)))
 }
 
+/// The copy has no value until the loop gives it one.
+#[device]
+fn kept_copy(x: u32) -> u32 {
+    let mut words = [1; 70];
+    let mut kept;
+    let mut index = 0;
+    loop {
+        words[index] = x;
+        kept = words;
+        index += 1;
+        if index > x as usize % 9 {
+            break;
+        }
+    }
+    kept[3]
+}
+
 #[device]
 fn add_blocks(mut a: Block, b: Block) -> Block {
     for index in 0..256 {
@@ -218,6 +249,7 @@ fn add_blocks(mut a: Block, b: Block) -> Block {
 fn large_arrays_move_as_values() -> Result<()> {
     check!(by_value);
     check!(stale_copies);
+    check!(kept_copy);
     let blocks: Vec<Block> = (0..70).map(|row| std::array::from_fn(|column| mix(row ^ column as u32))).collect();
     for device in devices() {
         let total = Array::from_slice(&device, &blocks)?.reduce(op!(|a, b| add_blocks(a, b)))?;

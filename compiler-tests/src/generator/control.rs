@@ -17,9 +17,13 @@ impl Generator {
         let in_range = self.sketch.binary(ULt, self.global, len);
         let exit = self.sketch.join(&[]);
         let body = self.block(Frame { exit: exit.clone(), head: None, is_uniform }, |generator| {
+            if generator.style.local_arrays {
+                generator.new_local_array();
+            }
             while generator.fuel > 0 {
                 generator.statement();
             }
+            generator.load_own();
             generator.access_run(true);
             Jump::to(exit.label)
         });

@@ -31,7 +31,10 @@ impl Machine {
         {
             let memory = self.builder().memory(Space::Private, ty.size);
             let place = Place::Memory(Address::fixed(memory, 0), ty);
-            self.write_direct(&place, value)?;
+            // A variable that is declared without a value is assigned later.
+            if !matches!(value, Value::Unset) {
+                self.write_direct(&place, value)?;
+            }
             return Ok(place);
         }
         Ok(if mutable || large { self.cells.push(value, Some(variable)) } else { Place::Temp(value) })

@@ -58,9 +58,10 @@ impl Memories {
         self.named(builder, Name::PrintLog, || Space::buffer(PRINT_LOG), 0)
     }
 
-    /// Keeps only the first `count` memories of the module.
-    pub(super) fn truncate(&mut self, module: &mut Module, count: usize) {
-        module.memories.truncate(count);
-        self.0.retain(|_, memory| memory.index() < count);
+    /// Drops the memories after the first `count`, as far as none has a name. What the next attempt at a loop
+    /// has learnt may refer to a named one.
+    pub(super) fn truncate(&self, module: &mut Module, count: usize) {
+        let named = self.0.values().map(|memory| memory.index() + 1).max().unwrap_or(0);
+        module.memories.truncate(count.max(named));
     }
 }
