@@ -106,7 +106,7 @@ fn the_spirv_for_each_driver_is_valid() {
 #[test]
 fn the_programs_have_every_feature() {
     let target = Driver::Lavapipe22.target();
-    let programs: Vec<Compiled> = (0..200).into_par_iter().map(|seed| compile(seed, &target)).collect();
+    let programs: Vec<Compiled> = (0..600).into_par_iter().map(|seed| compile(seed, &target)).collect();
     let count = |test: &dyn Fn(&Compiled) -> bool| programs.iter().filter(|program| test(program)).count();
     let with = |test: &dyn Fn(&Module, &Kind) -> bool| {
         count(&|program| program.kernel.module.body.any(&|kind| test(&program.kernel.module, kind)))
