@@ -95,7 +95,7 @@ pub enum Adapter {
     Take,
     /// An iterator and how many items to drop before the next.
     Skip,
-    /// The same, and the step.
+    /// The same, and the step. Over a source that may resume, staging adds whether it has been asked yet.
     StepBy,
     /// An iterator and whether it has ended.
     Fuse,
@@ -103,4 +103,6 @@ pub enum Adapter {
     Flatten,
     /// An iterator and an `Option` of what its `next` gave ahead of time.
     Peekable,
+    /// An iterator that `core` runs by `fold` or `try_fold`, and not by `next`.
+    Folded,
 }

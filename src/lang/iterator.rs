@@ -149,7 +149,7 @@ impl<I: Iterator> I {
         self.fold(None, |_, item| Some(item))
     }
     fn find_map<B, F: FnMut(I::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
-        for item in self {
+        for item in op::for_folding(self) {
             if let Some(found) = f(item) {
                 return Some(found);
             }

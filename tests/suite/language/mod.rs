@@ -32,6 +32,7 @@ mod constants;
 mod control;
 mod core_iterators;
 mod core_log;
+mod core_nth;
 mod core_values;
 mod floats;
 mod functions;

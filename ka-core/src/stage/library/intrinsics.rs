@@ -50,7 +50,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
         (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),
         (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),
         (Intrinsic::Adapt(adapter), _) => iterators::adapt(cx, adapter, args),
-        (Intrinsic::ForFolding, [iterator]) => Ok(iterators::for_folding(machine, iterator)),
+        (Intrinsic::ForFolding, [iterator]) => iterators::for_folding(machine, iterator),
         (Intrinsic::Default, _) if let [Site::Type(ty), Site::Callee(on_host)] = sites => {
             default::default(cx, *ty, *on_host, args.first())
         }

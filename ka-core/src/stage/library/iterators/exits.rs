@@ -13,9 +13,16 @@ pub struct Exits {
     pub again: Option<DestinationId>,
     /// Where this holds, `core` would get the item by `nth`, and not by `next`. That changes how a `take` ends.
     pub by_nth: Option<Id>,
+    /// Whether `core` would get the item inside a `fold` or `try_fold`.
+    pub by_fold: bool,
 }
 
 impl Exits {
+    /// Those of a plain call of `next`.
+    pub fn of_next(done: DestinationId) -> Self {
+        Self { done, again: None, by_nth: None, by_fold: false }
+    }
+
     pub fn end<T>(self, machine: &mut Machine) -> Flow<T> {
         Err(machine.jump(self.done, Value::unit()))
     }

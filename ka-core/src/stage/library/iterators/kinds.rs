@@ -65,6 +65,7 @@ pub fn may_stall(machine: &Machine, iterator: &Value, from: End) -> bool {
         (Adapter::FilterMap | Adapter::Flatten, _) => true,
         (Adapter::Rev, _) => may_stall(machine, &fields[0], from.opposite()),
         (Adapter::Chain, _) => stalls(0) || stalls(1),
+        (Adapter::Skip | Adapter::StepBy, End::Front) if has_own_nth(machine, &fields[0]) => false,
         (Adapter::StepBy, _) | (Adapter::Take, End::Back) => !seeks(0),
         (Adapter::Zip, End::Back) => !seeks(0) || !seeks(1),
         (Adapter::Skip, End::Front) if !is_zero(&machine.emitter.builder, &fields[1]) => !seeks(0),
@@ -76,6 +77,48 @@ pub fn may_stall(machine: &Machine, iterator: &Value, from: End) -> bool {
 pub fn forwards_nth(adapter: Adapter, from: End) -> bool {
     use Adapter::*;
     matches!((adapter, from), (Rev | Enumerate | Take | Skip | StepBy | Fuse, _) | (Project | Peekable, End::Front))
+}
+
+/// Whether an item can follow a `None`.
+pub fn may_resume(machine: &Machine, iterator: &Value) -> bool {
+    use Adapter::*;
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
+        Some((MapWhile, _)) => true,
+        Some((Fuse | Flatten, _)) => false,
+        Some((Zip | Chain, fields)) => fields[..2].iter().any(|side| may_resume(machine, side)),
+        Some((_, fields)) => may_resume(machine, &fields[0]),
+        None => !is_bounded_range(&iterator) && !is(&iterator, &RANGE_FROM),
+    }
+}
+
+/// Whether `nth` differs from repeated calls of `next`, as it can once the source has resumed.
+pub fn has_own_nth(machine: &Machine, iterator: &Value) -> bool {
+    use Adapter::*;
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
+        Some((Take | Enumerate | StepBy, fields)) => may_resume(machine, &fields[0]),
+        Some((Skip | Project | Fuse | Peekable, fields)) => has_own_nth(machine, &fields[0]),
+        _ => false,
+    }
+}
+
+/// Whether a fold can differ from repeated calls of `next`, because the two ask a source in different ways.
+pub fn has_own_fold(machine: &Machine, iterator: &Value) -> bool {
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
+        Some((Adapter::StepBy, fields)) => !is_pure(&fields[0]),
+        _ => sources(&iterator).iter().any(|source| has_own_fold(machine, source)),
+    }
+}
+
+/// The iterators that an adapter was made from.
+fn sources(iterator: &Value) -> &[Value] {
+    match adapter(iterator) {
+        Some((Adapter::Zip | Adapter::Chain, fields)) => &fields[..2],
+        Some((_, fields)) => &fields[..1],
+        None => &[],
+    }
 }
 
 /// Whether `core` reaches the items by index. Its `zip` of two such iterators stops without asking either for an item.

@@ -60,7 +60,7 @@ fn remaining(machine: &mut Machine, iterator: &Place) -> Flow<Option<Id>> {
             let owed = machine.id(owed)?;
             saturating_sub(machine.builder(), inner, owed)
         }
-        (StepBy, [_, owed, step]) => {
+        (StepBy, [_, owed, step, ..]) => {
             let owed = machine.id(owed)?;
             let step = machine.id(step)?;
             let reachable = saturating_sub(machine.builder(), inner, owed);

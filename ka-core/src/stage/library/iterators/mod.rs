@@ -9,6 +9,7 @@ mod elements;
 mod exits;
 mod kinds;
 pub mod length;
+mod nth;
 mod pull;
 mod seek;
 

@@ -2,8 +2,11 @@
 
 use super::elements::into_iter;
 use super::exits::{Exits, optional, unwrap_or_jump};
-use super::kinds::{adapter, can_seek, forwards_nth, is, is_bounded_range, is_pure, is_seekable, is_zero, may_stall};
+use super::kinds::{
+    adapter, can_seek, forwards_nth, has_own_nth, is, is_bounded_range, is_pure, is_seekable, is_zero, may_stall,
+};
 use super::length::{self, has_items, saturating_sub};
+use super::nth::{note_begun, step_by_nth};
 use super::seek::{discard, trim};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Id};
@@ -14,7 +17,7 @@ use crate::stage::machine::{DestinationId, End, Unpacked, repeat};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Place, Value};
 use crate::syntax::Operator;
-use crate::types::RANGE_FROM;
+use crate::types::{RANGE, RANGE_FROM};
 
 /// `next` or `next_back`.
 pub fn next(cx: &mut impl Caller, iterator: &Place, from: End) -> Flow {
@@ -24,12 +27,12 @@ pub fn next(cx: &mut impl Caller, iterator: &Place, from: End) -> Flow {
 /// `next`, for the `skip` that stands for a call of `nth`.
 pub fn nth(cx: &mut impl Caller, skip: &Place) -> Flow {
     let by_nth = Some(cx.builder().boolean(true));
-    optional(cx, |cx, done| persist(cx, skip, End::Front, Exits { done, again: None, by_nth }))
+    optional(cx, |cx, done| persist(cx, skip, End::Front, Exits { by_nth, ..Exits::of_next(done) }))
 }
 
 /// The next item. Jumps to `done` if there is none.
 pub fn advance(cx: &mut impl Caller, iterator: &Place, from: End, done: DestinationId) -> Flow {
-    persist(cx, iterator, from, Exits { done, again: None, by_nth: None })
+    persist(cx, iterator, from, Exits::of_next(done))
 }
 
 /// Steps until there is an item or the end.
@@ -57,7 +60,9 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
     let iterator = cx.machine().unpack(iterator)?;
     let Some((adapter, values)) = adapter(&iterator.value) else { return step_nominal(cx, &iterator, from, exits) };
     let [inner, second, third] = &iterator.fields;
-    let exits = Exits { by_nth: exits.by_nth.filter(|_| forwards_nth(adapter, from)), ..exits };
+    let by_nth = exits.by_nth.filter(|_| forwards_nth(adapter, from));
+    let by_fold = adapter == Adapter::Folded || (exits.by_fold && adapter != Adapter::Zip);
+    let exits = Exits { by_nth, by_fold, ..exits };
     match adapter {
         Adapter::Elements => {
             let index = step(cx, inner, from, exits)?;
@@ -94,6 +99,7 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
             }
             Ok(Value::tuple([Value::size(index), item]))
         }
+        Adapter::Folded => step(cx, inner, from, exits),
         Adapter::Rev => step(cx, inner, from.opposite(), exits),
         Adapter::Fuse => step_fused(cx, inner, second, from, exits),
         Adapter::Take => step_take(cx, &iterator, from, exits),
@@ -116,6 +122,17 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
 /// Steps a range, or one of the user's own iterators.
 fn step_nominal(cx: &mut impl Caller, iterator: &Unpacked, from: End, exits: Exits) -> Flow {
     let Some(nominal) = iterator.value.nominal() else { return cx.emitter().bug("an iterator") };
+    // The `nth` of an empty `a..b` moves its own end to the other one.
+    if let Some(by_nth) = exits.by_nth.filter(|_| is(&iterator.value, &RANGE)) {
+        let near = usize::from(from == End::Back);
+        let any = cx.machine().range_has_items(&iterator.value)?;
+        let is_empty = cx.builder().not(any);
+        let closes = cx.builder().and(is_empty, by_nth);
+        cx.when(closes, |cx| {
+            cx.machine().write_direct(&iterator.fields[near], iterator.value.part(1 - near))?;
+            exits.end(cx.machine())
+        })?;
+    }
     if is_bounded_range(&iterator.value) || is(&iterator.value, &RANGE_FROM) {
         return cx.machine().advance_range(iterator, from, exits.done);
     }
@@ -171,6 +188,10 @@ fn step_take<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Exits
 /// Steps a `skip` or a `step_by`. Both first drop the items that they owe, and a `None` cancels that debt.
 fn step_past_owed<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> Flow {
     let Unpacked { value, fields: [inner, debt, _], .. } = iterator;
+    if has_own_nth(cx.machine(), &value.part(0)) {
+        return step_by_nth(cx, iterator, exits);
+    }
+    note_begun(cx, &iterator.place)?;
     let owed = cx.machine().id(&value.part(1))?;
     let gap = match value.part(2) {
         Value::Scalar(_, stride) => cx.builder().binary_with(BinaryOp::Sub, stride, 1),
@@ -178,17 +199,22 @@ fn step_past_owed<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> F
     };
     // Where nobody can tell, dropping the gap at once leaves a plain counted loop.
     if is_seekable(&value.part(0)) {
-        let item = step(cx, inner, End::Front, exits)?;
+        let item = step(cx, inner, End::Front, Exits::of_next(exits.done))?;
         return discard(cx.machine(), inner, gap, End::Front).map(|()| item);
     }
     let renew = |cx: &mut C| cx.machine().write_direct(debt, Value::size(gap));
+    let owes = cx.builder().non_zero(owed);
+    let by_nth = Some(match exits.by_nth {
+        // The `next` of a `step_by` is always an `nth` of its source.
+        None if value.parts().len() > 2 && !exits.by_fold => cx.builder().boolean(true),
+        None => owes,
+        Some(by_nth) => cx.builder().or(by_nth, owes),
+    });
     if can_seek(cx.machine(), &value.part(0)) {
         discard(cx.machine(), inner, owed, End::Front)?;
         renew(cx)?;
-        return step(cx, inner, End::Front, exits);
+        return step(cx, inner, End::Front, Exits { by_nth, ..exits });
     }
-    let owes = cx.builder().non_zero(owed);
-    let by_nth = Some(exits.by_nth.map_or(owes, |by_nth| cx.builder().or(by_nth, owes)));
     let item = exits.or_else(
         cx,
         |cx, exits| step(cx, inner, End::Front, Exits { by_nth, ..exits }),
