@@ -85,7 +85,8 @@ pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: C
         output => output.to_token_stream(),
     };
     let generic = context.generic || has_type_params(&original.generics) || has_impl_trait(&original.inputs);
-    let mut lowering = Lowering::new(&original.ident, Context { generic, ..context });
+    let has_generic_opaque_result = generic && !context.library && has_impl_trait(&original.output);
+    let mut lowering = Lowering::new(&original.ident, Context { generic, has_generic_opaque_result, ..context });
     lowering.check_signature(original);
     let tag = hidden("params", 0);
     let code = lowering.code(&params, &quote!(__ka::get(#tag)), |lowering| lowering.block(block));

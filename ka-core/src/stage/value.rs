@@ -55,6 +55,8 @@ pub struct Closure {
     pub captures: &'static [Local],
     /// Whether it owns all that it captures.
     pub by_move: bool,
+    /// Whether a call changes what it captures, so that it is no `Fn`.
+    pub is_mutating: bool,
     /// The assignments that the code around it can make to the variables that it uses.
     pub watches: Vec<Watch>,
     pub instance: Rc<Instance>,

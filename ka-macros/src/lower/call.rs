@@ -45,7 +45,7 @@ impl Lowering<'_> {
             return self.item_call(call, path);
         }
         let Lowered { tree, shadow } = self.expr(&call.func);
-        let (trees, shadows) = self.exprs(&call.args);
+        let (trees, shadows) = self.all_coerced(&call.args);
         let at = self.at(call.first_span());
         Lowered {
             tree: quote!(__E::Invoke(&#tree, &[#(#trees),*], #at)),
@@ -84,7 +84,7 @@ impl Lowering<'_> {
 
     fn function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
         let name = &last_segment(&path.path).ident;
-        let (trees, mut shadows) = self.exprs(&call.args);
+        let (trees, mut shadows) = self.call_arguments(&call.args);
         let source = (functions::converts_argument(name) && shadows.len() == 1).then(|| self.sites.tag());
         if let Some(source) = &source {
             shadows = vec![quote!(__ka::see(#source, #(#shadows)*))];
@@ -102,7 +102,7 @@ impl Lowering<'_> {
     /// `Type::Name(..)`. A variant has no twin, so a trait lends it one, which a function's own hides.
     fn variant_or_function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
         let name = &last_segment(&path.path).ident;
-        let (trees, shadows) = self.exprs(&call.args);
+        let (trees, shadows) = self.all_coerced(&call.args);
         let twin = twin_name(name);
         let types: Vec<Ident> = (0..shadows.len()).map(|index| format_ident!("__A{index}")).collect();
         let fallback = quote! {
@@ -155,7 +155,7 @@ impl Lowering<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Lowered {
         let syn::ExprMethodCall { method: name, turbofish, .. } = call;
         let Lowered { tree, shadow: receiver } = self.expr(&call.receiver);
-        let (trees, shadows) = self.exprs(&call.args);
+        let (trees, shadows) = self.call_arguments(&call.args);
         if functions::updates_atomically(name) {
             self.note_access(&call.receiver, Access::Atomic);
         } else if functions::writes(name) {

@@ -21,7 +21,7 @@ enum Brackets {
 
 impl Lowering<'_> {
     pub(super) fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Lowered {
-        let (trees, shadows) = self.exprs(literal.fields.iter().map(|field| &field.expr));
+        let (trees, shadows) = self.all_coerced(literal.fields.iter().map(|field| &field.expr));
         let Lowered { tree: base, shadow: rest } = self.optional_expr(literal.rest.as_deref());
         let dots = literal.rest.is_some().then(|| quote!(..));
         let members = literal.fields.iter().map(|field| &field.member);
@@ -36,7 +36,7 @@ impl Lowering<'_> {
 
     /// A call of the constructor of a tuple struct or a tuple variant.
     pub(super) fn constructor_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
-        let (trees, shadows) = self.exprs(&call.args);
+        let (trees, shadows) = self.all_coerced(&call.args);
         let names = (0..trees.len()).map(|index| index.to_string());
         let fields = Lowered {
             tree: quote!(&[#((#names, #trees)),*], None),

@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub original: Option<&'a TokenStream>,
     /// For a method of a trait, `<Self as Trait>`.
     pub implementation: Option<&'a TokenStream>,
+    /// Whether it is generic and its result is an `impl Trait`, which may hold its closures.
+    pub has_generic_opaque_result: bool,
     /// Whether the original is one of `core`.
     pub is_of_core: bool,
 }

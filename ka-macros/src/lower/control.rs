@@ -52,7 +52,7 @@ impl Lowering<'_> {
             }
             Expr::Return(jump) => {
                 self.returns = true;
-                let Lowered { tree, shadow } = self.optional_expr(jump.expr.as_deref());
+                let Lowered { tree, shadow } = optional_node(jump.expr.as_deref().map(|value| self.coerced(value)));
                 Lowered { tree: quote!(__E::Return(#tree)), shadow: quote_spanned!(span=> return #shadow) }
             }
             Expr::Try(attempt) => self.attempt(attempt),

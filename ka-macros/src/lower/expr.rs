@@ -64,7 +64,7 @@ impl Lowering<'_> {
     }
 
     fn tuple(&mut self, tuple: &syn::ExprTuple) -> Lowered {
-        let (trees, shadows) = self.exprs(&tuple.elems);
+        let (trees, shadows) = self.all_coerced(&tuple.elems);
         Lowered {
             tree: quote!(__E::Tuple(&[#(#trees),*])),
             shadow: quote_spanned!(tuple.first_span()=> (#(#shadows,)*)),
@@ -72,7 +72,11 @@ impl Lowering<'_> {
     }
 
     fn array(&mut self, array: &syn::ExprArray) -> Lowered {
-        let (trees, shadows) = self.exprs(&array.elems);
+        // The first item's type is only a hint for the others, which may still change it.
+        let (mut trees, mut shadows) = self.all_coerced(array.elems.first());
+        let (later_trees, later_shadows) = self.exprs(array.elems.iter().skip(1));
+        trees.extend(later_trees);
+        shadows.extend(later_shadows);
         Lowered {
             tree: quote!(__E::Array(&[#(#trees),*])),
             shadow: quote_spanned!(array.first_span()=> [#(#shadows),*]),
@@ -80,7 +84,7 @@ impl Lowering<'_> {
     }
 
     fn repeat(&mut self, repeat: &syn::ExprRepeat) -> Lowered {
-        let Lowered { tree, shadow } = self.expr(&repeat.expr);
+        let Lowered { tree, shadow } = self.coerced(&repeat.expr);
         let len = &repeat.len;
         let tag = self.sites.tag();
         let site = self.sites.add(quote!(__ka::length_site(#tag)));

@@ -10,6 +10,7 @@ use super::context::Context;
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::pattern::Refutability;
+use super::tags::Loan;
 use crate::generated::{allow_all, hidden};
 use crate::spans::FirstSpan;
 
@@ -126,14 +127,20 @@ impl Lowering<'_> {
         let names: Vec<Ident> = (0..params.len()).map(|index| hidden("input", index)).collect();
         let types = params.iter().map(|param| param.ty.map(|ty| quote!(: #ty)));
         self.scope.open_closure();
-        let code = self.code(&params, &quote!((#(#names,)*)), |lowering| lowering.as_block(&closure.body));
+        let code = self.code(&params, &quote!((#(#names,)*)), |lowering| {
+            let body = lowering.as_block(&closure.body);
+            lowering.with_expected_type(body, &closure.body)
+        });
         let used = self.scope.close_closure();
         let Lowered { tree, shadow } = code.assemble();
         let by_move = closure.capture.is_some();
         let output = &closure.output;
+        // In a result, a closure that borrowed its tags would need their types to be `'static`.
+        let may_escape = self.context.has_generic_opaque_result && (by_move || used.is_empty());
+        let capture = may_escape.then(|| quote!(move));
         Lowered {
             tree: quote!(__E::Closure(&#tree, &[#(#used),*], #by_move)),
-            shadow: quote_spanned!(closure.first_span()=> |#(#names #types),*| #output #shadow),
+            shadow: quote_spanned!(closure.first_span()=> #capture |#(#names #types),*| #output #shadow),
         }
     }
 
@@ -146,7 +153,8 @@ impl Lowering<'_> {
         self.errors.finish()?;
         let proofs = &self.proofs;
         let declarations = self.sites.declarations();
-        let shadow = self.sites.lend_tags(shadow);
+        let loan = if self.context.has_generic_opaque_result { Loan::Copy } else { Loan::Reference };
+        let shadow = self.sites.lend_tags(shadow, loan);
         let instance = self.sites.instance(&function);
         let result = hidden("result", 0);
         let allow = allow_all();

@@ -9,6 +9,7 @@ mod block;
 mod call;
 mod captures;
 mod cast;
+mod coercions;
 mod construct;
 mod context;
 mod control;

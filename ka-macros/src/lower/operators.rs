@@ -172,10 +172,14 @@ impl Lowering<'_> {
             let block = parse_quote_spanned!(span=> { let #pattern = #right; #(#targets = #names;)* });
             return self.in_copy(|lowering| lowering.expr(&block));
         }
-        let (trees, shadows) = self.exprs([&**left, &**right]);
+        let Lowered { tree: target, shadow: target_shadow } = self.expr(left);
+        let Lowered { tree: value, shadow: value_shadow } = self.coerced(right);
         self.note_access(left, Access::Write);
         let at = self.at(span);
-        Lowered { tree: quote!(__E::Assign(#(&#trees,)* #at)), shadow: quote_spanned!(span=> (#(#shadows)=*)) }
+        Lowered {
+            tree: quote!(__E::Assign(&#target, &#value, #at)),
+            shadow: quote_spanned!(span=> (#target_shadow = #value_shadow)),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 
-use super::tags::Tags;
+use super::tags::{Loan, Tags};
 use crate::generated::hidden;
 
 /// The most sites that one generated function makes.
@@ -96,8 +96,8 @@ impl Sites {
     }
 
     /// The shadow, as a block in which it has its tags.
-    pub fn lend_tags(&self, shadow: TokenStream) -> TokenStream {
-        self.tags.lend_to(shadow)
+    pub fn lend_tags(&self, shadow: TokenStream, loan: Loan) -> TokenStream {
+        self.tags.lend_to(shadow, loan)
     }
 
     /// An expression that makes the `Instance` of `function`, with all the sites.

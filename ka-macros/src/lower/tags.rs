@@ -24,6 +24,14 @@ use crate::generated::hidden;
 /// The most tags in a tuple that implements `Bundle`.
 const BUNDLE_SIZE: usize = 16;
 
+/// How a shadow holds its tags.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loan {
+    Reference,
+    /// This is slower to type, but a closure that holds a reference cannot be in a generic result.
+    Copy,
+}
+
 #[derive(Default)]
 pub struct Tags {
     names: Vec<Ident>,
@@ -61,27 +69,31 @@ impl Tags {
     }
 
     /// The shadow, as a block in which it has its tags.
-    pub fn lend_to(&self, shadow: TokenStream) -> TokenStream {
+    pub fn lend_to(&self, shadow: TokenStream, loan: Loan) -> TokenStream {
         let bundles = self.bundles();
-        let patterns = self.names.chunks(BUNDLE_SIZE).map(|names| quote!((#(ref #names,)* ())));
-        let shadow = self.dereference(shadow);
+        let mode = (loan == Loan::Reference).then(|| quote!(ref));
+        let patterns = self.names.chunks(BUNDLE_SIZE).map(|names| quote!((#(#mode #names,)* ())));
+        let shadow = self.dereference(shadow, loan);
         quote!({ __ka::diverge(); #(let #patterns = #bundles;)* #shadow })
     }
 
-    fn dereference(&self, tokens: TokenStream) -> TokenStream {
+    fn dereference(&self, tokens: TokenStream, loan: Loan) -> TokenStream {
         let mut output = Vec::new();
         let mut tokens = tokens.into_iter().peekable();
         while let Some(token) = tokens.next() {
             match token {
-                TokenTree::Ident(tag) if self.position(&tag).is_some() => output.extend(match tokens.peek() {
-                    // A method can only be called on what is known to be a tag.
-                    Some(TokenTree::Punct(next)) if next.as_char() == '.' => {
-                        quote_spanned!(tag.span()=> __ka::as_tag(*#tag))
-                    }
-                    _ => quote_spanned!(tag.span()=> *#tag),
-                }),
+                TokenTree::Ident(tag) if self.position(&tag).is_some() => {
+                    let star = (loan == Loan::Reference).then(|| quote_spanned!(tag.span()=> *));
+                    output.extend(match tokens.peek() {
+                        // A method can only be called on what is known to be a tag.
+                        Some(TokenTree::Punct(next)) if next.as_char() == '.' => {
+                            quote_spanned!(tag.span()=> __ka::as_tag(#star #tag))
+                        }
+                        _ => quote!(#star #tag),
+                    });
+                }
                 TokenTree::Group(group) => {
-                    let mut rewritten = Group::new(group.delimiter(), self.dereference(group.stream()));
+                    let mut rewritten = Group::new(group.delimiter(), self.dereference(group.stream(), loan));
                     rewritten.set_span(group.span());
                     output.push(rewritten.into());
                 }

@@ -28,6 +28,7 @@ macro_rules! differential {
 }
 
 mod captures;
+mod coercions;
 mod constants;
 mod control;
 mod core_iterators;

@@ -1,6 +1,7 @@
 //! Calls functions, methods and closures. Every call is inlined.
 
 use super::evaluator::Evaluator;
+use super::reborrows::returned_indices;
 use super::stack::Frame;
 use crate::intrinsic::Intrinsic;
 use crate::stage::library::slices::read;
@@ -67,7 +68,11 @@ impl Evaluator {
         let checks = source.checks.unwrap_or(emitter.checks);
         let checks = if emitter.target.sanitizes() { checks.max(Checks::Release) } else { checks };
         let result = instance.sites.iter().find_map(|site| if let Site::Result(ty) = site { Some(*ty) } else { None });
-        let value = self.enter(Frame::of_function(id, instance), checks, &source.code, args)?;
+        let mut frame = Frame::of_function(id, instance);
+        if let Some(Form::Reference { mutable: true, .. }) = result.map(|ty| ty.form()) {
+            frame.reborrowed = returned_indices(source.code.body);
+        }
+        let value = self.enter(frame, checks, &source.code, args)?;
         let Some(ty) = result else { return Ok(value) };
         let place = Place::Temp(value);
         self.refuse_deref(&place, ty)?;

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::evaluator::Evaluator;
 use super::patterns::positions;
 use super::stack::Frame;
-use super::uses::{ASSIGN, Action, WRITE_THROUGH};
+use super::uses::{ASSIGN, Action, Use, WRITE_THROUGH};
 use super::walk::{borrows_mutably, subpatterns};
 use crate::ir::Id;
 use crate::stage::library::slices::read;
@@ -83,6 +83,7 @@ impl Need<'_> {
     fn writes(self, depth: usize) -> bool {
         let action = match self.action {
             Action::Write(_) if !self.fields.is_empty() => WRITE_THROUGH,
+            Action::Call => WRITE_THROUGH,
             Action::Match(pattern) if borrows_mutably(pattern) => WRITE_THROUGH,
             other => other,
         };
@@ -104,6 +105,7 @@ impl Evaluator {
             code,
             captures,
             by_move,
+            is_mutating: uses.iter().any(|used| self.mutates(used)),
             watches: frame.inherited.iter().chain(&frame.watches).filter(is_relevant).cloned().collect(),
             instance: frame.instance.clone(),
             function: frame.function,
@@ -121,6 +123,27 @@ impl Evaluator {
             parts.push(self.capture(&closure, place, &needs, targets)?);
         }
         Ok(Value::Aggregate(Head::Closure(Rc::new(closure)), parts.into()))
+    }
+
+    /// Whether a use needs the closure that makes it to be mutable.
+    fn mutates(&self, used: &Use) -> bool {
+        let Action::Call = used.action else { return !used.is_moved && used.action.writes() };
+        let variable = self.stack.top().local(used.path.local);
+        !used.is_moved && variable.is_some_and(|variable| self.holds_mutating(&variable, &used.path.fields))
+    }
+
+    /// Whether a closure that changes what it captures is anywhere in a chain of fields of a place.
+    fn holds_mutating(&self, place: &Place, fields: &[&str]) -> bool {
+        let Some(value) = self.machine.cells.peek(place) else { return false };
+        match (&value, fields) {
+            (Value::Ref(target), _) => self.holds_mutating(target, fields),
+            (Value::Aggregate(Head::Closure(closure), _), _) => closure.is_mutating,
+            (_, [name, rest @ ..]) if let Some(field) = self.record(place).and_then(|record| record.position(name)) => {
+                let record = if let Value::Aggregate(Head::Enum(..), _) = value { value.payload(0) } else { value };
+                self.holds_mutating(&Place::of_capture(record.part(field)), rest)
+            }
+            _ => value.parts().iter().any(|part| self.holds_mutating(&Place::Temp(part.clone()), &[])),
+        }
     }
 
     /// What a closure holds of a place.

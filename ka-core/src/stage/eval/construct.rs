@@ -6,7 +6,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{At, Expr, SiteIndex, VariantName};
-use crate::types::{self, Constant, Nominal, Site, TypeSite, field_position};
+use crate::types::{self, Constant, Form, Nominal, Site, TypeSite, field_position};
 
 impl Evaluator {
     /// The value of a path. Its last segment is for messages.
@@ -116,6 +116,22 @@ impl Evaluator {
         };
         let fields = fields.into_iter().enumerate().map(complete).collect::<Flow<_>>()?;
         self.construct(ty, variant, fields)
+    }
+
+    /// `[a, b, c]`. Rust coerces the items to one type, which has the fewest references of any.
+    pub(super) fn array(&mut self, items: &'static [Expr]) -> Flow {
+        let form = match items.first() {
+            Some(&Expr::Coerce(_, site)) => self.type_site(site)?.form(),
+            _ => Form::Other,
+        };
+        let values = items.iter().map(|item| self.expected(item, form)).collect::<Flow<Vec<_>>>()?;
+        if !matches!(values.first(), Some(Value::Ref(_))) {
+            return Ok(Value::array(values));
+        }
+        let places = Vec::from_iter(values.into_iter().map(Place::Temp));
+        let depth = places.iter().filter_map(|place| self.machine.cells.known_depth(place)).min().unwrap_or(usize::MAX);
+        let coerce = |place| self.machine.peel_to(place, depth).and_then(|place| self.machine.read_direct(&place));
+        places.into_iter().map(coerce).collect::<Flow<Vec<_>>>().map(Value::array)
     }
 
     /// `[item; N]`

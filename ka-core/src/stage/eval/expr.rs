@@ -28,7 +28,7 @@ impl Evaluator {
             Expr::Bool(holds) => Ok(self.emitter().bool(holds)),
             Expr::Text(text) => Ok(Value::Text(text.into())),
             Expr::Tuple(items) => self.values(items).map(Value::tuple),
-            Expr::Array(items) => self.values(items).map(Value::array),
+            Expr::Array(items) => self.array(items),
             Expr::Repeat(item, site, at) => self.repeated(item, site, at),
             Expr::Construct(site, name, fields, base, at) => self.struct_literal(site, name, fields, base, at),
             Expr::Range(start, end, inclusive) => self.range(start, end, inclusive),
@@ -111,7 +111,7 @@ impl Evaluator {
     }
 
     fn call_value(&mut self, function: &'static Expr, args: &'static [Expr], at: At) -> Flow {
-        let function = self.place(function, false).and_then(|place| self.machine.peel(place))?;
+        let function = self.called_place(function)?;
         let args = self.values(args)?;
         self.at(at);
         self.invoke(function, args)

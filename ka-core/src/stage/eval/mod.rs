@@ -17,6 +17,7 @@ mod names;
 mod operators;
 mod patterns;
 mod places;
+mod reborrows;
 mod stack;
 mod temporaries;
 mod uses;

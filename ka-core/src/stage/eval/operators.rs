@@ -117,10 +117,11 @@ impl Evaluator {
     }
 
     pub(super) fn cast(&mut self, operand: Node, site: SiteIndex, at: At) -> Flow {
-        let operand = self.value(operand)?;
         let ty = self.type_site(site)?;
+        let operand = self.expected(operand, ty.form())?;
         self.at(at);
         match operand {
+            Value::Ref(_) => self.coerce_binding(Place::Temp(operand), site).and_then(|place| read(self, &place)),
             Value::Scalar(from, id) => {
                 let to = operators::primitive(&self.machine, ty)?;
                 Ok(Value::Scalar(to, self.emitter().cast(from, id, to)))

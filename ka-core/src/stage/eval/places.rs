@@ -71,28 +71,22 @@ impl Evaluator {
         }
     }
 
-    /// The value of an expression where a type of this form is expected. A `&mut` in a place is
-    /// borrowed again through that place, which is a mutable use of it.
-    pub(super) fn expected(&mut self, expr: &'static Expr, form: Form) -> Flow {
-        match (expr, form) {
-            (Expr::Field(..) | Expr::Index(..) | Expr::Deref(..), Form::Reference { mutable: true, .. }) => {
-                self.place(expr, true).and_then(|place| read(self, &place))
-            }
-            _ => self.value(expr),
-        }
+    /// The values of a call's arguments.
+    pub(super) fn arguments(&mut self, callee: Callee, args: &'static [Expr]) -> Flow<Vec<Value>> {
+        let forms = self.parameter_forms(Some(callee), args.len());
+        args.iter().zip(forms).map(|(arg, form)| self.expected(arg, form)).collect()
     }
 
-    /// The values of a call's arguments, which are the last of the callee's parameters.
-    pub(super) fn arguments(&mut self, callee: Callee, args: &'static [Expr]) -> Flow<Vec<Value>> {
-        let Callee::Function(function) = callee else { return self.values(args) };
+    /// The forms of the last `count` parameters of a callee.
+    pub(super) fn parameter_forms(&mut self, callee: Option<Callee>, count: usize) -> Vec<Form> {
+        let Some(Callee::Function(function)) = callee else { return vec![Form::Other; count] };
         let instance = self.instances.get(function);
         let params = instance.function.code.params;
-        let form = |param: Option<&Pattern>| match param {
+        let form = |index: usize| match params.get(index) {
             Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => ty.form(),
             _ => Form::Other,
         };
-        let first = params.len().saturating_sub(args.len());
-        (first..).zip(args).map(|(index, arg)| self.expected(arg, form(params.get(index)))).collect()
+        (params.len().saturating_sub(count)..).take(count).map(form).collect()
     }
 
     /// Follows one reference.
@@ -153,6 +147,7 @@ impl Evaluator {
         mutable: bool,
         trail: &mut Trail,
     ) -> Flow<Place> {
+        let mutable = mutable || self.stack.top().reborrowed.contains(&site);
         let mut base = self.autoderef(base, mutable, trail)?;
         let index = self.value(index)?;
         self.at(at);

@@ -16,6 +16,8 @@ pub struct Frame {
     locals: Vec<Option<Place>>,
     /// The cells that wait for temporaries of the `let`s that are being staged.
     pub reserved: Vec<Reserved>,
+    /// The sites of the indexing that leads to a `&mut` which is borrowed again.
+    pub reborrowed: Vec<SiteIndex>,
     /// The assignments that the closures made here must know of.
     pub watches: Vec<Watch>,
     /// In a closure, those of the code around it.
@@ -47,6 +49,7 @@ impl Frame {
             is_closure: false,
             locals: vec![None; instance.function.locals.into()],
             reserved: Vec::new(),
+            reborrowed: Vec::new(),
             watches: Vec::new(),
             inherited: Vec::new(),
             on_return: None,

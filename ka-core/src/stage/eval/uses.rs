@@ -18,10 +18,22 @@ pub enum Action {
     Take,
     /// It is changed, unless it starts with this many references: then something behind it is.
     Write(usize),
+    /// It is called, which changes it if it is a closure that changes what it captures.
+    Call,
     /// It is a scrutinee.
     Match(&'static Pattern),
     /// It is the `..base` of a struct, which gives all the fields but these.
     Complete(&'static [(&'static str, Expr)]),
+}
+
+impl Action {
+    /// Whether this is sure to be a mutable use.
+    pub fn writes(self) -> bool {
+        match self {
+            Self::Match(pattern) => borrows_mutably(pattern),
+            other => matches!(other, Self::Write(_)),
+        }
+    }
 }
 
 /// A write to the place itself, whatever it holds.
@@ -72,10 +84,15 @@ impl Survey<'_> {
             Expr::Method(site, receiver, args, _) => {
                 let action = self.receiver(site);
                 self.place(receiver, &[action]);
-                args.iter().for_each(|arg| self.value(arg));
+                self.arguments(site, args);
+            }
+            Expr::Call(site, args, _) => self.arguments(site, args),
+            Expr::Coerce(inner, site) => {
+                let form = self.evaluator.type_site(site).map_or(Form::Other, |ty| ty.form());
+                self.expected(inner, form);
             }
             Expr::Invoke(function, args, _) => {
-                self.place(function, &[WRITE_THROUGH, Action::Take]);
+                self.place(function, &[Action::Call, Action::Take]);
                 args.iter().for_each(|arg| self.value(arg));
             }
             Expr::Construct(_, _, fields, Some(base), _) => {
@@ -102,6 +119,19 @@ impl Survey<'_> {
         }
     }
 
+    fn arguments(&mut self, callee: SiteIndex, args: &'static [Expr]) {
+        let forms = self.evaluator.parameter_forms(self.evaluator.stack.top().callee(callee), args.len());
+        args.iter().zip(forms).for_each(|(arg, form)| self.expected(arg, form));
+    }
+
+    /// Where a `&mut` is expected, one in a place is borrowed again.
+    fn expected(&mut self, expr: Node, form: Form) {
+        match form {
+            Form::Reference { mutable: true, .. } => self.place(expr, &[WRITE_THROUGH, Action::Take]),
+            _ => self.value(expr),
+        }
+    }
+
     fn statement(&mut self, statement: &'static Statement) {
         match statement {
             Statement::Expr(expr) => self.value(expr),
@@ -121,11 +151,11 @@ impl Survey<'_> {
             return;
         }
         // Nothing finer than an array is captured, and nothing can be moved out of an element or a target.
-        let writes = actions.iter().any(|action| match *action {
-            Action::Match(pattern) => borrows_mutably(pattern),
-            other => matches!(other, Action::Write(_)),
-        });
-        let outer = [if writes { WRITE_THROUGH } else { Action::Read }];
+        let outer = [match actions {
+            [Action::Call, ..] => Action::Call,
+            _ if actions.iter().any(|action| action.writes()) => WRITE_THROUGH,
+            _ => Action::Read,
+        }];
         match *expr {
             Expr::Field(base, _) | Expr::Deref(base, _) => self.place(base, &outer),
             Expr::Index(base, index, ..) => {

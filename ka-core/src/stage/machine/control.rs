@@ -138,8 +138,8 @@ impl Machine {
             let joined = self.join(&paths, leaf)?;
             self.cells.set(CellId(cell), joined);
         }
-        let values: Vec<_> = edges.iter().map(|edge| edge.as_ref().map(|edge| &edge.value)).collect();
-        self.join(&values, leaf)
+        let values = destination.coerced_values(&self.cells);
+        self.join(&values.iter().map(Option::as_ref).collect::<Vec<_>>(), leaf)
     }
 
     fn finish_branch(&mut self, condition: Id, mut arms: [Block; 2], exit: DestinationId, mut merge: Merge) -> Flow {

@@ -2,8 +2,9 @@
 //! of the construct joins those records.
 
 use super::cell_values::CellValues;
+use super::cells::Cells;
 use crate::ir::Label;
-use crate::stage::value::Value;
+use crate::stage::value::{Place, Step, Value};
 
 /// A destination that is open.
 #[derive(Clone, Copy)]
@@ -23,6 +24,22 @@ impl Destination {
     pub fn changed_cells(&self) -> Vec<usize> {
         self.before.differences(self.edges.iter().flatten().map(|edge| &edge.cells))
     }
+
+    /// What each jump brings. Where a `&mut &T` meets a `&T`, rustc has followed it before the jump.
+    pub fn coerced_values(&self, cells: &Cells) -> Vec<Option<Value>> {
+        let depth = |value: &Value| if let Value::Ref(target) = value { cells.known_depth(target) } else { None };
+        let least = self.edges.iter().flatten().filter_map(|edge| depth(&edge.value)).min();
+        let coerce = |edge: &Edge| {
+            let mut value = edge.value.clone();
+            while depth(&value) > least
+                && let Some(inner) = edge.behind(&value)
+            {
+                value = inner;
+            }
+            value
+        };
+        self.edges.iter().map(|edge| edge.as_ref().map(coerce)).collect()
+    }
 }
 
 /// What one jump brings.
@@ -30,6 +47,19 @@ pub struct Edge {
     pub value: Value,
     /// Only as many count as the destination has in `before`.
     pub cells: CellValues,
+}
+
+impl Edge {
+    /// What a reference pointed to at the jump, if that takes no code to find.
+    fn behind(&self, reference: &Value) -> Option<Value> {
+        match reference.clone().into_target() {
+            Place::Temp(value) => Some(value),
+            Place::Cell(cell, steps) => steps.iter().try_fold(self.cells[cell.id.0].clone(), |value, step| {
+                if let Step::Field(index) = *step { Some(value.part(index)) } else { None }
+            }),
+            _ => None,
+        }
+    }
 }
 
 /// The open destinations, innermost last.

@@ -87,6 +87,15 @@ impl Joiner<'_> {
                 *choices = choices_of(target, yes);
             }
         }
+        let is_deeper = |place: &Place| self.cells.known_depth(place).is_some_and(|own| own > depth);
+        if paths
+            .iter()
+            .flatten()
+            .flatten()
+            .any(|choice| matches!(choice.place, Place::Cell(..)) && is_deeper(&choice.place))
+        {
+            return self.emitter.refuse("a device cannot follow this `&mut &T` to a `&T`; write the `*` out");
+        }
         // References to arrays of different lengths can only meet as slices.
         let live = paths.iter().flatten().flatten().filter(|choice| !self.cells.is_stale(&choice.place));
         let lengths: Vec<Option<usize>> = live.map(|choice| self.cells.array_len(&choice.place)).collect();

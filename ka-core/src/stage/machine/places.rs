@@ -18,7 +18,7 @@ impl Machine {
     /// A shared reference to a place. One to a variable that holds references refers to a copy.
     ///
     /// Nothing changes the variable while it is borrowed. But Rust may coerce a `&&T` into it to
-    /// the `&T` there, which outlives the borrow, and the syntax does not show where.
+    /// the `&T` there, which outlives the borrow, and the syntax shows only where it may do so to a `&mut`.
     pub fn share(&mut self, place: Place) -> Flow {
         if let Place::Slice { sequence: Sequence::Array { place: array, len: whole }, start, len } = &place {
             let array = Rc::new(self.share((**array).clone())?.into_target());
