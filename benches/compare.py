@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times this library beside CUDA, CUB and PyTorch, prints the tables of docs/performance.md and draws its chart.
 
-It needs nvcc, PyTorch and matplotlib. With --pack it only builds our side, into a folder that needs
-no Rust; run that folder's compare.py on the GPU machine.
+The part `kernels` needs nvcc, and the part `speed` also PyTorch and matplotlib. With --pack it only builds our side,
+into a folder that needs no Rust; run that folder's compare.py on the GPU machine.
 """
 
 import argparse
@@ -14,11 +14,28 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+# A packed folder keeps its programs here, and none of them is built twice.
+PACKED = HERE / "bin"
+PARTS = ["kernels", "speed"]
 SIZES = range(16, 29, 2)
 CHARTED = ["sum", "cumsum", "sort"]
+FAILURES = []
+
+# A column's title, and the time that it gives or the two whose ratio it is.
+KERNEL_COLUMNS = [
+    ("Ours, ms", "checked"),
+    ("nvcc, ms", "nvcc"),
+    ("Ratio", "checked", "nvcc"),
+    ("`unchecked`, ms", "unchecked"),
+    ("Checked over unchecked", "checked", "unchecked"),
+    ("`fast_math`, ms", "fast_math"),
+    ("`--use_fast_math`, ms", "fast"),
+    ("Ratio", "fast_math", "fast"),
+]
 
 # Our row, its words, the peer and its row, and the bytes that an element must move through memory.
 ROWS = [
@@ -63,35 +80,75 @@ ROWS = [
 ]
 
 
-def run(command, rows, **variables):
-    """The times of each row. Lines that start with # say what ran."""
+def lines_of(command, **variables):
+    """The words of each line that a benchmark prints. Lines that start with # say what ran."""
     environment = {"KA_DEVICE": "vulkan", **os.environ, **variables}
-    rows = list(dict.fromkeys(rows))
-    times = {}
-    with subprocess.Popen([*command, *rows], env=environment, stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as child:
         for line in child.stdout:
             print(line, end="", file=sys.stderr)
             if not line.startswith("#"):
-                row, *numbers = line.split()
-                times[row] = [float(number) for number in numbers]
+                yield line.split()
     if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return times
+        FAILURES.append(f"{command[0]} ended with status {child.returncode}")
 
 
-def build_ours():
-    if (HERE / "speed").is_file():
-        return HERE / "speed"
-    command = ["cargo", "bench", "--bench", "speed", "--no-run", "--message-format", "json-render-diagnostics"]
+def run(command, rows, **variables):
+    """The numbers of each row."""
+    lines = lines_of([*command, *dict.fromkeys(rows)], **variables)
+    return {row: [float(number) for number in numbers] for row, *numbers in lines}
+
+
+def build_ours(part):
+    if PACKED.is_dir():
+        return PACKED / part
+    command = ["cargo", "bench", "--bench", part, "--no-run", "--message-format", "json-render-diagnostics"]
     messages = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     return [path for message in messages if (path := json.loads(message).get("executable"))][-1]
 
 
-def build_cub(folder):
-    if (HERE / "cub").is_file():
-        return HERE / "cub"
-    subprocess.run(["nvcc", "-O3", "-std=c++17", "-arch=native", HERE / "cub.cu", "-o", folder / "cub"], check=True)
-    return folder / "cub"
+def build_cuda(source, program, *flags):
+    if not program.is_file():
+        flags = ["-O3", "-std=c++17", "--extended-lambda", "-arch=native", *flags]
+        subprocess.run(["nvcc", *flags, HERE / source, "-o", program], check=True)
+    return program
+
+
+def compare_kernels(folder, names, quick):
+    """Prints the table of users' kernels. A twin whose checksum differs from ours is a failure."""
+    quick = ["--quick"] if quick else []
+    with ThreadPoolExecutor() as pool:
+        twins = {"nvcc": pool.submit(build_cuda, "kernels/twins.cu", folder / "twins")}
+        twins["fast"] = pool.submit(build_cuda, "kernels/twins.cu", folder / "twins-fast", "--use_fast_math")
+        ours = {}
+        for name, variant, *numbers in lines_of([build_ours("kernels"), *quick, *names]):
+            ours.setdefault(name, {})[variant] = [float(number) for number in numbers]
+    variants = {variant for row in ours.values() for variant in row}
+    peers = {"nvcc": run([twins["nvcc"].result(), *quick], ours)}
+    if "fast_math" in variants:
+        peers["fast"] = run([twins["fast"].result(), *quick], ours)
+
+    times = {}
+    for name, row in ours.items():
+        row |= {peer: rows[name] for peer, rows in peers.items() if name in rows}
+        _, expected, tolerance = next(iter(row.values()))
+        for variant, (_, checksum, *_) in row.items():
+            if not abs(checksum - expected) <= tolerance * expected:
+                FAILURES.append(f"{name}: the checksum of {variant} is {checksum}, and ours is {expected}")
+        times[name] = {variant: numbers[0] for variant, numbers in row.items()}
+    print_kernels([column for column in KERNEL_COLUMNS if set(column[1:]) <= variants | set(peers)], times)
+
+
+def print_kernels(columns, times):
+    def value(row, time, over=None):
+        return row.get(time, math.nan) / (row.get(over, math.nan) if over else 1)
+
+    print("| Kernel |", " | ".join(title for title, *_ in columns), "|\n|---|" + "---|" * len(columns))
+    for name, row in times.items():
+        cells = [f"{value(row, *parts):.{2 if len(parts) == 2 else 3}f}" for _, *parts in columns]
+        print(f"| {name} |", " | ".join(cells), "|")
+    for title, summary in [("Geometric mean", statistics.geometric_mean), ("Worst", max)]:
+        ratios = [[value(row, *parts) for row in times.values()] if len(parts) == 2 else [] for _, *parts in columns]
+        print(f"| **{title}** |", " | ".join(f"**{summary(column):.2f}**" if column else "" for column in ratios), "|")
 
 
 def print_table(ours, peers):
@@ -120,29 +177,48 @@ def draw_chart(ours, peers, path):
     figure.savefig(path, dpi=100)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pack", type=Path, metavar="FOLDER")
-    parser.add_argument("--chart", type=Path, default=Path("throughput.png"), metavar="FILE")
-    options, speed = parser.parse_args(), build_ours()
-    if options.pack:
-        options.pack.mkdir(parents=True, exist_ok=True)
-        shutil.copy(speed, options.pack / "speed")
-        for name in ["compare.py", "cub.cu", "pytorch.py"]:
-            shutil.copy(HERE / name, options.pack)
-        return
+def compare_speed(folder, chart):
+    speed = build_ours("speed")
+    cub = build_cuda("cub.cu", folder / "cub")
     charted = [f"{row}@{log}" for row in CHARTED for log in SIZES]
-    with tempfile.TemporaryDirectory() as folder:
-        ours = run([speed], ["copy", *[row[0] for row in ROWS], *charted])
-        peers = {"copy": ours["copy"]}
-        peers |= run([build_cub(Path(folder))], [row[3] for row in ROWS if row[2] in ("CUDA", "CUB")] + charted)
-        peers |= run([sys.executable, HERE / "pytorch.py"], [row[3] for row in ROWS if row[2] == "PyTorch"])
+    ours = run([speed], ["copy", *[row[0] for row in ROWS], *charted])
+    peers = {"copy": ours["copy"]}
+    peers |= run([cub], [row[3] for row in ROWS if row[2] in ("CUDA", "CUB")] + charted)
+    peers |= run([sys.executable, HERE / "pytorch.py"], [row[3] for row in ROWS if row[2] == "PyTorch"])
+    with tempfile.TemporaryDirectory() as cache:
         # NVIDIA's driver has a cache of its own, which would hide ours.
-        caches = {"KA_CACHE": f"{folder}/cache", "__GL_SHADER_DISK_CACHE": "0"}
+        caches = {"KA_CACHE": cache, "__GL_SHADER_DISK_CACHE": "0"}
         cold, warm = (run([speed], ["first-sort@20"], **caches)["first-sort@20"][0] for _ in range(2))
     print_table(ours, peers)
     print(f"A process's first `sort` of 2^20 keys: {cold:.0f} ms with no pipeline cache, and {warm:.0f} ms with one.")
-    draw_chart(ours, peers, options.chart)
+    draw_chart(ours, peers, chart)
+
+
+def pack(folder, parts):
+    (folder / PACKED.name).mkdir(parents=True, exist_ok=True)
+    for part in parts:
+        shutil.copy(build_ours(part), folder / PACKED.name / part)
+    shutil.copytree(HERE, folder, ignore=shutil.ignore_patterns("*.rs", "compile", "speed"), dirs_exist_ok=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=PARTS, help="only users' kernels, or only the library's own work")
+    parser.add_argument("names", nargs="*", help="only these kernels and variants")
+    parser.add_argument("--quick", action="store_true", help="fewer runs of the kernels, and only the checked variant")
+    parser.add_argument("--pack", type=Path, metavar="FOLDER")
+    parser.add_argument("--chart", type=Path, default=Path("throughput.png"), metavar="FILE")
+    options = parser.parse_intermixed_args()
+    parts = [options.part] if options.part else PARTS
+    if options.pack:
+        return pack(options.pack, parts)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = PACKED if PACKED.is_dir() else Path(temporary)
+        if "kernels" in parts:
+            compare_kernels(folder, options.names, options.quick)
+        if "speed" in parts:
+            compare_speed(folder, options.chart)
+    sys.exit("\n".join(FAILURES) or None)
 
 
 main()

@@ -9,6 +9,7 @@ mod axes;
 mod bench;
 mod clock;
 mod kernels;
+#[path = "../common/keys.rs"]
 mod keys;
 mod latency;
 mod sweep;

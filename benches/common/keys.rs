@@ -2,7 +2,7 @@
 
 use ka::prelude::*;
 
-/// The keys of `benches/cub.cu`.
+/// The same as `random_key` in `common.cuh`.
 #[device]
 pub fn random(index: usize) -> u32 {
     let mut x = index as u32;
