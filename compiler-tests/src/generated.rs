@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ka_core::ir::{Kind, Lowered, Module, Space, validate, validate_lowered};
-use ka_core::passes::{self, Pass};
+use ka_core::passes::{self, Pass, Prover};
 use ka_core::target::{Capabilities, Driver, DriverBugs, Engine, Target, Tuning};
 use ka_core::{error, spirv};
 use rayon::prelude::*;
@@ -53,6 +53,14 @@ fn compile(seed: u64, target: &Target) -> Compiled {
         Ok(())
     };
     let kernel = passes::optimize(module.clone(), &mut observe)
+        .and_then(|mut optimized| {
+            // Half of the programs keep all their checks, as they do where nothing can be proved.
+            let Some(prover) = Prover::new(&optimized, target).filter(|_| seed % 2 == 1) else { return Ok(optimized) };
+            let (verdicts, _) = prover.prove(&launch.params, launch.groups.into());
+            passes::specialize(&mut optimized, &prover, &verdicts.facts(), target);
+            observe(Pass::Specialize, &optimized)?;
+            passes::optimize(optimized, &mut observe)
+        })
         .and_then(|optimized| passes::check(optimized, &target.capabilities))
         .and_then(|checked| passes::lower(checked, launch.buffers.len() as u32, target, &mut observe))
         .and_then(|kernel| validate_lowered(&kernel).map(|()| kernel))

@@ -23,7 +23,7 @@ pub mod types;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use compile::compile;
+pub use compile::Program;
 pub use error::{Error, ErrorKind, Location, Result};
 
 /// Locks a mutex, poisoned or not: the state behind ours stays consistent if a caller's closure panics.

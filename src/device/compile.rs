@@ -4,10 +4,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use ka_core::backend::Description;
-use ka_core::ir::Lowered;
+use ka_core::passes::Facts;
 use ka_core::signature::Signature;
 use ka_core::target::Target;
-use ka_core::{error, spirv};
+use ka_core::{Program, error, spirv};
 
 use crate::{Result, element, lang};
 
@@ -23,12 +23,19 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// The code that a device runs, and the SPIR-V that it stands for.
-    pub(crate) fn new(signature: &Signature, device: &Description) -> Result<Self> {
-        let ir = lower(signature, &device.target, |kernel| Ok(kernel.to_string()))?;
+    /// The code that a device runs, and the SPIR-V that it stands for. With no launch, it is right for any.
+    pub(crate) fn new(signature: &Signature, device: &Description, launch: Option<Numbers<'_>>) -> Result<Self> {
+        let lower = |target| {
+            let program = program(signature, target)?;
+            let Some((prover, launch)) = program.prover().zip(launch) else { return program.lower(&Facts::default()) };
+            let groups = launch.groups(program.module().grouped, program.module().group_size);
+            program.lower(&prover.prove(launch.params, groups).0.facts())
+        };
         let target = device.spirv_target();
-        let binary = lower(signature, &target, |kernel| Ok(spirv::emit(&kernel, &target)))?;
-        Ok(Self { ir, assembly: binary.assembly(), spirv: binary.words })
+        on_large_stack(|| {
+            let binary = spirv::emit(&lower(&target)?, &target);
+            Ok(Self { ir: lower(&device.target)?.to_string(), assembly: binary.assembly(), spirv: binary.words })
+        })
     }
 
     /// The optimised IR, with the source line of each statement. Its format is not stable.
@@ -47,16 +54,30 @@ impl Compiled {
     }
 }
 
-/// Runs `then` on the finished module, on a thread with enough stack.
-pub(super) fn lower<T: Send>(
-    signature: &Signature,
-    target: &Target,
-    then: impl FnOnce(Lowered) -> Result<T> + Send,
-) -> Result<T> {
-    let compile = || {
-        element::register_primitives();
-        then(ka_core::compile(signature, target, &lang::operators())?)
-    };
+/// The numbers of one launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Numbers<'a> {
+    pub params: &'a [u64],
+    pub invocations: u64,
+    /// How many workgroups of the launch's shape cover its range.
+    pub tiles: u64,
+}
+
+impl Numbers<'_> {
+    /// How many workgroups run. A kernel that cannot tell them apart needs no padding but in the last.
+    pub fn groups(self, is_grouped: bool, group_size: u32) -> u64 {
+        if is_grouped { self.tiles } else { self.invocations.div_ceil(group_size.into()) }
+    }
+}
+
+/// Call this [`on_large_stack`].
+pub(super) fn program(signature: &Signature, target: &Target) -> Result<Program> {
+    element::register_primitives();
+    Program::new(signature, target, &lang::operators())
+}
+
+/// Runs a part of the compiler on a thread with enough stack.
+pub(super) fn on_large_stack<T: Send>(compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .name("kernel compiler".into())

@@ -10,10 +10,12 @@ use ka_core::signature::Signature;
 use parking_lot::ReentrantMutex;
 
 use super::DeviceInfo;
+use super::compile::Numbers;
 use super::faults::Faults;
-use super::kernel::{Cache, Kernel};
+use super::kernel::Kernel;
 use super::profile::Profile;
 use super::tuning::Tuning;
+use super::variants::{Cache, Variants};
 use crate::Result;
 
 /// A GPU, or the CPU. Work on it runs in the order of the calls, from any thread.
@@ -86,7 +88,8 @@ impl Device {
         self.backend().trim()
     }
 
-    /// How many kernels have been compiled for it, counting each variant.
+    /// How many kernels have been compiled for it, counting each kind of arguments. Variants that differ
+    /// only in the checks that they leave out count as one.
     pub fn compiled_kernels(&self) -> usize {
         self.0.kernels.len()
     }
@@ -118,9 +121,14 @@ impl Device {
         lock(&self.0.faults).peek(self.backend())
     }
 
-    /// The kernel for a signature, which is compiled on its first use.
-    pub(crate) fn kernel(&self, signature: Signature) -> Result<Arc<Kernel>> {
+    /// The code for a signature, which is compiled on its first use.
+    pub(crate) fn variants(&self, signature: Signature) -> Result<Arc<Variants>> {
         self.0.kernels.get(self.backend(), signature)
+    }
+
+    /// The variant that a launch runs.
+    pub(crate) fn kernel(&self, variants: &Variants, launch: Numbers<'_>) -> Result<Arc<Kernel>> {
+        variants.choose(self.backend(), launch)
     }
 }
 

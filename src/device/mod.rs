@@ -10,8 +10,10 @@ mod profile;
 mod queue;
 mod select;
 mod tuning;
+mod variants;
 
 pub use compile::Compiled;
+pub(crate) use compile::Numbers;
 pub use handle::Device;
 pub use info::DeviceInfo;
 pub(crate) use queue::Call;

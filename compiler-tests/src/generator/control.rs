@@ -58,7 +58,7 @@ impl Generator {
     fn statement(&mut self) {
         self.fuel = self.fuel.saturating_sub(1);
         let may_nest = self.frames.len() < MAX_DEPTH;
-        match self.rng.u32(..22) {
+        match self.rng.u32(..27) {
             0 | 1 => self.load_input(),
             2 => self.load_guarded(),
             3 => self.load_neighbours(),
@@ -76,6 +76,7 @@ impl Generator {
             15..=17 if may_nest => self.branch(),
             18 if may_nest && self.style.early_exits => self.scope(),
             19 | 20 if may_nest && self.style.loops => self.repeat(),
+            22.. => self.index_arithmetic(),
             _ => {
                 let uniform = self.chance(30);
                 let value = self.word(2, uniform);
@@ -96,12 +97,11 @@ impl Generator {
     /// A jump to the exit of the frame at `depth`, or with `again` to its head if it has one.
     fn jump_to(&mut self, depth: usize, again: bool) -> Jump {
         let frame = &self.frames[depth];
-        let (join, counter) = match frame.head.clone().filter(|_| again) {
-            Some((head, counter)) => (head, vec![counter]),
-            None => (frame.exit.clone(), Vec::new()),
-        };
-        let others = self.arguments(join.params.len() - counter.len());
-        Jump { label: join.label, args: [counter, others].concat() }
+        if let Some((head, counter)) = frame.head.clone().filter(|_| again) {
+            return Jump { label: head.label, args: [vec![counter], self.steps(&head.params[1..])].concat() };
+        }
+        let exit = frame.exit.clone();
+        Jump { label: exit.label, args: self.arguments(exit.params.len()) }
     }
 
     /// The jump that ends an arm. Only a whole workgroup may leave a uniform construct early.
@@ -128,7 +128,8 @@ impl Generator {
     fn branch(&mut self) {
         let is_uniform = self.stays_converged();
         let uniform_condition = is_uniform || self.chance(20);
-        let condition = self.condition(1, uniform_condition);
+        let is_of_indices = !uniform_condition && self.rng.bool();
+        let condition = if is_of_indices { self.index_condition() } else { self.condition(1, uniform_condition) };
         let exit = self.new_exit();
         let arms = [(); 2].map(|()| {
             self.block(Frame { exit: exit.clone(), head: None, is_uniform }, |generator| {

@@ -2,6 +2,7 @@
 //! checks that sometimes fail. None has a data race, so each has one right outcome.
 
 mod control;
+mod indices;
 mod memory;
 mod state;
 mod values;

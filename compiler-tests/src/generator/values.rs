@@ -62,7 +62,7 @@ impl Generator {
         self.word(depth, uniform)
     }
 
-    fn widen(&mut self, word: Id) -> Id {
+    pub fn widen(&mut self, word: Id) -> Id {
         self.sketch.unary(self.rng.choice([UnaryOp::Resize, UnaryOp::SignExtend]).unwrap(), word, Ty::I64)
     }
 
@@ -73,7 +73,7 @@ impl Generator {
     }
 
     /// Any integer operation, on operands that it is defined for.
-    fn arithmetic(&mut self, a: Id, b: Id) -> Id {
+    pub fn arithmetic(&mut self, a: Id, b: Id) -> Id {
         let ty = self.sketch.module.ty(a);
         let ops = [Add, Add, Add, Sub, Sub, Mul, MulHigh, UDiv, SDiv, URem, And, Or, Xor, Shl, UShr, SShr, UMin, UMax];
         let op = self.rng.choice(ops).unwrap();

@@ -64,7 +64,8 @@ pub struct Term {
     pub index: Id,
     /// In bytes.
     pub stride: u32,
-    /// Of the same type as `index`. It is what a faulted invocation clamps the index to.
+    /// Of the same type as `index`. It is what a faulted invocation clamps the index to. The constant of all
+    /// ones says that the index needs no clamp.
     pub len: Id,
 }
 

@@ -41,6 +41,7 @@ impl Display for Module {
             values: _,
             memories,
             messages,
+            extents,
             body,
             labels: _,
             group_size,
@@ -51,6 +52,9 @@ impl Display for Module {
         let subgroups = subgroup_size.map_or(String::new(), |size| format!(", subgroups of {size}"));
         let flags = flags([(*cooperative, "cooperative"), (*grouped, "grouped")]);
         writeln!(f, "kernel {name}, workgroups of {group_size}{subgroups}{flags}")?;
+        if !extents.is_empty() {
+            writeln!(f, "the parameters {extents:?} are extents")?;
+        }
         for (id, Memory { space, bytes, location }) in memories.iter_enumerated() {
             line(f, &format!("{id}: {}", describe(space, *bytes)), *location)?;
         }

@@ -228,6 +228,17 @@ impl Kind {
         }
     }
 
+    /// The memory access, if this is one.
+    pub fn address_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Self::Load(Load { address, .. })
+            | Self::Store(Store { address, .. })
+            | Self::Atomic(Atomic { address, .. })
+            | Self::Prefetch(address) => Some(address),
+            _ => None,
+        }
+    }
+
     /// Whether this changes memory.
     pub fn writes(&self) -> bool {
         match self {

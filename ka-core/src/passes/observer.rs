@@ -14,6 +14,10 @@ pub enum Pass {
     Structure,
     /// Folds again, and turns small branches into selects.
     Simplify,
+    /// Takes for granted what has been proved for a launch.
+    Specialize,
+    /// Divides by the extents of a launch with the multipliers that the host computed.
+    Extents,
     /// Gives all invocations one value from a racing load that steers a barrier.
     UniformLoads,
     /// Adds a check that the driver has ended no loop early.

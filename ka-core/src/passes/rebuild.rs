@@ -51,6 +51,7 @@ impl<'a> Rebuilder<'a> {
             body: Block::default(),
             memories: old.memories.clone(),
             messages: old.messages.clone(),
+            extents: old.extents.clone(),
             ..*old
         };
         Self {

@@ -3,6 +3,7 @@
 mod coarsen;
 mod coherence;
 mod constify;
+mod extents;
 mod faults;
 mod limits;
 mod loop_limit;
@@ -27,8 +28,9 @@ pub use limits::too_much_private_memory;
 
 /// Lowers a module for a device. `buffers` is how many buffers its launches have without its tables.
 pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
-    let Checked { module, uniformity } = checked;
-    let mut lowering = Lowering { module, target, observe };
+    let mut lowering = Lowering { module: checked.module, target, observe };
+    lowering.run(Pass::Extents, extents::run)?;
+    let uniformity = Uniformity::new(&lowering.module);
     if target.engine == Engine::Vulkan {
         return lowering.for_vulkan(&uniformity, buffers);
     }

@@ -96,11 +96,11 @@ impl Emitter {
                 builder.binary(BinaryOp::Eq, high, expected)
             }
             _ => {
-                let changed = builder.binary(BinaryOp::Xor, a, result);
-                let other = builder.binary(BinaryOp::Xor, b, if op == BinaryOp::Add { result } else { a });
-                let both = builder.and(changed, other);
-                let overflowed = self.is_negative(both);
-                self.builder.not(overflowed)
+                let zero = builder.constant(builder.ty(b), 0);
+                let (low, high) = if op == BinaryOp::Add { (b, zero) } else { (zero, b) };
+                let should_fall = builder.binary(BinaryOp::SLt, low, high);
+                let fell = builder.binary(BinaryOp::SLt, result, a);
+                builder.binary(BinaryOp::Eq, fell, should_fall)
             }
         };
         Wrapped { result, exact }

@@ -1,7 +1,7 @@
 //! Computes with `usize`, which has 32 bits unless the kernel needs more, and turns positions into indices.
 
 use super::emitter::Emitter;
-use crate::ir::{BinaryOp, Id, Ty};
+use crate::ir::{BinaryOp, Id};
 use crate::primitive::Prim;
 use crate::signature::{Extent, MAX_SIZE, Param, Strides};
 
@@ -58,30 +58,16 @@ impl Emitter {
         let mut position = vec![index; extents.len()];
         for (axis, &extent) in extents.iter().enumerate().skip(1).rev() {
             let divisor = self.size_param(extent);
-            let quotient = self.divide_by_extent(index, extent);
-            let product = self.builder.binary(BinaryOp::Mul, quotient, divisor);
-            position[axis] = self.builder.binary(BinaryOp::Sub, index, product);
-            index = quotient;
+            if !self.builder.module.extents.contains(&extent) {
+                self.builder.module.extents.push(extent);
+            }
+            position[axis] = self.builder.binary(BinaryOp::URem, index, divisor);
+            index = self.builder.binary(BinaryOp::UDiv, index, divisor);
         }
         if let Some(first) = position.first_mut() {
             *first = index;
         }
         position
-    }
-
-    /// Divides with the multiplier and the shifts that the host computed.
-    fn divide_by_extent(&mut self, index: Id, extent: Extent) -> Id {
-        let ty = self.ty(Prim::Usize);
-        let builder = &mut self.builder;
-        let multiplier = builder.param(ty, extent + 1 + u32::from(ty == Ty::I64), u64::MAX);
-        let shifts = builder.param(Ty::I32, extent + 3, u64::from(2 * ty.bits() - 1));
-        let first_shift = builder.binary_with(BinaryOp::And, shifts, 1);
-        let second_shift = builder.shift(BinaryOp::UShr, shifts, 1);
-        let high = builder.binary(BinaryOp::MulHigh, multiplier, index);
-        let rest = builder.binary(BinaryOp::Sub, index, high);
-        let rest = builder.binary(BinaryOp::UShr, rest, first_shift);
-        let sum = builder.binary(BinaryOp::Add, high, rest);
-        builder.binary(BinaryOp::UShr, sum, second_shift)
     }
 
     /// The row-major index of a position.

@@ -13,7 +13,8 @@ impl Faults<'_> {
         let is_trusted = builder.known(copy.state[OK]) == Some(1) && !self.is_spoilt && !is_speculated;
         let mut kept = Vec::new();
         for Term { mut index, stride, len } in terms {
-            let is_proven = !is_speculated && builder.less(index, len) == Some(true);
+            let has_no_limit = builder.known(len) == Some(builder.ty(len).mask());
+            let is_proven = has_no_limit || (!is_speculated && builder.less(index, len) == Some(true));
             if !(is_trusted || is_proven || (is_guarded && builder.checked_less(index, len))) {
                 let at_least_one = builder.binary_with(BinaryOp::UMax, len, 1);
                 let last = builder.binary_with(BinaryOp::Sub, at_least_one, 1);
