@@ -23,6 +23,9 @@ PACKED = HERE / "bin"
 PARTS = ["kernels", "speed"]
 SIZES = range(16, 29, 2)
 CHARTED = ["sum", "cumsum", "sort"]
+# These are also given as wall time, for each of the small sizes.
+SMALL = ["sum", "cumsum", "filter", "sort", "sort-by"]
+SMALL_SIZES = range(16, 25, 2)
 FAILURES = []
 
 # A column's title, and the time that it gives or the two whose ratio it is.
@@ -56,7 +59,6 @@ ROWS = [
     ("cumsum-multi-pass", "Multi-pass `cumsum`", "CUB", "cumsum", 12),
     ("filter-multi-pass", "Multi-pass `filter`", "CUB", "filter", 10),
     ("sort-multi-pass", "Multi-pass `sort`", "CUB", "sort", 48),
-    *[(f"{row}@{log}", f"`{row}` of 2^{log}", "CUB", f"{row}@{log}", None) for log in (20, 24) for row in CHARTED],
     ("sum-square-0", "`sum_axis(0)` of 16384 × 16384", "PyTorch", "sum-square-0", 4),
     ("sum-square-2", "`sum_axis(1)` of the same", "PyTorch", "sum-square-2", 4),
     ("sum-tall-0", "`sum_axis(0)` of 2^26 × 4", "PyTorch", "sum-tall-0", 4),
@@ -70,6 +72,9 @@ ROWS = [
     ("transpose", "`transpose().collect()` of the same", "PyTorch", "transpose", 8),
     ("transpose-kernel", "The same by a tiled, checked kernel", "PyTorch", "transpose", 8),
     ("copy-view", "A copy of a flattened 4-D view with rows of 256", "Our dense copy", "copy", 8),
+    ("solver", "Conjugate gradients, with captured scalars, wall", "PyTorch", "solver", None),
+    ("solver-broadcast", "The same with broadcast scalars", "PyTorch", "solver", None),
+    ("solver-host", "The same with the scalars on the host", "PyTorch", "solver", None),
     ("launches", "1,000 dependent launches, wall", "CUDA", "launches", None),
     ("launch-and-wait", "One launch and a wait, wall", "CUDA", "launch-and-wait", None),
     ("sum-wall", "`sum()` with its download, wall", "Its device time", None, None),
@@ -163,14 +168,22 @@ def print_table(ours, peers):
     print(f"\nThe limit is a copy: {ours['copy'][0]:.3f} ms. `sum_axis`: {statistics.geometric_mean(along_axes):.2f} in geometric mean.")
 
 
+def print_small(ours, peers):
+    print("\n| Wall time in µs, ours / CUB's |", " | ".join(f"`{row.replace('-', '_')}`" for row in SMALL), "|")
+    print("|---|" + "---|" * len(SMALL))
+    for log in SMALL_SIZES:
+        cells = [" / ".join(f"{times[f'{row}-wall@{log}'][0] * 1e3:.0f}" for times in (ours, peers)) for row in SMALL]
+        print(f"| 2^{log} |", " | ".join(cells), "|")
+
+
 def draw_chart(ours, peers, path):
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 3), layout="constrained")
     for axes, row in zip(figure.subplots(1, len(CHARTED)), CHARTED):
         for times, label, style in [(ours, "kernel-abstractions", "o-"), (peers, "CUB", "s--")]:
-            axes.plot(SIZES, [2**log / times[f"{row}@{log}"][0] / 1e6 for log in SIZES], style, label=label, markersize=4)
-        axes.set(title=f"{row} of u32", xlabel="log₂ of the length", xticks=SIZES, ylim=0)
+            axes.plot(SIZES, [2**log / times[f"{row}-wall@{log}"][0] / 1e6 for log in SIZES], style, label=label, markersize=4)
+        axes.set(title=f"{row} of u32, wall time", xlabel="log₂ of the length", xticks=SIZES, ylim=0)
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("billion elements a second")
     figure.axes[0].legend()
@@ -180,10 +193,11 @@ def draw_chart(ours, peers, path):
 def compare_speed(folder, chart):
     speed = build_ours("speed")
     cub = build_cuda("cub.cu", folder / "cub")
-    charted = [f"{row}@{log}" for row in CHARTED for log in SIZES]
-    ours = run([speed], ["copy", *[row[0] for row in ROWS], *charted])
+    sized = [f"{row}-wall@{log}" for row in SMALL for log in SMALL_SIZES]
+    sized += [f"{row}-wall@{log}" for row in CHARTED for log in SIZES]
+    ours = run([speed], ["copy", *[row[0] for row in ROWS], *sized])
     peers = {"copy": ours["copy"]}
-    peers |= run([cub], [row[3] for row in ROWS if row[2] in ("CUDA", "CUB")] + charted)
+    peers |= run([cub], [row[3] for row in ROWS if row[2] in ("CUDA", "CUB")] + sized)
     peers |= run([sys.executable, HERE / "pytorch.py"], [row[3] for row in ROWS if row[2] == "PyTorch"])
     with tempfile.TemporaryDirectory() as cache:
         # NVIDIA's driver has a cache of its own, which would hide ours.
@@ -191,6 +205,7 @@ def compare_speed(folder, chart):
         cold, warm = (run([speed], ["first-sort@20"], **caches)["first-sort@20"][0] for _ in range(2))
     print_table(ours, peers)
     print(f"A process's first `sort` of 2^20 keys: {cold:.0f} ms with no pipeline cache, and {warm:.0f} ms with one.")
+    print_small(ours, peers)
     draw_chart(ours, peers, chart)
 
 

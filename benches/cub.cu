@@ -1,35 +1,13 @@
-// Times CUDA and CUB on the work of benches/speed. It takes and prints rows in the same form.
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
+// Times CUDA and CUB on the work of benches/speed, and checks their results. It takes and prints rows in the same form.
 #include <cub/cub.cuh>
-#include <functional>
 #include <map>
 #include <string>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
-#include <vector>
 
-constexpr int RUNS = 15;
-constexpr double WARM_UP_MS = 200;
-using Work = std::function<void()>;
+#include "common/timing.cuh"
+
 using Wide = unsigned long long;
-
-static void check(cudaError_t status) {
-    if (status != cudaSuccess) {
-        std::fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(status));
-        std::exit(1);
-    }
-}
-
-__device__ unsigned random_key(unsigned x) {
-    for (unsigned factor : {0x9e3779b1u, 0x85ebca6bu, 0xc2b2ae35u}) {
-        x *= factor;
-        x ^= x >> 15;
-    }
-    return x;
-}
 
 __global__ void fill(unsigned *keys, unsigned *sparse, Wide *wide, float *x, float *y, unsigned len) {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x, key = random_key(i);
@@ -59,91 +37,172 @@ struct Less {
     __device__ bool operator()(unsigned a, unsigned b) const { return a < b; }
 };
 
-static double now() {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+template <class T, class Term> __global__ void add_terms(unsigned len, Term term, T *sum) {
+    T own = 0;
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < len; i += gridDim.x * blockDim.x) own += term(i);
+    atomicAdd(sum, own);
 }
 
-static double median(std::function<double()> run) {
-    run();
-    for (double start = now(); now() - start < WARM_UP_MS;) run();
-    std::vector<double> times(RUNS);
-    std::generate(times.begin(), times.end(), run);
-    check(cudaGetLastError());
-    std::sort(times.begin(), times.end());
-    return times[RUNS / 2];
+// A sum that owes nothing to CUB.
+template <class T, class Term> T total(unsigned len, Term term) {
+    T *on_device, sum;
+    check(cudaMalloc(&on_device, sizeof(T)));
+    check(cudaMemset(on_device, 0, sizeof(T)));
+    add_terms<<<1024, 256>>>(len, term, on_device);
+    check(cudaMemcpy(&sum, on_device, sizeof(T), cudaMemcpyDeviceToHost));
+    check(cudaFree(on_device));
+    return sum;
 }
 
-static double on_device(Work work, Work prepare = [] {}) {
-    cudaEvent_t start, stop;
-    check(cudaEventCreate(&start));
-    check(cudaEventCreate(&stop));
-    return median([&] {
-        float time;
-        prepare();
-        check(cudaEventRecord(start));
-        work();
-        check(cudaEventRecord(stop));
-        check(cudaEventSynchronize(stop));
-        check(cudaEventElapsedTime(&time, start, stop));
-        return time;
+template <class T> T first(const T *array) {
+    T element;
+    check(cudaMemcpy(&element, array, sizeof(T), cudaMemcpyDeviceToHost));
+    return element;
+}
+
+bool is_close(double sum, double exact) { return std::abs(sum - exact) <= 1e-3 * exact; }
+
+// The same for any order of the keys, each with its value if it has one.
+template <class Key> Wide fingerprint(const Key *keys, const unsigned *values, unsigned len) {
+    return total<Wide>(len, [=] __device__(unsigned i) {
+        return random_key(random_key(keys[i]) + unsigned(Wide(keys[i]) >> 32) + (values ? values[i] : 0));
     });
 }
 
-static double launches(unsigned *counts, int count) {
-    return median([&] {
-        double start = now();
-        for (int launch = 0; launch < count; launch++) increment<<<1, 32>>>(counts);
-        check(cudaDeviceSynchronize());
-        return now() - start;
-    });
+template <class Key>
+bool is_sorted_copy(const Key *sorted, const Key *keys, unsigned len, const unsigned *moved = nullptr,
+                    const unsigned *values = nullptr) {
+    return total<Wide>(len - 1, [=] __device__(unsigned i) { return sorted[i] > sorted[i + 1]; }) == 0 &&
+           fingerprint(sorted, moved, len) == fingerprint(keys, values, len);
 }
 
-static double time_row(const std::string &name, unsigned len) {
+bool is_saxpy(const float *y, const float *x, unsigned len) {
+    return total<Wide>(len, [=] __device__(unsigned i) { return y[i] != 2.0f * x[i]; }) == 0;
+}
+
+bool is_sum(const unsigned *sum, const unsigned *keys, unsigned len) {
+    return first(sum) == total<unsigned>(len, [=] __device__(unsigned i) { return keys[i]; });
+}
+
+bool is_dot(const float *dot, const float *x, const float *y, unsigned len) {
+    return is_close(first(dot), total<double>(len, [=] __device__(unsigned i) { return x[i] * y[i]; }));
+}
+
+bool is_xor(unsigned bits, const unsigned *keys, unsigned len) {
+    for (int bit = 0; bit < 32; bit++)
+        bits ^= total<unsigned>(len, [=] __device__(unsigned i) { return keys[i] >> bit & 1; }) % 2 << bit;
+    return bits == 0;
+}
+
+bool is_cumsum(const unsigned *sums, const unsigned *keys, unsigned len) {
+    return total<Wide>(len, [=] __device__(unsigned i) { return sums[i] != (i ? sums[i - 1] : 0) + keys[i]; }) == 0;
+}
+
+// A sum of floats has lost the bits of its terms, so this checks some that are ever further on.
+bool is_cumsum(const float *sums, const float *x, unsigned len) {
+    for (; len > 0; len /= 3)
+        if (!is_close(first(sums + len - 1), total<double>(len, [=] __device__(unsigned i) { return x[i]; }))) return false;
+    return true;
+}
+
+bool is_odd_part(const unsigned *odd, unsigned count, const unsigned *keys, unsigned len) {
+    auto hash_of_odd = [=] __device__(unsigned i) { return keys[i] % 2 * random_key(random_key(keys[i])); };
+    return count == total<unsigned>(len, [=] __device__(unsigned i) { return keys[i] % 2; }) &&
+           fingerprint(odd, nullptr, count) == total<Wide>(len, hash_of_odd);
+}
+
+struct Row {
+    Work work;
+    // Asked after one run on new inputs.
+    std::function<bool()> is_right;
+    // Runs before each run, and is not timed.
+    Work prepare = [] {};
+};
+
+// A name that ends in `-wall` gives the wall time of that work and a wait.
+double time_row(const Timer &timer, std::string name, unsigned len) {
     // Ten arrays of words, and then room for CUB's scratch memory.
     size_t bytes = size_t(len) * 12 + (1 << 24);
     unsigned *keys;
     check(cudaMalloc(&keys, size_t(len) * 40 + bytes));
     auto array = [&](size_t index) { return keys + index * len; };
     unsigned *sparse = array(1), *out = array(2), *values = array(3), groups = (len + 255) / 256;
-    float *x = (float *)array(4), *y = (float *)array(5);
+    float *x = (float *)array(4), *y = (float *)array(5), *floats = (float *)out;
     Wide *wide = (Wide *)array(6), *wide_out = (Wide *)array(8);
     void *scratch = array(10);
     fill<<<groups, 256>>>(keys, sparse, wide, x, y, len);
+    check(cudaMemset(out, 0, size_t(len) * 4));
 
     using namespace cub;
-    auto sort = [&](unsigned *from, unsigned *to) { check(DeviceRadixSort::SortKeys(scratch, bytes, from, to, len)); };
-    auto products = thrust::make_transform_iterator(thrust::counting_iterator<unsigned>(0), Product{x, y});
-    std::map<std::string, Work> rows = {
-        {"saxpy", [&] { saxpy<<<groups, 256>>>(2.0f, x, y, len); }},
-        {"sum", [&] { check(DeviceReduce::Sum(scratch, bytes, keys, out, len)); }},
-        {"dot", [&] { check(DeviceReduce::Sum(scratch, bytes, products, (float *)out, len)); }},
-        {"reduce", [&] { check(DeviceReduce::Reduce(scratch, bytes, keys, out, len, Xor(), 7u)); }},
-        {"cumsum", [&] { check(DeviceScan::InclusiveSum(scratch, bytes, keys, out, len)); }},
-        {"cumsum-f32", [&] { check(DeviceScan::InclusiveSum(scratch, bytes, x, y, len)); }},
-        {"filter", [&] { check(DeviceSelect::If(scratch, bytes, keys, out, values, len, IsOdd())); }},
-        {"sort", [&] { sort(keys, out); }},
-        {"sort-low-entropy", [&] { sort(sparse, out); }},
-        {"sort-sorted", [&] { sort(values, out); }},
-        {"sort-pairs", [&] { check(DeviceRadixSort::SortPairs(scratch, bytes, keys, out, sparse, values, len)); }},
-        {"sort-u64", [&] { check(DeviceRadixSort::SortKeys(scratch, bytes, wide, wide_out, len)); }},
-        {"sort-by", [&] { check(DeviceMergeSort::StableSortKeys(scratch, bytes, out, len, Less())); }},
+    auto sort = [&](unsigned *from) {
+        return Row{[&, from] { check(DeviceRadixSort::SortKeys(scratch, bytes, from, out, len)); },
+                   [&, from] { return is_sorted_copy(out, from, len); }};
     };
-    sort(keys, values);
-    Work unsort = [&] { check(cudaMemcpyAsync(out, keys, size_t(len) * 4, cudaMemcpyDeviceToDevice)); };
-    double time = name == "launches"          ? launches(out, 1000)
-                  : name == "launch-and-wait" ? launches(out, 1)
-                  : name == "sort-by"         ? on_device(rows.at(name), unsort)
-                                              : on_device(rows.at(name));
+    auto launches = [&](unsigned count) {
+        return Row{[=] { for (unsigned launch = 0; launch < count; launch++) increment<<<1, 32>>>(out); },
+                   [=] { return first(out) == count; }};
+    };
+    auto products = thrust::make_transform_iterator(thrust::counting_iterator<unsigned>(0), Product{x, y});
+    std::map<std::string, Row> rows = {
+        {"launches", launches(1000)},
+        {"launch-and-wait", launches(1)},
+        {"saxpy", {[&] { saxpy<<<groups, 256>>>(2.0f, x, floats, len); }, [&] { return is_saxpy(floats, x, len); }}},
+        {"sum", {[&] { check(DeviceReduce::Sum(scratch, bytes, keys, out, len)); }, [&] { return is_sum(out, keys, len); }}},
+        {"dot",
+         {[&] { check(DeviceReduce::Sum(scratch, bytes, products, floats, len)); }, [&] { return is_dot(floats, x, y, len); }}},
+        {"reduce",
+         {[&] { check(DeviceReduce::Reduce(scratch, bytes, keys, out, len, Xor(), 7u)); },
+          [&] { return is_xor(first(out) ^ 7, keys, len); }}},
+        {"cumsum",
+         {[&] { check(DeviceScan::InclusiveSum(scratch, bytes, keys, out, len)); }, [&] { return is_cumsum(out, keys, len); }}},
+        {"cumsum-f32",
+         {[&] { check(DeviceScan::InclusiveSum(scratch, bytes, x, y, len)); }, [&] { return is_cumsum(y, x, len); }}},
+        {"filter",
+         {[&] { check(DeviceSelect::If(scratch, bytes, keys, out, values, len, IsOdd())); },
+          [&] { return is_odd_part(out, first(values), keys, len); }}},
+        {"sort", sort(keys)},
+        {"sort-low-entropy", sort(sparse)},
+        {"sort-sorted", sort(values)},
+        {"sort-pairs",
+         {[&] { check(DeviceRadixSort::SortPairs(scratch, bytes, keys, out, sparse, values, len)); },
+          [&] { return is_sorted_copy(out, keys, len, values, sparse); }}},
+        {"sort-u64",
+         {[&] { check(DeviceRadixSort::SortKeys(scratch, bytes, wide, wide_out, len)); },
+          [&] { return is_sorted_copy(wide_out, wide, len); }}},
+        {"sort-by",
+         {[&] { check(DeviceMergeSort::StableSortKeys(scratch, bytes, out, len, Less())); },
+          [&] { return is_sorted_copy(out, keys, len); },
+          [&] { check(cudaMemcpyAsync(out, keys, size_t(len) * 4, cudaMemcpyDeviceToDevice)); }}},
+    };
+    check(DeviceRadixSort::SortKeys(scratch, bytes, keys, values, len));
+
+    size_t suffix = name.rfind("-wall");
+    bool is_wall = suffix != name.npos || name.rfind("launch", 0) == 0;
+    const Row &row = rows.at(name.substr(0, suffix));
+    row.prepare();
+    row.work();
+    if (!row.is_right()) {
+        std::fprintf(stderr, "the result of %s is wrong\n", name.c_str());
+        std::exit(1);
+    }
+    double time = timer.median([&] {
+        row.prepare();
+        if (!is_wall) return on_device(row.work);
+        check(cudaDeviceSynchronize());
+        return wall(row.work);
+    });
     check(cudaFree(keys));
     return time;
 }
 
 int main(int argc, char **argv) {
     std::printf("# CUB %d.%d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
-    for (int index = 1; index < argc; index++) {
+    bool is_quick = argc > 1 && std::string(argv[1]) == "--quick";
+    Timer timer(is_quick ? 10 : 200);
+    for (int index = 1 + is_quick; index < argc; index++) {
         std::string word = argv[index];
         size_t at = word.find('@');
         int log = at == word.npos ? 28 : std::stoi(word.substr(at + 1));
-        std::printf("%-20s %9.4f\n", argv[index], time_row(word.substr(0, at), 1u << log));
+        std::printf("%-20s %9.4f\n", argv[index], time_row(timer, word.substr(0, at), 1u << log));
     }
 }

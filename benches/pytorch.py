@@ -1,4 +1,4 @@
-"""Times PyTorch on the work of benches/speed/axes.rs. It takes and prints rows in the same form."""
+"""Times PyTorch on the work of benches/speed, in the same way. It takes and prints rows in the same form."""
 
 import statistics
 import sys
@@ -6,7 +6,9 @@ import time
 
 import torch
 
-RUNS, WARM_UP = 15, 0.2
+# In seconds, as in bench.rs and clock.rs.
+RUNS, MEASURING, PROBING, PATIENCE = 15, 0.01, 1, 5
+WARM_UP = 0.01 if "--quick" in sys.argv else 0.2
 SHAPES = {"square": (16384, 16384), "tall": (2**26, 4), "wide": (4, 2**26), "cube": (512, 1024, 512)}
 
 
@@ -19,18 +21,81 @@ def on_device(work):
     return start.elapsed_time(stop)
 
 
-def time_row(row):
+def wall(work):
+    start = time.perf_counter()
+    work()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) * 1e3
+
+
+def repeat(run, seconds, least=1):
+    end, times = time.monotonic() + seconds, []
+    while len(times) < least or time.monotonic() < end:
+        times.append(run())
+    return times
+
+
+def probe():
+    """The time of a fixed number of the GPU's cycles."""
+    return on_device(lambda: torch.cuda._sleep(10**6))
+
+
+def median(run):
+    """Measures again until the GPU is at its full clock both before and after."""
+
+    def measure():
+        run()
+        repeat(run, WARM_UP)
+        return statistics.median(repeat(run, MEASURING, RUNS))
+
+    end = time.monotonic() + PATIENCE
+    while time.monotonic() < end:
+        if probe() <= 1.05 * FULL_CLOCK:
+            result = measure()
+            if probe() <= 1.05 * FULL_CLOCK:
+                return result
+    print("# the next row ran below the full clock")
+    return measure()
+
+
+def time_axes(row):
     name, shape, axes = (row + "-square-").split("-")[:3]
     x = torch.rand(SHAPES[shape], device="cuda")
     axes = [min(int(axis), x.dim() - 1) for axis in axes]
-    work = {"sum": lambda: x.sum(axes), "scan": lambda: x.cumsum(*axes), "transpose": lambda: x.T.contiguous()}[name]
-    on_device(work)
-    end = time.monotonic() + WARM_UP
-    while time.monotonic() < end:
-        on_device(work)
-    return statistics.median(on_device(work) for _ in range(RUNS))
+    work = {"sum": lambda x: x.sum(axes), "scan": lambda x: x.cumsum(*axes), "transpose": lambda x: x.T.contiguous()}[name]
+    result = median(lambda: on_device(lambda: work(x)))
+    assert torch.allclose(work(x).double(), work(x.double()), rtol=1e-4, atol=0), f"{row} differs from its value in f64"
+    return result
+
+
+def solve(a, b):
+    x, r, p = torch.zeros_like(b), b.clone(), b.clone()
+    rr = r.dot(r)
+    for _ in range(100):
+        ap = a @ p
+        alpha = rr / p.dot(ap)
+        x += alpha * p
+        r -= alpha * ap
+        following = r.dot(r)
+        p = r + following / rr * p
+        rr = following
+    return x
+
+
+def time_solver(side=2048):
+    rows = torch.arange(side * side + 1, dtype=torch.int32, device="cuda")
+    offsets = torch.tensor([-side, -1, 0, 1, side], dtype=torch.int32, device="cuda")
+    columns = ((rows[:-1, None] + offsets) % (side * side)).flatten()
+    values = torch.tensor([-1, -1, 4.01, -1, -1], dtype=torch.float64, device="cuda").repeat(side * side)
+    a = torch.sparse_csr_tensor(5 * rows, columns, values, (side * side, side * side), check_invariants=False)
+    b = torch.rand(side * side, dtype=torch.float64, device="cuda")
+    result = median(lambda: wall(lambda: solve(a, b)))
+    assert (b - a @ solve(a, b)).abs().max() < 1e-3, "conjugate gradients left a large residual"
+    return result
 
 
 print("# PyTorch", torch.__version__)
-for row in sys.argv[1:]:
-    print(f"{row:<20} {time_row(row):9.4f}")
+probe()
+FULL_CLOCK = min(repeat(probe, PROBING))
+for row in (word for word in sys.argv[1:] if not word.startswith("-")):
+    print(f"{row:<20} {time_solver() if row == 'solver' else time_axes(row):9.4f}")

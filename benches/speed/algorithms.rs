@@ -1,7 +1,7 @@
 //! The flat algorithms, whose peer is CUB.
 
 use ka::prelude::*;
-use ka::{ScanAlgorithm, ScanOptions, SortKey, SortOptions};
+use ka::{Result, ScanAlgorithm, ScanOptions, SortKey, SortOptions};
 use rayon::prelude::*;
 
 use crate::bench::{Bench, Times, is_close};
@@ -38,11 +38,15 @@ pub fn cumsum(bench: &Bench, forced: Option<ScanAlgorithm>) -> Times {
         Some(forced) => keys.scan_with(op!(|a, b| a.wrapping_add(b)), ScanOptions::new().algorithm(forced)),
         None => keys.cumsum(),
     })?;
+    bench.check(|| is_cumsum(&sums, &keys)).map(|()| (ours, None))
+}
+
+pub fn is_cumsum(sums: &Array<u32>, keys: &Array<u32>) -> Result<bool> {
     let add = |sum: &mut u32, key: u32| {
         *sum = sum.wrapping_add(key);
         Some(*sum)
     };
-    bench.check(|| Ok(keys.to_vec()?.into_iter().scan(0, add).eq(sums.to_vec()?))).map(|()| (ours, None))
+    Ok(keys.to_vec()?.into_iter().scan(0, add).eq(sums.to_vec()?))
 }
 
 pub fn cumsum_floats(bench: &Bench) -> Times {
@@ -66,7 +70,17 @@ pub fn filter(bench: &Bench, forced: Option<ScanAlgorithm>) -> Times {
     let (ours, odd) = bench.time(|| {
         forced.map_or_else(|| keys.filter(is_odd.clone()), |forced| keys.filter_with(is_odd.clone(), forced))
     })?;
-    bench.check(|| Ok(keys.to_vec()?.into_iter().filter(|key| key % 2 == 1).eq(odd.to_vec()?))).map(|()| (ours, None))
+    bench.check(|| is_odd_part(&odd, &keys)).map(|()| (ours, None))
+}
+
+pub fn is_odd_part(odd: &Array<u32>, keys: &Array<u32>) -> Result<bool> {
+    Ok(keys.to_vec()?.into_iter().filter(|key| key % 2 == 1).eq(odd.to_vec()?))
+}
+
+pub fn is_sorted_copy<K: SortKey + Ord>(sorted: &Array<K>, keys: &Array<K>) -> Result<bool> {
+    let mut host = keys.to_vec()?;
+    host.par_sort_unstable();
+    Ok(sorted.to_vec()? == host)
 }
 
 pub fn sort<K: SortKey + Ord>(bench: &Bench, keys: Array<K>, options: SortOptions<'_, K>) -> Times {
@@ -75,11 +89,7 @@ pub fn sort<K: SortKey + Ord>(bench: &Bench, keys: Array<K>, options: SortOption
         sorted.copy_from(&keys)?;
         bench.device.time(|| sorted.sort_with(options.clone()))
     })?;
-    bench.check(|| {
-        let mut host = keys.to_vec()?;
-        host.par_sort_unstable();
-        Ok(sorted.to_vec()? == host)
-    })?;
+    bench.check(|| is_sorted_copy(&sorted, &keys))?;
     Ok((ours, bench.rayon(|| keys.to_vec(), |keys| keys.par_sort_unstable())?))
 }
 

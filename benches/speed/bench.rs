@@ -9,22 +9,28 @@ use ka::{DeviceKind, Lazy, Result};
 use crate::clock::FullClock;
 use crate::keys::random;
 
+/// A median is of this many runs at least, and of more if they take less than `MEASURING`. The peers do the same.
 const RUNS: usize = 15;
-const WARM_UP: Duration = Duration::from_millis(200);
+const MEASURING: Duration = Duration::from_millis(10);
+pub const WARM_UP: Duration = Duration::from_millis(200);
 
 /// Our time, and the host's where that is the peer.
 pub type Times = Result<(f64, Option<f64>)>;
 
-pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
+pub fn median(warm_up: Duration, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
     // The first run compiles, and the next ones fill the pool and the caches.
     run()?;
     let start = Instant::now();
-    while start.elapsed() < WARM_UP {
+    while start.elapsed() < warm_up {
         run()?;
     }
-    let mut times = (0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
+    let start = Instant::now();
+    let mut times = Vec::new();
+    while times.len() < RUNS || start.elapsed() < MEASURING {
+        times.push(run()?);
+    }
     times.sort();
-    Ok(times[RUNS / 2].as_secs_f64() * 1e3)
+    Ok(times[times.len() / 2].as_secs_f64() * 1e3)
 }
 
 pub fn wall<R>(work: impl FnOnce() -> Result<R>) -> Result<Duration> {
@@ -39,6 +45,7 @@ pub struct Bench {
     pub device: Device,
     pub len: usize,
     pub checks: bool,
+    pub warm_up: Duration,
     pub clock: Option<FullClock>,
 }
 
@@ -46,14 +53,20 @@ impl Bench {
     /// The median at a GPU's full clock.
     pub fn median(&self, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
         match self.clock {
-            Some(clock) => clock.around(&self.device, || median(&mut run)),
-            None => median(run),
+            Some(clock) => clock.around(&self.device, || median(self.warm_up, &mut run)),
+            None => median(self.warm_up, run),
         }
     }
 
     /// The device's time, and the last result.
     pub fn time<R>(&self, mut work: impl FnMut() -> Result<R>) -> Result<(f64, R)> {
         Ok((self.median(|| self.device.time(|| work().map(drop)))?, work()?))
+    }
+
+    /// The wall time of some work and a wait, and the last result.
+    pub fn wall_time<R>(&self, mut work: impl FnMut() -> Result<R>) -> Result<(f64, R)> {
+        let mut run = || work().and_then(|result| self.device.synchronize().map(|()| result));
+        Ok((self.median(|| wall(&mut run))?, work()?))
     }
 
     /// The host's time, on the CPU device only.
@@ -63,7 +76,7 @@ impl Bench {
         mut work: impl FnMut(&mut T) -> R,
     ) -> Result<Option<f64>> {
         let run = || prepare().and_then(|mut input| wall(|| Ok(work(&mut input))));
-        (self.device.info().kind() == DeviceKind::Cpu).then(|| median(run)).transpose()
+        (self.device.info().kind() == DeviceKind::Cpu).then(|| median(self.warm_up, run)).transpose()
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 //!
 //! `cargo bench --bench speed -- [row[@log2 of the length]...]` prints a line for each row: its name,
 //! the median time in milliseconds, and the host's time where that is the peer. `--no-verify` leaves
-//! out the checks. `sweep [row [KA_TUNING...]]` times other tuning values.
+//! out the checks, and `--quick` most of the warm-up. `sweep [row [KA_TUNING...]]` times other tuning values.
 
 mod algorithms;
 mod axes;
@@ -12,11 +12,13 @@ mod kernels;
 #[path = "../common/keys.rs"]
 mod keys;
 mod latency;
+mod solver;
 mod sweep;
 
-use bench::{Bench, Times};
+use bench::{Bench, Times, WARM_UP};
 use ka::prelude::*;
 use ka::{DeviceKind, Result, ScanAlgorithm, SortAlgorithm, SortOptions};
+use solver::Scalars;
 
 type Row = (&'static str, fn(&Bench) -> Times);
 
@@ -43,7 +45,7 @@ const ROWS: &[Row] = &[
     ("sort-u64", algorithms::sort_wide),
     ("sort-low-entropy", algorithms::sort_low_entropy),
     ("sort-sorted", algorithms::sort_sorted),
-    ("sort-by", |bench| algorithms::sort(bench, bench.keys()?, SortOptions::by(op!(|a, b| a.cmp(&b))))),
+    ("sort-by", |bench| algorithms::sort(bench, bench.keys()?, by_comparator())),
     ("sum-square-0", |bench| axes::sum(bench, axes::square(bench), &[0])),
     ("sum-square-2", |bench| axes::sum(bench, axes::square(bench), &[2])),
     ("sum-tall-0", |bench| axes::sum(bench, [bench.len / 4, 1, 4], &[0])),
@@ -58,12 +60,22 @@ const ROWS: &[Row] = &[
     ("launches", |bench| latency::launches(bench, 1000)),
     ("launch-and-wait", |bench| latency::launches(bench, 1)),
     ("sum-wall", latency::sum_wall),
-    ("sort-wall", latency::sort_wall),
+    ("cumsum-wall", latency::cumsum_wall),
+    ("filter-wall", latency::filter_wall),
+    ("sort-wall", |bench| latency::sort_wall(bench, SortOptions::new())),
+    ("sort-by-wall", |bench| latency::sort_wall(bench, by_comparator())),
+    ("solver", |bench| solver::conjugate_gradients(bench, Scalars::Captured)),
+    ("solver-broadcast", |bench| solver::conjugate_gradients(bench, Scalars::Broadcast)),
+    ("solver-host", |bench| solver::conjugate_gradients(bench, Scalars::OnHost)),
     ("upload", latency::upload),
     ("download", latency::download),
     ("to-vec", latency::to_vec),
     ("first-sort", latency::first_sort),
 ];
+
+fn by_comparator() -> SortOptions<'static, u32> {
+    SortOptions::by(op!(|a, b| a.cmp(&b)))
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (flags, mut wanted): (Vec<String>, Vec<String>) =
@@ -80,12 +92,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // One row starts at the full clock, and `first-sort` must be the first to compile.
     let clock = (is_gpu && wanted.len() > 1).then(|| clock::FullClock::measure(&device)).transpose()?;
     let checks = !flags.iter().any(|flag| flag == "--no-verify");
+    let warm_up = if flags.iter().any(|flag| flag == "--quick") { WARM_UP / 20 } else { WARM_UP };
     for word in wanted {
         let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
         let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
         let log = log.parse::<u32>().ok().filter(|log| (16..32).contains(log));
         let len = 1usize << log.ok_or(format!("`{word}` needs a log2 from 16 to 31"))?;
-        match row.1(&Bench { device: device.clone(), len, checks, clock })? {
+        match row.1(&Bench { device: device.clone(), len, checks, warm_up, clock })? {
             (ours, Some(host)) => println!("{word:<20} {ours:>9.4} {host:>9.4}"),
             (ours, None) => println!("{word:<20} {ours:>9.4}"),
         }
