@@ -76,6 +76,10 @@ pub use launch::{Launch, Op, SortKey};
 /// of `core` that it calls: a bad index, a division by zero or an overflow of `usize` is then undefined
 /// behaviour.
 ///
+/// `#[kernel(fast_math)]` gives up the host's rounding for speed, in the body and in all that it
+/// calls. The device may then fuse multiplications with additions, and use its approximate `f32`
+/// division, roots and functions. Every check stays.
+///
 /// ```
 /// use ka::prelude::*;
 ///
@@ -99,7 +103,8 @@ pub use ka_macros::kernel;
 
 /// Lets kernels use a function, struct, enum, trait or `impl`. The item stays ordinary Rust for the
 /// host. On a type, it must stand above `#[derive]`. A free `unsafe fn` can be
-/// `#[device(unchecked)]`, as a [`#[kernel]`](macro@kernel) can.
+/// `#[device(unchecked)]`, as a [`#[kernel]`](macro@kernel) can. Likewise `#[device(fast_math)]` goes on
+/// a free function, or on an `impl` or a trait for each of its methods. It does not change the host's code.
 ///
 /// ```
 /// use ka::prelude::*;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::ir::Lowered;
-use crate::target::{Capabilities, Driver, Engine, Target, Tuning};
+use crate::target::{Capabilities, Driver, Engine, Estimates, Target, Tuning};
 
 /// What runs the kernels of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +60,7 @@ impl Description {
             rounds_to_even: driver.capabilities.rounds_to_even,
             reconverges: driver.capabilities.reconverges,
             exact_division: driver.capabilities.exact_division,
+            estimates: driver.capabilities.estimates.max(Estimates::Loose),
             ..own
         };
         Target { engine: Engine::Vulkan, capabilities, bugs: driver.bugs, tuning: Tuning::gpu(&capabilities) }

@@ -17,6 +17,8 @@ pub enum Intrinsic {
     Binary(BinaryOp),
     Fma,
     Fuses,
+    Approximates,
+    HasTightEstimates,
     Cast,
     Overflowing(Operator),
     WrappingShift { left: bool },

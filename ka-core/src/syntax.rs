@@ -26,6 +26,8 @@ pub struct Function {
     /// `None` marks a function of this library, which inherits them from its caller, and reports
     /// faults at the caller's location.
     pub checks: Option<Checks>,
+    /// How it computes with floats.
+    pub math: Math,
     /// How many locals there are.
     pub locals: u16,
     /// Parameters and body.
@@ -41,6 +43,17 @@ pub enum Checks {
     Release,
     /// Any integer overflow.
     Debug,
+}
+
+/// How a function, its closures and all that they call compute with floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    /// As the caller does. A kernel starts out exact.
+    Inherited,
+    /// With fused operations and the hardware's approximations.
+    Fast,
+    /// Rounding each step as it is written, which the library's accurate functions depend on.
+    Exact,
 }
 
 /// What functions and closures have in common.

@@ -57,6 +57,8 @@ pub struct Capabilities {
     pub exact_division: bool,
     /// The driver's multiply-add rounds only once. Otherwise `mul_add` is computed in integers.
     pub fused_multiply_add: bool,
+    /// How well the hardware approximates functions of an `f32`.
+    pub estimates: Estimates,
     /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
     pub subgroup_size: u32,
     /// The most invocations in a workgroup.
@@ -65,6 +67,18 @@ pub struct Capabilities {
     pub max_shared_bytes: u32,
     /// The most bytes of local arrays that an invocation has. Vulkan does not report this.
     pub max_private_bytes: u32,
+}
+
+/// The errors of a device's [approximations](crate::ir::Estimate). Each level promises more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Estimates {
+    /// The device has none that save time.
+    None,
+    /// They are within Vulkan's bounds, which hold only for some arguments.
+    Loose,
+    /// They are within the bounds that NVIDIA publishes for its GPUs. For any argument, a reciprocal is
+    /// within 1 ULP, and an inverse root and `exp2` within 2. Zeros, infinities and NaN follow IEEE 754.
+    Tight,
 }
 
 /// The faults of a driver that code generation avoids.
@@ -127,6 +141,7 @@ impl Capabilities {
         orders_memory: true,
         exact_division: false,
         fused_multiply_add: false,
+        estimates: Estimates::Loose,
         subgroup_size: 1,
         max_group_size: 128,
         max_shared_bytes: 16384,
@@ -239,7 +254,7 @@ impl Driver {
     pub fn target(self) -> Target {
         let gpu = Capabilities { rounds_to_even: true, reconverges: true, exact_division: false, ..Capabilities::FULL };
         let capabilities = match self {
-            Self::Nvidia => Capabilities { atomic_add32: true, atomic_add64: true, ..gpu },
+            Self::Nvidia => Capabilities { atomic_add32: true, atomic_add64: true, estimates: Estimates::Tight, ..gpu },
             Self::Amd => Capabilities { subgroup_size: 64, ..gpu },
             Self::Intel => Capabilities { subgroup_size: 16, ..gpu },
             Self::Apple => Capabilities { float64: false, atomic64: false, shared_atomic64: false, ..gpu },

@@ -50,7 +50,7 @@ fn binary(op: BinaryOp, ty: Ty, out: &mut Register, operands: [&Register; 2], la
         Add Offset Sub Mul MulHigh UDiv SDiv URem And Or Xor UMin UMax: I32, I64 => u64, u64;
         Shl UShr SShr: I32, I64 => u32, u64;
         Eq ULt SLt: I32, I64 => u64, u32;
-        FAdd FSub FMul FDiv: F32, F64 => u64, u64;
+        FAdd FSub FMul FDiv FMin FMax FastAdd FastSub FastMul: F32, F64 => u64, u64;
         FEq FLt FLe: F32, F64 => u64, u32;
     }
 }

@@ -1,7 +1,7 @@
 //! What the CPU device and the sanitizer say that they can do.
 
 use ka_core::backend::{Description, DeviceKind};
-use ka_core::target::{Capabilities, Driver, DriverBugs, Engine, Target, Tuning};
+use ka_core::target::{Capabilities, Driver, DriverBugs, Engine, Estimates, Target, Tuning};
 use ka_core::{Result, error};
 
 /// Each pose's name, the options that it stands for, and its driver.
@@ -22,7 +22,7 @@ fn describe(name: String, kind: DeviceKind, target: Target) -> Description {
 pub fn cpu() -> Description {
     // With this many lanes, interpreting a statement costs little next to its loop.
     let tuning = Tuning { hidden_group_size: Some(2048), ..Tuning::plain(&Capabilities::FULL) };
-    let capabilities = Capabilities { max_shared_bytes: 64 << 10, ..Capabilities::FULL };
+    let capabilities = Capabilities { max_shared_bytes: 64 << 10, estimates: Estimates::None, ..Capabilities::FULL };
     let target = Target { engine: Engine::Interpreter, capabilities, bugs: DriverBugs::NONE, tuning };
     describe("CPU".into(), DeviceKind::Cpu, target)
 }
@@ -31,7 +31,9 @@ pub fn sanitizer(options: &str) -> Result<Description> {
     let pose = |option: &str| POSES.iter().find(|(name, ..)| *name == option);
     let expand = |option| pose(option).map_or(option, |(_, options, _)| options).split(',');
     let poses_as = options.rsplit(',').find_map(|option| pose(option.trim())).map(|&(.., driver)| driver);
-    let mut offered = Capabilities::FULL;
+    // A pose computes the float functions by the same steps as its driver.
+    let estimates = poses_as.map_or(Estimates::None, |driver| driver.target().capabilities.estimates);
+    let mut offered = Capabilities { estimates, ..Capabilities::FULL };
     let mut forward_progress = false;
     for option in options.split(',').map(str::trim).flat_map(expand) {
         let Capabilities { max_group_size, max_shared_bytes, .. } = Capabilities::MINIMAL;

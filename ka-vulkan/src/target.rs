@@ -4,7 +4,7 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::{khr, vk};
 use ka_core::backend::DeviceKind;
-use ka_core::target::{Capabilities, DriverBugs, Engine, Target, Tuning};
+use ka_core::target::{Capabilities, DriverBugs, Engine, Estimates, Target, Tuning};
 
 use crate::features::Features;
 use crate::instance::has_extension;
@@ -120,6 +120,11 @@ impl Properties {
             exact_division: self.is_software(),
             // Vulkan does not say. GPUs have the instruction, and lavapipe 22.3 rounds the product.
             fused_multiply_add: !self.is_software(),
+            estimates: if v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY {
+                Estimates::Tight
+            } else {
+                Estimates::Loose
+            },
             // Metal's atomics are all relaxed, and older versions have no fence.
             orders_memory: v12.driver_id != vk::DriverId::MOLTENVK,
             reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,

@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 
 use ka_macros::library;
 
-use super::intrinsics::{self as op, bitcast};
-use super::math::{self, of};
+use super::intrinsics::{self as op, approximates, bitcast};
+use super::math::{self, fast, of};
 use super::number::{Float, FloatReceiver, Int, Number};
 
 /// The bits without the sign. Tests on these hold where a driver assumes that NaN does not exist.
@@ -76,10 +76,10 @@ impl<T: Float> T {
         if self.is_nan() { self } else { T::ONE.copysign(self) }
     }
     fn min(self, other: T) -> T {
-        if other < self || self.is_nan() { other } else { self }
+        op::float_min(self, other)
     }
     fn max(self, other: T) -> T {
-        if other > self || self.is_nan() { other } else { self }
+        op::float_max(self, other)
     }
     fn clamp(self, min: T, max: T) -> T {
         assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
@@ -107,7 +107,7 @@ impl<T: Float> T {
         op::floor(self.abs()).copysign(self)
     }
     fn fract(self) -> T {
-        self - self.trunc()
+        math::fract(self)
     }
     fn round(self) -> T {
         let whole = op::floor(self.abs());
@@ -131,7 +131,7 @@ impl<T: Float> T {
         T::ONE / self
     }
     fn sqrt(self) -> T {
-        op::sqrt(self)
+        if approximates(self) { op::estimate_sqrt(self) } else { op::sqrt(self) }
     }
     fn mul_add(self, factor: T, addend: T) -> T {
         if op::fuses() { op::fma(self, factor, addend) } else { math::fused_mul_add(self, factor, addend) }
@@ -156,7 +156,7 @@ impl<T: Float> T {
         if exponent < 0 { result.recip() } else { result }
     }
     fn powf(self, exponent: T) -> T {
-        math::powf(self, exponent)
+        if approximates(self) { fast::powf(self, exponent) } else { math::powf(self, exponent) }
     }
     fn log(self, base: T) -> T {
         self.ln() / base.ln()
@@ -165,7 +165,7 @@ impl<T: Float> T {
         math::hypot(self, other)
     }
     fn sin_cos(self) -> (T, T) {
-        math::sin_cos(self)
+        if approximates(self) { fast::sin_cos(self) } else { math::sin_cos(self) }
     }
     fn sin(self) -> T {
         self.sin_cos().0
@@ -174,38 +174,37 @@ impl<T: Float> T {
         self.sin_cos().1
     }
     fn tan(self) -> T {
-        let (sin, cos) = self.sin_cos();
-        sin / cos
+        if approximates(self) { fast::tan(self) } else { math::tan(self) }
     }
     fn atan2(self, other: T) -> T {
         math::atan2(self, other)
     }
     fn asin(self) -> T {
-        self.atan2(((T::ONE - self) * (T::ONE + self)).sqrt())
+        math::asin(self)
     }
     fn acos(self) -> T {
-        ((T::ONE - self) * (T::ONE + self)).sqrt().atan2(self)
+        math::acos(self)
     }
     fn cbrt(self) -> T {
         math::cbrt(self)
     }
     fn exp(self) -> T {
-        math::exp(self)
+        if approximates(self) { fast::exp(self) } else { math::exp(self) }
     }
     fn exp2(self) -> T {
-        math::exp2(self)
+        if approximates(self) { op::estimate_exp2(self) } else { math::exp2(self) }
     }
     fn exp_m1(self) -> T {
         math::exp_m1(self)
     }
     fn ln(self) -> T {
-        math::ln(self)
+        if approximates(self) { fast::ln(self) } else { math::ln(self) }
     }
     fn log2(self) -> T {
-        math::log2(self)
+        if approximates(self) { op::estimate_log2(self) } else { math::log2(self) }
     }
     fn log10(self) -> T {
-        math::log10(self)
+        if approximates(self) { fast::log10(self) } else { math::log10(self) }
     }
     fn ln_1p(self) -> T {
         math::ln_1p(self)
@@ -220,7 +219,7 @@ impl<T: Float> T {
         math::cosh(self)
     }
     fn tanh(self) -> T {
-        math::tanh(self)
+        if approximates(self) { fast::tanh(self) } else { math::tanh(self) }
     }
     fn asinh(self) -> T {
         math::asinh(self)

@@ -6,7 +6,7 @@ use std::iter::{Product, Sum, empty};
 use std::panic::catch_unwind;
 use std::sync::atomic::Ordering as MemoryOrdering;
 
-use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, SubgroupOp, UnaryOp};
+use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, Estimate, SubgroupOp, UnaryOp};
 use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order};
 use ka_core::tree::{Callee, Constant, Operator, Site};
 use ka_core::types::Prim;
@@ -148,6 +148,18 @@ intrinsics! {
     fn fma[T](T, T, T) -> T = I::Fma;
     /// Whether `fma` rounds only once. It is a constant.
     fn fuses[]() -> bool = I::Fuses;
+    fn float_min[T](T, T) -> T = I::Binary(BinaryOp::FMin);
+    fn float_max[T](T, T) -> T = I::Binary(BinaryOp::FMax);
+    /// Whether `fast_math` asks for the estimates below, here and for the type of this value. It is a constant.
+    fn approximates[T](T) -> bool = I::Approximates;
+    /// Whether they are `Estimates::Tight`. It is a constant.
+    fn has_tight_estimates[]() -> bool = I::HasTightEstimates;
+    // The hardware's approximations, for `f32` only.
+    fn estimate_sqrt[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Sqrt));
+    fn estimate_exp2[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Exp2));
+    fn estimate_log2[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Log2));
+    fn estimate_sin[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Sin));
+    fn estimate_cos[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Cos));
 
     fn cmp[T: ?Sized](&T, &T) -> Ordering = I::Order(Order::Ord), with operands_site::<T, T>(true);
     fn partial_cmp[T: ?Sized, U: ?Sized](&T, &U) -> Option<Ordering> = I::Order(Order::PartialOrd), with operands_site::<T, U>(true);

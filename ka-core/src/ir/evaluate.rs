@@ -1,6 +1,6 @@
 //! The meaning of each operation on bits. Constant folding and the CPU device share it.
 
-use super::op::{AtomicOp, BinaryOp, Ty, UnaryOp};
+use super::op::{AtomicOp, BinaryOp, Estimate, Ty, UnaryOp};
 
 #[inline(always)]
 fn signed(ty: Ty, bits: u64) -> i64 {
@@ -20,6 +20,19 @@ macro_rules! float {
     };
 }
 
+/// The host's result, which is one of those that a device may give.
+fn estimate(function: Estimate, x: f32) -> f32 {
+    match function {
+        Estimate::Reciprocal => x.recip(),
+        Estimate::Sqrt => x.sqrt(),
+        Estimate::InverseSqrt => f64::from(x).sqrt().recip() as f32,
+        Estimate::Exp2 => x.exp2(),
+        Estimate::Log2 => x.log2(),
+        Estimate::Sin => x.sin(),
+        Estimate::Cos => x.cos(),
+    }
+}
+
 /// Applies `op` to a value of type `from`, giving one of type `to`. It never panics.
 #[inline(always)]
 pub fn evaluate_unary(op: UnaryOp, from: Ty, to: Ty, a: u64) -> u64 {
@@ -33,6 +46,7 @@ pub fn evaluate_unary(op: UnaryOp, from: Ty, to: Ty, a: u64) -> u64 {
         (UnaryOp::Abs, _) => a & !sign,
         (UnaryOp::Floor, _) => float!(from, |a| a.floor().to_bits()),
         (UnaryOp::Sqrt, _) => float!(from, |a| a.sqrt().to_bits()),
+        (UnaryOp::Estimate(function), _) => estimate(function, f32::from_bits(a as u32)).to_bits().into(),
         (UnaryOp::Resize | UnaryOp::Bitcast, _) => a,
         (UnaryOp::SignExtend, _) => signed(from, a) as u64,
         (UnaryOp::UnsignedToFloat, Ty::F32) => (a as f32).to_bits().into(),
@@ -73,10 +87,12 @@ pub fn evaluate_binary(op: BinaryOp, ty: Ty, a: u64, b: u64) -> u64 {
         BinaryOp::Eq => (a == b).into(),
         BinaryOp::ULt => (a < b).into(),
         BinaryOp::SLt => (signed(ty, a) < signed(ty, b)).into(),
-        BinaryOp::FAdd => float!(ty, |a, b| (a + b).to_bits()),
-        BinaryOp::FSub => float!(ty, |a, b| (a - b).to_bits()),
-        BinaryOp::FMul => float!(ty, |a, b| (a * b).to_bits()),
+        BinaryOp::FAdd | BinaryOp::FastAdd => float!(ty, |a, b| (a + b).to_bits()),
+        BinaryOp::FSub | BinaryOp::FastSub => float!(ty, |a, b| (a - b).to_bits()),
+        BinaryOp::FMul | BinaryOp::FastMul => float!(ty, |a, b| (a * b).to_bits()),
         BinaryOp::FDiv => float!(ty, |a, b| (a / b).to_bits()),
+        BinaryOp::FMin => float!(ty, |a, b| if b < a || a.is_nan() { b } else { a }.to_bits()),
+        BinaryOp::FMax => float!(ty, |a, b| if b > a || a.is_nan() { b } else { a }.to_bits()),
         BinaryOp::FEq => float!(ty, |a, b| a == b),
         BinaryOp::FLt => float!(ty, |a, b| a < b),
         BinaryOp::FLe => float!(ty, |a, b| a <= b),

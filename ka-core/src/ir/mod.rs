@@ -23,7 +23,7 @@ pub use index_vec::IndexVec;
 pub use lowered::{BufferAccess, Lowered, SharedLayout};
 pub use memory::{Address, BufferSpace, Memory, Space, Term};
 pub use module::Module;
-pub use op::{AtomicOp, BarrierScope, BinaryOp, Builtin, MemoryOrder, SubgroupOp, Ty, UnaryOp};
+pub use op::{AtomicOp, BarrierScope, BinaryOp, Builtin, Estimate, MemoryOrder, SubgroupOp, Ty, UnaryOp};
 pub use statement::{
     Atomic, Barrier, Block, Check, If, Join, Jump, Kind, Load, Loop, Scope, Statement, Store, Subgroup,
 };

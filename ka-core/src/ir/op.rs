@@ -54,6 +54,8 @@ pub enum UnaryOp {
     Floor,
     /// The square root.
     Sqrt,
+    /// The device's approximation of a function of an `F32`.
+    Estimate(Estimate),
     /// Zero-extends or truncates an integer.
     Resize,
     /// From 32 to 64 bits.
@@ -72,6 +74,12 @@ pub enum UnaryOp {
     FloatToFloat,
 }
 
+/// A function that GPUs approximate in hardware. [`Estimates`](crate::target::Estimates) says how well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+#[rustfmt::skip]
+pub enum Estimate { Reciprocal, Sqrt, InverseSqrt, Exp2, Log2, Sin, Cos }
+
 /// An operation on two values of one type. Integers wrap. A divisor is not zero, a signed division
 /// does not overflow, and the amount of a shift is an `I32` below the width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,6 +95,12 @@ pub enum BinaryOp {
     UDiv, SDiv, URem, And, Or, Xor, Shl, UShr, SShr, UMin, UMax,
     Eq, ULt, SLt,
     FAdd, FSub, FMul, FDiv, FEq, FLt, FLe,
+    /// The lesser float, or the one that is not NaN.
+    FMin,
+    /// The greater likewise.
+    FMax,
+    /// The `Fast` operations may be fused and regrouped with each other.
+    FastAdd, FastSub, FastMul,
 }
 
 impl BinaryOp {
@@ -102,7 +116,8 @@ impl BinaryOp {
 
     /// Whether the operands are floats.
     pub fn takes_floats(self) -> bool {
-        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv | Self::FEq | Self::FLt | Self::FLe)
+        use BinaryOp::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | FEq | FLt | FLe | FMin | FMax | FastAdd | FastSub | FastMul)
     }
 
     pub(crate) fn commutes(self) -> bool {

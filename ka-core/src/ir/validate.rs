@@ -231,6 +231,7 @@ fn converts(op: UnaryOp, from: Ty, to: Ty) -> bool {
         Not => from == to && !to.is_float(),
         CountOnes | LeadingZeros | ReverseBits => from == Ty::I32 && to == Ty::I32,
         Negate | Abs | Floor | Sqrt => from == to && to.is_float(),
+        Estimate(_) => from == Ty::F32 && to == Ty::F32,
         Bitcast => from.bits() == to.bits(),
         Resize | SignExtend | UnsignedToFloat | SignedToFloat | FloatToUnsigned | FloatToSigned | FloatToFloat => {
             from != Ty::Bool

@@ -4,13 +4,19 @@ use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 
 use super::emitter::Emitter;
 use super::writer::{HALVES, Shape};
-use crate::ir::{BinaryOp, Def, Id, Ty, UnaryOp};
+use crate::ir::{BinaryOp, Def, Estimate, Id, Ty, UnaryOp};
 
 impl Emitter<'_> {
     pub(super) fn compute(&mut self, id: Id) -> Word {
         let ty = self.module.ty(id);
         let def = self.module.def(id);
-        let operands: Vec<Word> = def.operands().map(|id| self.value(id)).collect();
+        let is_arithmetic = match def {
+            Def::Unary { op, .. } => matches!(op, UnaryOp::Floor | UnaryOp::Sqrt | UnaryOp::Estimate(_)),
+            Def::Binary { op, .. } => op.takes_floats(),
+            _ => matches!(def, Def::Fma { .. }),
+        };
+        let operand = |id| if is_arithmetic { self.float_operand(id) } else { self.value(id) };
+        let operands: Vec<Word> = def.operands().map(operand).collect();
         match def {
             _ if let Some(result) = self.hidden_logic(id, &operands) => result,
             Def::Unary { op, .. } => self.unary(op, ty, operands[0]),
@@ -18,6 +24,42 @@ impl Emitter<'_> {
             Def::Select { .. } => self.out.op(Op::Select, ty, &operands),
             _ => self.fma(ty, &operands),
         }
+    }
+
+    /// An operand of float arithmetic, which may flush it anyway. So its sign can be changed by a float
+    /// instruction, which a GPU merges with the one that follows.
+    fn float_operand(&mut self, id: Id) -> Word {
+        let ty = self.module.ty(id);
+        match self.module.def(id) {
+            Def::Unary { op: UnaryOp::Abs, operand } => {
+                let signed = self.value(operand);
+                self.out.extended(Glsl::FAbs, ty, &[signed])
+            }
+            // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
+            Def::Unary { op: UnaryOp::Negate, operand } if self.target.capabilities.fused_multiply_add => {
+                let opposite = self.float_operand(operand);
+                let negated = self.out.op(Op::FNegate, ty, &[opposite]);
+                self.exact(negated)
+            }
+            _ => self.value(id),
+        }
+    }
+
+    fn estimate(&mut self, function: Estimate, a: Word) -> Word {
+        let instruction = match function {
+            Estimate::Reciprocal => {
+                let one = self.float(Ty::F32, 1.0);
+                let reciprocal = self.out.op(Op::FDiv, Ty::F32, &[one, a]);
+                return self.exact(reciprocal);
+            }
+            Estimate::Sqrt => Glsl::Sqrt,
+            Estimate::InverseSqrt => Glsl::InverseSqrt,
+            Estimate::Exp2 => Glsl::Exp2,
+            Estimate::Log2 => Glsl::Log2,
+            Estimate::Sin => Glsl::Sin,
+            Estimate::Cos => Glsl::Cos,
+        };
+        self.out.extended(instruction, Ty::F32, &[a])
     }
 
     /// Forbids the driver to fuse or reorder, which would change the result from the host's.
@@ -82,6 +124,7 @@ impl Emitter<'_> {
             UnaryOp::Abs => return self.change_sign(ty, a, Op::BitwiseAnd, u32::MAX >> 1),
             UnaryOp::Floor => return self.out.extended(Glsl::Floor, ty, &[a]),
             UnaryOp::Sqrt => return self.sqrt(ty, a),
+            UnaryOp::Estimate(function) => return self.estimate(function, a),
             UnaryOp::LeadingZeros => {
                 let highest = self.out.extended(Glsl::FindUMsb, ty, &[a]);
                 let last = self.out.word(31);
@@ -121,6 +164,11 @@ impl Emitter<'_> {
             FEq => Op::FOrdEqual,
             FLt => Op::FOrdLessThan,
             FLe => Op::FOrdLessThanEqual,
+            FastAdd => return self.out.op(Op::FAdd, ty, &[a, b]),
+            FastSub => return self.out.op(Op::FSub, ty, &[a, b]),
+            FastMul => return self.out.op(Op::FMul, ty, &[a, b]),
+            FMin => return self.out.extended(Glsl::NMin, ty, &[a, b]),
+            FMax => return self.out.extended(Glsl::NMax, ty, &[a, b]),
             UMin => return self.out.extended(Glsl::UMin, ty, &[a, b]),
             UMax => return self.out.extended(Glsl::UMax, ty, &[a, b]),
             MulHigh if ty == Ty::I32 => return self.pair(Op::UMulExtended, a, b)[1],

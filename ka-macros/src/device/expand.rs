@@ -25,7 +25,7 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
             quote!(#function #carrier)
         }
         DeviceItem::Data(input) => quote!(#[derive(::ka::__private::Describe)] #input),
-        DeviceItem::Unsorted(implementation) => sort(&implementation),
+        DeviceItem::Unsorted(implementation) => sort(&implementation, context.fast_math),
         DeviceItem::Impl(block) => implementation(block, context),
         DeviceItem::CoreImpl(mut implementation) => {
             let mirror = mirror::of(&implementation, context.within(&implementation.block));
@@ -39,7 +39,7 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
 
 /// Lets rustc tell a `#[device]` trait from any other. Only the first has a macro of its name, and
 /// where there is none, the import leaves that namespace to the outer one.
-fn sort(CoreImpl { block, path, .. }: &CoreImpl) -> TokenStream {
+fn sort(CoreImpl { block, path, .. }: &CoreImpl, fast_math: bool) -> TokenStream {
     let mut import = path.clone();
     for segment in &mut import.segments {
         segment.arguments = syn::PathArguments::None;
@@ -52,7 +52,7 @@ fn sort(CoreImpl { block, path, .. }: &CoreImpl) -> TokenStream {
             const _: () = {
                 #[allow(unused_imports)]
                 use #import as __ka_sort;
-                const _: () = { __ka_sort! { @impl #block } };
+                const _: () = { __ka_sort! { @impl #fast_math #block } };
             };
         };
     }

@@ -15,9 +15,9 @@ use crate::lower::Context;
 use parse::DeviceItem;
 
 pub fn run(options: TokenStream, tokens: TokenStream) -> TokenStream {
-    let expanded = parse::attribute(options, tokens.clone()).and_then(|item| {
+    let expanded = parse::attribute(options, tokens.clone()).and_then(|(item, fast_math)| {
         validate::item(&item)?;
-        Ok(expand::item(item, Context::default()))
+        Ok(expand::item(item, Context { fast_math, ..Context::default() }))
     });
     // The item stays, so that one mistake does not cause an error at each use.
     expanded.unwrap_or_else(|error| TokenStream::from_iter([error.into_compile_error(), tokens]))
@@ -25,12 +25,12 @@ pub fn run(options: TokenStream, tokens: TokenStream) -> TokenStream {
 
 /// Expands an `impl`, once rustc has said whether its trait has `#[device]`.
 pub fn sorted_impl(input: TokenStream) -> TokenStream {
-    let expanded = parse::sorted.parse2(input.clone()).and_then(|item| {
+    let expanded = parse::sorted.parse2(input.clone()).and_then(|(item, fast_math)| {
         validate::item(&item)?;
-        Ok(expand::item(item, Context::default()))
+        Ok(expand::item(item, Context { fast_math, ..Context::default() }))
     });
-    // The `impl` follows the two tokens of the answer.
-    expanded.unwrap_or_else(|error| error.into_compile_error().into_iter().chain(input.into_iter().skip(2)).collect())
+    // The `impl` follows the two tokens of the answer, and the option.
+    expanded.unwrap_or_else(|error| error.into_compile_error().into_iter().chain(input.into_iter().skip(3)).collect())
 }
 
 /// Describes a type, once rustc has removed the fields and variants that `#[cfg]` leaves out.

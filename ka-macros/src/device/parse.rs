@@ -2,13 +2,16 @@
 
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
-use syn::parse::ParseStream;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, Ident, Item, ItemFn, ItemImpl, ItemTrait, Token};
 
 use crate::spelling::traits::{OperatorTrait, may_be_of_core};
 use crate::syntax::{implemented_trait, last_segment, methods};
 
 const USAGE: &str = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
+const OPTIONS: &str =
+    "the options are `unchecked`, on a free function, and `fast_math`, on a free function, an `impl` or a trait";
 
 pub enum DeviceItem {
     Function {
@@ -34,18 +37,21 @@ pub struct CoreImpl {
     pub role: Option<OperatorTrait>,
 }
 
-pub fn attribute(options: TokenStream, tokens: TokenStream) -> syn::Result<DeviceItem> {
-    let unchecked = syn::parse2::<Ident>(options.clone()).is_ok_and(|option| option == "unchecked");
-    match syn::parse2(tokens) {
-        Ok(Item::Fn(function)) if unchecked && function.sig.receiver().is_none() => {
-            Ok(DeviceItem::Function { function, unchecked })
+/// The item, and whether it has the option `fast_math`.
+pub fn attribute(options: TokenStream, tokens: TokenStream) -> syn::Result<(DeviceItem, bool)> {
+    let misuse = || Error::new_spanned(&options, OPTIONS);
+    let names = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options.clone()).map_err(|_| misuse())?;
+    let mut item = item(syn::parse2(tokens).map_err(|_| Error::new(Span::call_site(), USAGE))?)?;
+    let mut fast_math = false;
+    for name in names {
+        match &mut item {
+            DeviceItem::Data(_) => return Err(misuse()),
+            DeviceItem::Function { unchecked, .. } if name == "unchecked" => *unchecked = true,
+            _ if name == "fast_math" => fast_math = true,
+            _ => return Err(misuse()),
         }
-        _ if !options.is_empty() => {
-            Err(Error::new_spanned(options, "the only option is `unchecked`, on a free function"))
-        }
-        Ok(parsed) => item(parsed),
-        Err(_) => Err(Error::new(Span::call_site(), USAGE)),
     }
+    Ok((item, fast_math))
 }
 
 pub fn item(item: Item) -> syn::Result<DeviceItem> {
@@ -75,13 +81,16 @@ fn implementation(block: ItemImpl) -> DeviceItem {
     }
 }
 
-/// The input of `sorted_impl!`: an `impl` after `@device` if its trait has that attribute, and otherwise `@impl`.
-pub fn sorted(input: ParseStream<'_>) -> syn::Result<DeviceItem> {
+/// The input of `sorted_impl!`: `@device` if the trait has that attribute, and otherwise `@impl`. Then
+/// whether the `impl` has the option `fast_math`, and the `impl`.
+pub fn sorted(input: ParseStream<'_>) -> syn::Result<(DeviceItem, bool)> {
     input.parse::<Token![@]>()?;
     let has_attribute = Ident::parse_any(input)? == "device";
-    Ok(match implementation(input.parse()?) {
+    let fast_math = input.parse::<syn::LitBool>()?.value;
+    let item = match implementation(input.parse()?) {
         DeviceItem::Unsorted(unsorted) if has_attribute => DeviceItem::Impl(unsorted.block),
         DeviceItem::Unsorted(unsorted) => DeviceItem::CoreImpl(unsorted),
         other => other,
-    })
+    };
+    Ok((item, fast_math))
 }

@@ -80,7 +80,12 @@ fn body(kernel: &Kernel, instance: &TokenStream, passings: &[Passing]) -> TokenS
 fn instance(kernel: &Kernel) -> syn::Result<TokenStream> {
     let signature = &kernel.function.sig;
     let generic = has_type_params(&signature.generics);
-    let context = Context { generic, unchecked: kernel.options.unchecked, ..Context::default() };
+    let context = Context {
+        generic,
+        unchecked: kernel.options.unchecked,
+        fast_math: kernel.options.fast_math,
+        ..Context::default()
+    };
     let mut lowering = Lowering::new(&signature.ident, context);
     lowering.check_signature(signature);
     let params: Vec<Param<'_>> = signature.inputs.iter().map(|input| Param { ty: None, ..input.into() }).collect();

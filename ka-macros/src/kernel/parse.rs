@@ -20,6 +20,7 @@ pub struct Kernel {
 pub struct Options {
     pub workgroup: Option<Expr>,
     pub unchecked: bool,
+    pub fast_math: bool,
 }
 
 pub struct Parameter {
@@ -66,8 +67,11 @@ fn parse_options(tokens: TokenStream) -> syn::Result<Options> {
             options.workgroup = Some(option.value()?.parse()?);
         } else if option.path.is_ident("unchecked") {
             options.unchecked = true;
+        } else if option.path.is_ident("fast_math") {
+            options.fast_math = true;
         } else {
-            return Err(option.error("the options are `workgroup = 256` or `workgroup = [16, 16]`, and `unchecked`"));
+            let message = "the options are `workgroup = 256` or `workgroup = [16, 16]`, `unchecked` and `fast_math`";
+            return Err(option.error(message));
         }
         Ok(())
     });

@@ -3,6 +3,7 @@
 //! - `#[library]` is `#[device]`.
 //! - `#[library(twins)]` on a function or an operator's `impl` emits only the twin, for code whose
 //!   original is in `core` or is never run on the host.
+//! - `#[library(exact)]` on a function does the same, and keeps a caller's `fast_math` from it.
 //! - `#[library(Name)]` on an inherent `impl` of any type, even a foreign one or a type parameter,
 //!   emits its twins as the extension trait `Name`.
 //! - `#[library(Name, Receiver)]` is for the numbers, whose inherent methods win over a user's trait
@@ -26,9 +27,9 @@ pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> 
     let context = Context { library: true, ..Context::default() };
     Ok(match parse::attribute(options, item)? {
         LibraryItem::Device(item) => device::expand::item(item, context),
-        LibraryItem::Function(function) => {
+        LibraryItem::Function { function, exact } => {
             let original = parse::twin_of(&function.attrs)?;
-            twin::carrier(&function, Context { original: original.as_ref(), is_of_core: true, ..context })
+            twin::carrier(&function, Context { original: original.as_ref(), is_of_core: true, exact, ..context })
         }
         LibraryItem::Operator(implementation) => {
             let context = Context { generic: true, ..context.within(&implementation.block) };

@@ -12,7 +12,10 @@ pub enum LibraryItem {
     /// An item that stays, as with `#[device]`.
     Device(DeviceItem),
     /// A function of which only the twin is wanted.
-    Function(ItemFn),
+    Function {
+        function: ItemFn,
+        exact: bool,
+    },
     /// An `impl` of which only the mirror is wanted.
     Operator(CoreImpl),
     Extension(Extension),
@@ -45,7 +48,9 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<Library
     validate::item(&item)?;
     match (&names[..], item) {
         ([], item) => Ok(LibraryItem::Device(item)),
-        ([name], DeviceItem::Function { function, .. }) if name == "twins" => Ok(LibraryItem::Function(function)),
+        ([name], DeviceItem::Function { function, .. }) if name == "twins" || name == "exact" => {
+            Ok(LibraryItem::Function { function, exact: name == "exact" })
+        }
         ([name], DeviceItem::CoreImpl(implementation)) if name == "twins" => Ok(LibraryItem::Operator(implementation)),
         ([name, rest @ ..], DeviceItem::Impl(block)) if block.trait_.is_none() && rest.len() <= 1 => {
             if let Some(other) = block.items.iter().find(|item| !matches!(item, ImplItem::Fn(_))) {

@@ -16,6 +16,10 @@ pub struct Context<'a> {
     pub generic: bool,
     /// Whether its attribute has the option `unchecked`.
     pub unchecked: bool,
+    /// Whether it has the option `fast_math`.
+    pub fast_math: bool,
+    /// Whether it is a function of the library that its caller's `fast_math` must not reach.
+    pub exact: bool,
     /// Whether it is the closure of an `op!` or a loop, whose free variables are the host's.
     pub captures_host: bool,
     /// The path of the function that the twin stands for, if a call by path can reach the twin.

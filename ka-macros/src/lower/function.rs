@@ -182,11 +182,17 @@ impl Lowering<'_> {
             Context { unchecked: true, .. } => quote!(Some(__T::Checks::Unchecked)),
             _ => quote!(Some(if ::core::cfg!(debug_assertions) { __T::Checks::Debug } else { __T::Checks::Release })),
         };
+        let math = match self.context {
+            Context { fast_math: true, .. } => quote!(Fast),
+            Context { exact: true, .. } => quote!(Exact),
+            _ => quote!(Inherited),
+        };
         quote_spanned!(Span::mixed_site()=> {
             use __ka::tree::{self as __T, Expr as __E, Pattern as __P};
             use ::core::option::Option::{None, Some};
-            static FUNCTION: __T::Function =
-                __T::Function { name: #name, file: #file, at: #at, checks: #checks, locals: #locals, code: #code };
+            static FUNCTION: __T::Function = __T::Function {
+                name: #name, file: #file, at: #at, checks: #checks, math: __T::Math::#math, locals: #locals, code: #code
+            };
             &FUNCTION
         })
     }

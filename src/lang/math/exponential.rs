@@ -65,19 +65,19 @@ fn exp_parts<T: Float>(x: Pair<T>) -> (T, i32) {
     (small_exp_m1(x.0 - k * of(LN_2_PARTS.0) - (k * of(LN_2_PARTS.1) - x.1)), cast(k))
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn exp<T: Float>(x: T) -> T {
     let (fraction, exponent) = exp_parts((x, T::ZERO));
     scale(T::ONE + fraction, exponent)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn exp2<T: Float>(x: T) -> T {
     let k = nearest_exponent(x);
     scale(T::ONE + small_exp_m1((x - k) * of(LN_2)), cast(k))
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn exp_m1<T: Float>(x: T) -> T {
     let (fraction, exponent) = exp_parts((x, T::ZERO));
     let power = power_of_two::<T>(exponent.clamp(-60, 60));
@@ -133,26 +133,26 @@ fn log_or_special<T: Float>(x: T, value: T) -> T {
     }
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn ln<T: Float>(x: T) -> T {
     let (f, exponent) = log_parts(x.abs());
     log_or_special(x, exponent * of(LN_2_PARTS.0) + (small_ln_1p(f) + exponent * of(LN_2_PARTS.1)))
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn log2<T: Float>(x: T) -> T {
     let (f, exponent) = log_parts(x.abs());
     log_or_special(x, exponent + small_ln_1p(f) * of(LOG2_E))
 }
 
 /// The extra precision makes it exact at the powers of ten.
-#[library(twins)]
+#[library(exact)]
 pub fn log10<T: Float>(x: T) -> T {
     let (high, low) = multiply(precise_ln(x.abs()), pair_of(LOG10_E, 1.098319650216765e-17));
     log_or_special(x, high + low)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn ln_1p<T: Float>(x: T) -> T {
     let sum = T::ONE + x;
     let log = ln(sum);
@@ -165,7 +165,7 @@ pub fn ln_1p<T: Float>(x: T) -> T {
     }
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn powf<T: Float>(x: T, y: T) -> T {
     let base = x.abs();
     let huge = power_of_two::<T>(T::FRACTION as i32 + 16);
@@ -189,7 +189,7 @@ pub fn powf<T: Float>(x: T, y: T) -> T {
     }
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn cbrt<T: Float>(x: T) -> T {
     let estimate = exp(ln(x.abs()) / of(3.0)).copysign(x);
     if x == T::ZERO || !x.is_finite() { x } else { estimate + (x / (estimate * estimate) - estimate) / of(3.0) }
@@ -202,32 +202,32 @@ fn half_exp<T: Float>(x: T) -> T {
     scale(T::ONE + fraction, exponent - 1)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn sinh<T: Float>(x: T) -> T {
     let t = exp_m1(x.abs());
     (if x.abs() > of(20.0) { half_exp(x) } else { (t + t / (t + T::ONE)) * of(0.5) }).copysign(x)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn cosh<T: Float>(x: T) -> T {
     let half = half_exp(x);
     half + of::<T>(0.25) / half
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn tanh<T: Float>(x: T) -> T {
     let t = exp_m1(x.abs() + x.abs());
     (if x.abs() > of(20.0) { T::ONE } else { t / (t + of(2.0)) }).copysign(x)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn asinh<T: Float>(x: T) -> T {
     let a = x.abs();
     let square = x * x;
     (if a > of(1e9) { ln(a) + of(LN_2) } else { ln_1p(a + square / (T::ONE + (T::ONE + square).sqrt())) }).copysign(x)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn acosh<T: Float>(x: T) -> T {
     let t = x - T::ONE;
     if t < T::ZERO {
@@ -239,7 +239,7 @@ pub fn acosh<T: Float>(x: T) -> T {
     }
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn atanh<T: Float>(x: T) -> T {
     let a = x.abs();
     (ln_1p((a + a) / (T::ONE - a)) * of(0.5)).copysign(x)

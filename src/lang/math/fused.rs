@@ -77,7 +77,7 @@ fn round<T: Float>(value: Wide<T::Bits>, exponent: i32) -> T {
 }
 
 /// `x * y + z`, rounded once.
-#[library(twins)]
+#[library(exact)]
 pub fn fused_mul_add<T: Float>(x: T, y: T, z: T) -> T {
     let is_zero = |value: T| value.to_bits() << 1 == T::Bits::ZERO;
     if !x.is_finite() || !y.is_finite() || is_zero(x) || is_zero(y) {

@@ -5,6 +5,7 @@
 //! every device rounds correctly.
 
 mod exponential;
+pub mod fast;
 mod fused;
 mod trigonometric;
 
@@ -67,7 +68,7 @@ fn decompose<T: Float>(x: T) -> (T, i32) {
 }
 
 /// `%`, by long division, in which every step is exact.
-#[library(twins)]
+#[library(exact)]
 pub fn remainder<T: Float>(x: T, y: T) -> T {
     let mut rest = x.abs();
     let divisor = y.abs();
@@ -86,7 +87,7 @@ pub fn remainder<T: Float>(x: T, y: T) -> T {
     scale(if rest >= unit { rest - unit } else { rest }, low).copysign(x)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn hypot<T: Float>(x: T, y: T) -> T {
     let larger = x.abs().max(y.abs());
     if x.is_infinite() || y.is_infinite() {
@@ -97,4 +98,10 @@ pub fn hypot<T: Float>(x: T, y: T) -> T {
     let x = scale(x, -exponent);
     let y = scale(y, -exponent);
     scale((x * x + y * y).sqrt(), exponent)
+}
+
+/// Fusing the difference with a product before it could give a result of the wrong sign.
+#[library(exact)]
+pub fn fract<T: Float>(x: T) -> T {
+    x - x.trunc()
 }

@@ -63,7 +63,7 @@ fn reduce_large<T: Float>(x: T) -> (u32, T) {
     )
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn sin_cos<T: Float>(x: T) -> (T, T) {
     let a = x.abs();
     let (quarters, r) = if a > of(if T::IS_DOUBLE { 1e6 } else { 6e3 }) {
@@ -81,7 +81,7 @@ pub fn sin_cos<T: Float>(x: T) -> (T, T) {
     (if half_turn != x.is_sign_negative() { -sin } else { sin }, if half_turn { -cos } else { cos })
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn atan<T: Float>(x: T) -> T {
     let a = x.abs();
     let (base, above, below) = if a > of(SQRT_2 + 1.0) {
@@ -95,7 +95,7 @@ pub fn atan<T: Float>(x: T) -> T {
     (base + (t + t * t * t * series(t * t, [8, 20], |k| alternating(k) / f64::from(2 * k + 3)))).copysign(x)
 }
 
-#[library(twins)]
+#[library(exact)]
 pub fn atan2<T: Float>(y: T, x: T) -> T {
     let slope = if x.abs() != y.abs() {
         (y / x).abs()
@@ -106,4 +106,20 @@ pub fn atan2<T: Float>(y: T, x: T) -> T {
     };
     let angle = atan(slope);
     (if x.is_sign_negative() { of::<T>(PI) - angle } else { angle }).copysign(y)
+}
+
+#[library(exact)]
+pub fn tan<T: Float>(x: T) -> T {
+    let (sin, cos) = sin_cos(x);
+    sin / cos
+}
+
+#[library(exact)]
+pub fn asin<T: Float>(x: T) -> T {
+    atan2(x, ((T::ONE - x) * (T::ONE + x)).sqrt())
+}
+
+#[library(exact)]
+pub fn acos<T: Float>(x: T) -> T {
+    atan2(((T::ONE - x) * (T::ONE + x)).sqrt(), x)
 }

@@ -110,10 +110,9 @@ impl Emitter {
     /// The remainder of floats is not among them: the library computes it.
     pub fn arithmetic(&mut self, operator: Operator, prim: Prim, a: Id, b: Id) -> Flow {
         let id = match operator {
-            Operator::Add if prim.is_float() => self.builder.binary(BinaryOp::FAdd, a, b),
-            Operator::Sub if prim.is_float() => self.builder.binary(BinaryOp::FSub, a, b),
-            Operator::Mul if prim.is_float() => self.builder.binary(BinaryOp::FMul, a, b),
-            Operator::Div if prim.is_float() => self.builder.binary(BinaryOp::FDiv, a, b),
+            Operator::Add | Operator::Sub | Operator::Mul | Operator::Div if prim.is_float() => {
+                self.float_arithmetic(operator, a, b)
+            }
             Operator::Add if prim == Prim::Usize && self.checks == Checks::Unchecked => {
                 self.builder.binary(BinaryOp::Offset, a, b)
             }

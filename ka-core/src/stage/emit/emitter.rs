@@ -20,6 +20,8 @@ pub struct Emitter {
     pub target: Target,
     /// The checks of the function that is being staged.
     pub checks: Checks,
+    /// Whether `fast_math` reaches the code that is being staged.
+    pub fast_math: bool,
     /// What the code is written for. It is fixed for one attempt at a kernel.
     assumed: Needs,
     /// What has been assumed or has proved necessary. The code is right only if that is no more than `assumed`.
@@ -38,6 +40,7 @@ impl Emitter {
             builder,
             target: *target,
             checks: Checks::Release,
+            fast_math: false,
             assumed: needs.clone(),
             found: needs,
             steps: 0,

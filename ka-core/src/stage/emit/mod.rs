@@ -9,6 +9,7 @@ mod cast;
 mod decode;
 mod emitter;
 mod encode;
+mod float;
 mod origins;
 mod report;
 mod sizes;

@@ -9,7 +9,7 @@ use crate::stage::library::{Caller, Overloads, intrinsics};
 use crate::stage::machine::{CallSite, Control, DestinationId};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, InstanceId, Place, Value};
-use crate::syntax::{At, Checks, Code, Expr, Pattern, SiteIndex};
+use crate::syntax::{At, Checks, Code, Expr, Math, Pattern, SiteIndex};
 use crate::types::{Callee, Form, Instance, Site};
 
 /// Deeper calls can only be recursion through closures.
@@ -80,13 +80,19 @@ impl Evaluator {
         read(self, &place)
     }
 
-    /// Stages a body in a new frame. The caller's checks and location come back afterwards.
+    /// Stages a body in a new frame. The caller's checks, float mode and location come back afterwards.
     pub(super) fn enter(&mut self, frame: Frame, checks: Checks, code: &'static Code, args: Vec<Value>) -> Flow {
         if self.stack.depth() == MAX_CALL_DEPTH {
             return self.emitter().refuse("calls nest too deeply here, and a device cannot run recursion; use a loop");
         }
         let outer_location = self.builder().location;
         let outer_checks = std::mem::replace(&mut self.emitter().checks, checks);
+        let outer_fast_math = self.emitter().fast_math;
+        self.emitter().fast_math = match frame.instance.function.math {
+            Math::Inherited => outer_fast_math,
+            Math::Fast => true,
+            Math::Exact => false,
+        };
         self.stack.push(frame);
         let run = |cx: &mut Self, on_return: Option<DestinationId>| {
             cx.stack.top_mut().on_return = on_return;
@@ -100,6 +106,7 @@ impl Evaluator {
             if code.returns { self.block(|cx, exit| run(cx, Some(exit))) } else { self.scoped(|cx| run(cx, None)) };
         self.stack.pop();
         self.emitter().checks = outer_checks;
+        self.emitter().fast_math = outer_fast_math;
         self.builder().location = outer_location;
         value
     }

@@ -9,6 +9,7 @@ use crate::primitive::Prim;
 use crate::stage::machine::{Control, End, Machine};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Place, Sequence, Value};
+use crate::target::Estimates;
 use crate::types::{Site, Type, TypeSite};
 
 /// Runs an intrinsic. `sites` are its generic arguments.
@@ -55,6 +56,13 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             default::default(cx, *ty, *on_host, args.first())
         }
         (Intrinsic::Fuses, _) => Ok(machine.emitter.bool(machine.emitter.target.capabilities.fused_multiply_add)),
+        (Intrinsic::Approximates, [value]) => {
+            let (prim, _) = machine.scalar(value)?;
+            Ok(machine.emitter.bool(machine.emitter.approximates(machine.emitter.ty(prim))))
+        }
+        (Intrinsic::HasTightEstimates, _) => {
+            Ok(machine.emitter.bool(machine.emitter.target.capabilities.estimates == Estimates::Tight))
+        }
         (
             Intrinsic::Atomic(_)
             | Intrinsic::HasAtomicFloatAdd

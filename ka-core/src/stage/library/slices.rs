@@ -77,7 +77,11 @@ pub(super) fn source_element<C: Caller>(cx: &mut C, source: &Source, index: Id) 
         }
         Source::Map { inner, function } => {
             let item = item(cx, inner)?;
-            Place::Temp(cx.invoke(Place::Temp(function.clone()), vec![item])?)
+            // A lazy expression has the same elements whichever kernel reads it.
+            let fast_math = std::mem::take(&mut cx.emitter().fast_math);
+            let element = cx.invoke(Place::Temp(function.clone()), vec![item]);
+            cx.emitter().fast_math = fast_math;
+            Place::Temp(element?)
         }
         Source::Zip(a, b) => Place::Temp(Value::tuple([item(cx, a)?, item(cx, b)?])),
         Source::Indices => Place::Temp(Value::size(index)),
