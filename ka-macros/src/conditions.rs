@@ -11,7 +11,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Meta, Token};
 
-use crate::syntax::mentions;
+use crate::syntax::{is_punct, mentions};
 
 /// `#[cfg(predicate)]`, or a `#[cfg_attr(predicate, ..)]` that could change device code.
 struct Condition {
@@ -40,10 +40,6 @@ impl Condition {
             None
         }
     }
-}
-
-fn is_punct(token: &TokenTree, wanted: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
 }
 
 /// Whether this is part of a `macro_rules` that the input defines.

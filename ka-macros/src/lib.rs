@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `syntax`, `errors` | Read `syn`'s trees, and collect mistakes. |
 //! | `spans`, `limits` | Find where syntax starts, and say how large a body can be. |
+//! | `grouping` | Keeps each expression that a `macro_rules` has passed in together. |
 //! | `conditions` | Lets rustc decide each `#[cfg]` in a macro's input. |
 //! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
 //! | `generated` | Has the names and attributes of generated code. |
@@ -21,6 +22,7 @@ mod conditions;
 mod device;
 mod errors;
 mod generated;
+mod grouping;
 mod kernel;
 mod library;
 mod limits;
@@ -51,6 +53,8 @@ fn attribute(
     if let Err(error) = limits::check_brackets(&item) {
         return output(Err(error));
     }
+    let options = grouping::keep_in_arguments(options);
+    let item = grouping::keep_in_item(item);
     match conditions::split(&item, |item| quote!(#[::ka::#name(#options)] #item)) {
         Some(calls) => calls.into(),
         None => output(run(options, conditions::prune_item(item))),
@@ -64,6 +68,7 @@ fn closure_macro(form: op::Form, input: TokenStream) -> TokenStream {
     if let Err(error) = limits::check_brackets(&input) {
         return output(Err(error));
     }
+    let input = grouping::keep_in_arguments(input);
     match conditions::split(&input, |input| quote!(() => ::ka::#name!(#input),)) {
         Some(arms) => quote!(match () { #arms }).into(),
         None => output(op::run(form, input)),

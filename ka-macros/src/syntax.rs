@@ -49,6 +49,11 @@ pub fn member_name(member: &Member) -> String {
     }
 }
 
+/// Whether a token is this punctuation mark.
+pub fn is_punct(token: &TokenTree, wanted: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
+}
+
 fn any_token(tokens: &impl ToTokens, test: &impl Fn(&TokenTree) -> bool) -> bool {
     tokens.to_token_stream().into_iter().any(|token| match &token {
         TokenTree::Group(group) => any_token(&group.stream(), test),

@@ -93,7 +93,9 @@ impl Generator {
         if self.scope.variables.iter().any(|variable| variable.name == SCALE) {
             return self.closure_call(U32);
         }
-        let call = self.pick(&["scale($)", "tens::scale($)", "({ use tens::scale; scale($) })", "apply(scale, $)"]);
+        let call = self.pick(&["@($)", "tens::scale($)", "({ use tens::scale; scale($) })", "apply(@, $)"]);
+        // Device code needs the path of a function that hides a glob import in its own module.
+        let call = call.replace('@', if self.hides_scale { "self::scale" } else { SCALE });
         Some(call.replace('$', &self.value(U32)))
     }
 }

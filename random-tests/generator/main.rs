@@ -23,12 +23,6 @@ use std::{env, fs};
 
 const DEFAULT_PROGRAMS: u64 = 100;
 
-/// A program is drawn again if it has one of these, which the compiler gets wrong.
-const SWITCHED_OFF: &[&str] = &[
-    // A device function that hides a glob import of its name is ambiguous in device code.
-    "fn scale(",
-];
-
 /// The numbers that an environment variable lists, if it is set.
 fn numbers(variable: &str) -> Result<Vec<u64>, String> {
     println!("cargo::rerun-if-env-changed={variable}");
@@ -51,9 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let path = match edited.as_ref().map(|edited| edited.join(&name)) {
             Some(path) if path.exists() => path.canonicalize()?,
             _ => {
-                let mut drawn = (0..).map(|attempt: u64| program::program(seed ^ attempt << 40));
-                let source = drawn.find(|source| !SWITCHED_OFF.iter().any(|text| source.contains(text)));
-                fs::write(folder.join(&name), source.expect("the attempts never end"))?;
+                fs::write(folder.join(&name), program::program(seed))?;
                 folder.join(&name)
             }
         };

@@ -24,6 +24,7 @@ pub fn program(seed: u64) -> String {
 
 /// A function that hides the imported one of its name.
 fn helper(generator: &mut Generator) -> String {
+    generator.hides_scale = true;
     let factor = generator.rng.u32(3..9);
     format!("#[device]\nfn scale(value: u32) -> u32 {{ value.wrapping_mul({factor}) }}\n")
 }

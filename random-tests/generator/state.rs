@@ -35,6 +35,8 @@ pub struct Generator {
     pub fuel: u32,
     /// How many more levels the current expression may nest.
     pub depth: u32,
+    /// Whether the program defines a `scale` of its own, beside the one that it imports.
+    pub hides_scale: bool,
 }
 
 impl Generator {
@@ -45,6 +47,7 @@ impl Generator {
             exits: Exits::default(),
             fuel: 0,
             depth: 0,
+            hides_scale: false,
         }
     }
 

@@ -31,14 +31,25 @@ type Lender<T> = fn(&mut dyn FnMut(&T));
 #[inline(never)]
 fn describe_lent<T>(getter: Lender<T>, describe: fn(&T) -> Constant) -> Site {
     let mut site = Site::Unknown;
-    let mut lend = || getter(&mut |value| site = Site::Constant(describe(value)));
-    if std::mem::needs_drop::<T>() {
-        // Staging refuses a value with `Drop`, and a panic in that `drop` must not hide the reason.
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(lend));
+    if const { std::mem::needs_drop::<T>() } {
+        lend_quietly(getter, &mut |value| {
+            // Each use of a `const` is a value of its own, which Rust drops. A `static` has one address.
+            let mut is_static = false;
+            lend_quietly(getter, &mut |again| is_static = size_of::<T>() > 0 && std::ptr::eq(value, again));
+            site = Site::Constant(match describe(value) {
+                Constant::Data(ty, bytes, 0) if is_static => Constant::Static(ty, bytes),
+                other => other,
+            });
+        });
     } else {
-        lend();
+        getter(&mut |value| site = Site::Constant(describe(value)));
     }
     site
+}
+
+/// Staging refuses a `const` with `Drop`, and a panic in that `drop` must not hide the reason.
+fn lend_quietly<T>(getter: Lender<T>, visit: &mut dyn FnMut(&T)) {
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| getter(visit)));
 }
 
 /// A function of the type `F` that gives `R`.

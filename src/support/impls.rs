@@ -80,8 +80,9 @@ pub fn found(lookups: &[&[&[Found]]]) -> Vec<Overload> {
     lookups.iter().copied().flatten().copied().flatten().flatten().map(|found| found()).collect()
 }
 
-/// The `Impls` of a type, given its [`Family`] if it has type parameters. The operators are those with
-/// itself and with the common numbers, which a generic `impl` cannot register.
+/// The `Impls` of a type, given its [`Family`] if it has type parameters, or itself again after `;` if it
+/// is generic and has no family. The operators are those with itself and with the common numbers, which a
+/// generic `impl` cannot register.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __impls {
@@ -92,9 +93,18 @@ macro_rules! __impls {
     };
     (@borrowed $family:ty, $argument:ty) => {
         &[
-            $crate::__impls!(@each Borrowed<'_, $family>, Borrowed<'_, $family>, $argument, Add Sub Mul Div Neg),
-            $crate::__impls!(@each Borrowed<'_, $family>, $family, $argument, Add Sub Mul Div),
-            $crate::__impls!(@each $family, Borrowed<'_, $family>, $argument, Add Sub Mul Div AddAssign SubAssign MulAssign),
+            $crate::__impls!(@each Borrowed<'_, $family>, Borrowed<'_, $family>, $argument,
+                Add Sub Mul Div Rem BitAnd BitOr BitXor Neg Not),
+            $crate::__impls!(@each Borrowed<'_, $family>, $family, $argument, Add Sub Mul Div Rem BitAnd BitOr BitXor),
+            $crate::__impls!(@each $family, Borrowed<'_, $family>, $argument,
+                Add Sub Mul Div Rem BitAnd BitOr BitXor AddAssign SubAssign MulAssign DivAssign),
+        ]
+    };
+    (@borrowed_with $family:ty, $number:ty) => {
+        &[
+            $crate::__impls!(@each Borrowed<'_, $family>, Only<$number>, $number, Add Sub Mul Div),
+            $crate::__impls!(@each $family, Borrowed<'_, Only<$number>>, $number, Add Sub Mul Div MulAssign DivAssign),
+            $crate::__impls!(@each Only<$number>, Borrowed<'_, $family>, $number, Mul),
         ]
     };
     (@with $family:ty, $number:ty) => {
@@ -106,7 +116,7 @@ macro_rules! __impls {
     (@each $left:ty, $right:ty, $argument:ty, $($operator:ident)*) => {
         &[$(<$crate::__private::Lookup<{ $crate::__private::tree::Operator::$operator as u8 }, $left, $right, $argument>>::FOUND),*]
     };
-    ($ty:ty $(, $family:ty)?) => {{
+    ($ty:ty $(, $family:ty)? $(; $generic:ty)?) => {{
         use $crate::__private::{Borrowed, NotFound as _, OnHost, Only};
         $crate::__private::types::Impls {
             overloads: || $crate::__private::found(const { &[
@@ -115,13 +125,18 @@ macro_rules! __impls {
                   $crate::__impls!(@own $family, i32), $crate::__impls!(@own $family, u32),
                   $crate::__impls!(@borrowed $family, f32), $crate::__impls!(@borrowed $family, f64),
                   $crate::__impls!(@borrowed $family, i32), $crate::__impls!(@borrowed $family, u32),
-                  $crate::__impls!(@with $family, f32), $crate::__impls!(@with $family, f64),)?
+                  $crate::__impls!(@with $family, f32), $crate::__impls!(@with $family, f64),
+                  $crate::__impls!(@borrowed_with $family, f32), $crate::__impls!(@borrowed_with $family, f64),)?
+                $($crate::__impls!(@borrowed Only<$generic>, ()),
+                  $crate::__impls!(@borrowed_with Only<$generic>, f32),
+                  $crate::__impls!(@borrowed_with Only<$generic>, f64),)?
                 $crate::__impls!(@with Only<$ty>, f32),
                 $crate::__impls!(@with Only<$ty>, f64),
                 $crate::__impls!(@with Only<$ty>, i32),
                 $crate::__impls!(@with Only<$ty>, u32),
                 &[$crate::__impls!(@each Only<$ty>, Only<usize>, (), Index IndexMut)],
             ] }),
+            type_name: ::core::any::type_name::<$ty>,
             has_clone: <OnHost<Only<$ty>, ()>>::HAS_CLONE $(|| <OnHost<$family, u32>>::HAS_CLONE)?,
             has_drop: <OnHost<Only<$ty>, ()>>::HAS_DROP,
             iterates_by_reference: <OnHost<Borrowed<'_, Only<$ty>>, ()>>::ITERATES

@@ -6,9 +6,9 @@
 
 use std::any::{TypeId, type_name};
 
-use ka_core::types::{Item, Site, TypeSite};
+use ka_core::types::{Callee, Item, Site};
 
-use super::shadow::{Receiver, Tag, Twin, tag};
+use super::shadow::{Tag, Twin, tag};
 use super::sites::{Matchable, describe};
 use crate::element::Described;
 
@@ -23,10 +23,14 @@ pub fn original_site<F>(_: Tag<F>) -> Site {
     Site::Original(typeid::of::<F>())
 }
 
-/// `M` is what a method's twin returns.
+/// `M` is what a method's twin returns. `direct` is the name of the receiver's type, unless only its bounds are known.
 #[inline(never)]
-pub fn method_site<M: Twin>(_: Tag<M>, is_direct: bool) -> Site {
-    if is_direct { Site::Direct(M::callee()) } else { Site::Callee(M::callee()) }
+pub fn method_site<M: Twin>(_: Tag<M>, direct: Option<&'static str>) -> Site {
+    call_site(M::callee(), direct)
+}
+
+fn call_site(callee: Callee, direct: Option<&'static str>) -> Site {
+    direct.map_or(Site::Callee(callee), |receiver| Site::Direct(callee, receiver))
 }
 
 pub type MethodNames = Vec<&'static str>;
@@ -45,41 +49,30 @@ pub fn variant_or_item(item: Site, constructors: Vec<(TypeId, usize)>) -> Site {
     constructors.into_iter().find(|constructor| constructor.0 == id).map_or(item, |(_, index)| Site::Number(index))
 }
 
-/// A type to which Rust may coerce a value.
 #[inline(never)]
-pub fn coercion_site<T>(_: Tag<T>, referent: Option<TypeId>) -> Site {
-    Site::Type(TypeSite { referent, ..describe::<T>(None, None) })
+pub fn result_site<T>(_: Tag<T>) -> Site {
+    Site::Result(describe::<T>(None, None))
 }
 
-#[inline(never)]
-pub fn result_site<T>(_: Tag<T>, referent: Option<TypeId>) -> Site {
-    Site::Result(TypeSite { referent, ..describe::<T>(None, None) })
+/// The tag of the results of a function and of its twin.
+pub fn results<R, M: Twin>(_: R, _: M) -> Tag<(R, M::Output)> {
+    tag()
 }
 
-/// Gives a function the generic arguments that rustc infers for its twin, which has `N` parameters.
-pub struct Arity<const N: usize>;
+/// Stands for a variable that an import might hide.
+pub struct Variable;
 
-macro_rules! arities {
-    () => {
-        arities!(@one);
-    };
-    ($first:ident $($rest:ident)*) => {
-        arities!(@one $first $($rest)*);
-        arities!($($rest)*);
-    };
-    (@one $($arg:ident)*) => {
-        impl Arity<{ <[&str]>::len(&[$(stringify!($arg)),*]) }> {
-            pub fn tie<$($arg,)* R, M: Twin>(
-                _function: unsafe fn($($arg),*) -> R,
-                _twin: unsafe fn($($arg),*) -> M,
-            ) -> Tag<(R, M::Output)> {
-                tag()
-            }
-        }
-    };
-}
+#[diagnostic::on_unimplemented(
+    message = "an import hides a variable of this name, and device code cannot tell which is meant",
+    label = "this is the imported item",
+    note = "rename the variable, or write the item's path"
+)]
+pub trait NotHidden {}
 
-arities!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20 A21 A22 A23 A24 A25 A26 A27 A28 A29 A30 A31 A32);
+#[diagnostic::do_not_recommend]
+impl NotHidden for Variable {}
+
+pub fn not_hidden(_: impl NotHidden) {}
 
 /// Ties the generic arguments of a function to those of its twin `G`, which returns `M`.
 #[diagnostic::on_unimplemented(
@@ -104,8 +97,6 @@ pub fn function<F: HasTwin<G, M, Args>, G, M, Args>(_: Tag<F>, _: Tag<M>, functi
 
 /// The answers of this module's probes where their inherent methods do not apply.
 pub trait NameProbes: Sized {
-    fn __ka_referent(self) -> Option<TypeId>;
-
     fn __ka_constructors(self) -> Vec<(TypeId, usize)> {
         Vec::new()
     }
@@ -114,30 +105,7 @@ pub trait NameProbes: Sized {
     fn __ka_unify(self) {}
 }
 
-impl<T> NameProbes for Tag<T> {
-    fn __ka_referent(self) -> Option<TypeId> {
-        Some(typeid::of::<T>())
-    }
-}
-
-impl<T: ?Sized> Tag<&T> {
-    pub fn __ka_referent(self) -> Option<TypeId> {
-        Some(typeid::of::<T>())
-    }
-}
-
-impl<T: ?Sized> Tag<&mut T> {
-    pub fn __ka_referent(self) -> Option<TypeId> {
-        Some(typeid::of::<T>())
-    }
-}
-
-impl<T> Tag<Receiver<T>> {
-    /// No value has this type: it stands for the receiver as it is.
-    pub fn __ka_referent(self) -> Option<TypeId> {
-        None
-    }
-}
+impl<T> NameProbes for Tag<T> {}
 
 impl<T: Described> Tag<T> {
     pub fn __ka_constructors(self) -> Vec<(TypeId, usize)> {
@@ -157,12 +125,14 @@ pub mod receivers {
     macro_rules! direct {
         ($($name:ident for $($ty:ty),*;)*) => {$(
             pub trait $name: Sized {
-                fn __ka_is_direct(self) -> bool {
-                    true
-                }
+                fn __ka_direct(self) -> Option<&'static str>;
             }
 
-            $(impl<T: Matchable> $name for Tag<$ty> {})*
+            $(impl<T: Matchable> $name for Tag<$ty> {
+                fn __ka_direct(self) -> Option<&'static str> {
+                    Some(std::any::type_name::<$ty>())
+                }
+            })*
         )*};
     }
 
@@ -173,8 +143,8 @@ pub mod receivers {
     }
 
     pub trait ThroughBound {
-        fn __ka_is_direct(&self) -> bool {
-            false
+        fn __ka_direct(&self) -> Option<&'static str> {
+            None
         }
     }
 

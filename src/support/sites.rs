@@ -12,14 +12,7 @@ use super::shadow::conjure;
 use super::{Data, Described, Tag, Twin, UserType, nominal};
 
 pub(crate) fn describe<T: ?Sized>(nominal: Option<Nominal>, layout: Option<Type>) -> TypeSite {
-    TypeSite {
-        id: typeid::of::<T>(),
-        name: type_name::<T>(),
-        nominal,
-        layout,
-        referent: None,
-        needs_drop: std::mem::needs_drop::<T>(),
-    }
+    TypeSite { id: typeid::of::<T>(), name: type_name::<T>(), nominal, layout, needs_drop: std::mem::needs_drop::<T>() }
 }
 
 #[inline(never)]
@@ -97,6 +90,11 @@ pub trait Probes: Sized {
     }
 
     fn __ka_needs_no_heap(self) {}
+
+    /// The literal by which a value of the tag's type is shifted.
+    fn __ka_amount<Literal>(self, amount: Literal) -> Literal {
+        amount
+    }
 }
 
 impl<T: ?Sized> Probes for Tag<T> {}
@@ -152,6 +150,24 @@ impl<T: Heap> Tag<T> {
     where
         (): NeedsNoHeap<T>,
     {
+    }
+}
+
+/// The types that any integer can shift, so that a literal falls back on `i32`.
+pub trait Shifted {}
+
+macro_rules! shifted {
+    ($($ty:ty)*) => {$(
+        impl Shifted for $ty {}
+        impl Shifted for &$ty {}
+    )*};
+}
+
+shifted!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+
+impl<T: Shifted> Tag<T> {
+    pub fn __ka_amount(self, amount: i32) -> i32 {
+        amount
     }
 }
 

@@ -25,4 +25,21 @@ fn far() -> Metres {
     Kilometres(3)
 }
 
+mod halving {
+    #[ka::device]
+    pub fn step(x: u32) -> u32 {
+        x / 2
+    }
+}
+
+#[device]
+fn hidden_by_a_glob(x: u32) -> u32 {
+    let step = |x: u32| x + 1;
+    let y = step(x);
+    {
+        use halving::*;
+        step(y)
+    }
+}
+
 fn main() {}

@@ -29,11 +29,15 @@ pub struct Adt {
 pub struct Impls {
     /// The operators that are written by hand and have device code.
     pub overloads: fn() -> Vec<Overload>,
+    /// The name of this instantiation, as `type_name` gives it.
+    pub type_name: fn() -> &'static str,
     /// Whether a user declared the type. Rust's orphan rule allows an `impl` that this library does
     /// not know only where an operand is such a type, or a reference to one.
     pub is_users: bool,
     /// Whether the derived `Clone` is a plain copy, which runs no field's `clone`.
     pub clones_by_copy: bool,
+    /// The variant that the derived `Default` of an enum gives.
+    pub default_variant: Option<usize>,
     /// Whether it implements `Clone`, with or without device code.
     pub has_clone: bool,
     /// Whether it implements `Drop`.
@@ -50,8 +54,10 @@ impl Impls {
     /// Those of a type that has only derived traits.
     pub const NONE: Self = Self {
         overloads: Vec::new,
+        type_name: || "",
         is_users: false,
         clones_by_copy: false,
+        default_variant: None,
         has_clone: false,
         has_drop: false,
         iterates_by_reference: false,
@@ -205,7 +211,8 @@ pub enum Site {
     /// The function that a call resolves to.
     Callee(Callee),
     /// A method that is called on a type which the caller knows, and so not through a bound.
-    Direct(Callee),
+    /// It comes with the name of the receiver's type, as that is before any borrow or dereference.
+    Direct(Callee, &'static str),
     /// This instance is a trait's method, and its type has an inherent one of that name.
     Hidden,
     /// The function that a path names, with the twin that was found for it.
@@ -237,8 +244,6 @@ pub struct TypeSite {
     pub nominal: Option<Nominal>,
     /// The layout, for a type that can be stored.
     pub layout: Option<Type>,
-    /// What it refers to, or else the type itself. It is known only where Rust may coerce a value.
-    pub referent: Option<TypeId>,
     /// Whether dropping it runs code.
     pub needs_drop: bool,
 }
@@ -248,6 +253,8 @@ pub struct TypeSite {
 pub enum Constant {
     /// Encoded bytes behind this many references.
     Data(Type, Vec<u8>, u8),
+    /// The encoded bytes of a `static`, which is never dropped.
+    Static(Type, Vec<u8>),
     /// A string.
     Text(String),
     /// A variant of a type that has no layout. If it has fields, their values are unknown.

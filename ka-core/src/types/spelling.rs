@@ -46,6 +46,19 @@ fn references(mut name: &str) -> (Vec<bool>, &str) {
 }
 
 impl TypeSite {
+    /// Whether a method with this type of `self` is found for the type named `receiver` before any
+    /// inherent one. It is for a reference to a number, whose own methods take their `self` by value.
+    pub(crate) fn precedes_inherent_methods(&self, receiver: &str) -> bool {
+        // `u8` also has tests of ASCII, which take `&self`.
+        const NUMBERS: [&str; 11] = ["u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
+        self.form().depth() > 0 && NUMBERS.contains(&self.referent()) && receiver.ends_with(self.name)
+    }
+
+    /// The name of the type behind any references.
+    pub(crate) fn referent(&self) -> &'static str {
+        references(self.name).1
+    }
+
     pub(crate) fn form(&self) -> Form {
         Form::named(self.name)
     }
@@ -100,15 +113,8 @@ mod tests {
     use super::*;
 
     fn form<T: ?Sized + 'static>() -> Form {
-        TypeSite {
-            id: TypeId::of::<T>(),
-            name: type_name::<T>(),
-            nominal: None,
-            layout: None,
-            referent: None,
-            needs_drop: false,
-        }
-        .form()
+        TypeSite { id: TypeId::of::<T>(), name: type_name::<T>(), nominal: None, layout: None, needs_drop: false }
+            .form()
     }
 
     /// `type_name` promises no format, so this notices a compiler that changes it.

@@ -11,7 +11,7 @@ use super::shadowing;
 use crate::generated::{allow_all, hidden};
 use crate::spelling::paths::is_primitive;
 use crate::spelling::traits::derived_operator;
-use crate::syntax::{last_segment, member_name, mentions};
+use crate::syntax::{generic_names, last_segment, member_name, mentions};
 
 /// A variant of an enum, or a struct as the only variant of itself.
 struct Variant<'a> {
@@ -98,6 +98,7 @@ fn description(
     });
     let derived = derives.names.iter().filter_map(derived_operator);
     let clones_by_copy = derives.clones_by_copy;
+    let default_variant = derives.default_variant(input).map_or(quote!(None), |position| quote!(Some(#position)));
     let paths = variants.iter().map(|variant| &variant.path);
     let indices = 0..variants.len();
     let constructors = variants.iter().enumerate().filter_map(|(index, Variant { path, fields, .. })| match fields {
@@ -105,6 +106,7 @@ fn description(
         _ => None,
     });
     let (family, family_type) = family(input, self_ty).unzip();
+    let generic_borrows = (family.is_none() && generic_names(&input.generics).next().is_some()).then(|| quote!(; Self));
     let family_type = family_type.into_iter();
     quote! {
         #family
@@ -117,7 +119,8 @@ fn description(
                 impls: __ka::types::Impls {
                     is_users: #is_users,
                     clones_by_copy: #clones_by_copy,
-                    ..__ka::impls!(Self #(, #family_type)*)
+                    default_variant: ::core::option::Option::#default_variant,
+                    ..__ka::impls!(Self #(, #family_type)* #generic_borrows)
                 },
             };
 

@@ -40,6 +40,13 @@ impl Derives {
         derives
     }
 
+    /// The position of the variant that the derived `Default` of an enum gives.
+    pub fn default_variant(&self, input: &DeriveInput) -> Option<usize> {
+        let syn::Data::Enum(data) = &input.data else { return None };
+        let is_default = |variant: &syn::Variant| variant.attrs.iter().any(|attr| attr.path().is_ident("default"));
+        data.variants.iter().position(is_default).filter(|_| self.has("Default"))
+    }
+
     fn has(&self, name: &str) -> bool {
         self.names.iter().any(|derived| derived == name)
     }

@@ -67,26 +67,39 @@ fn forward(name: &Ident, block: &ItemImpl, original: &Signature, first: Option<T
     quote!(#signature { <#self_ty as #name #generic_arguments>::#twin(#(#arguments),*) })
 }
 
+/// Puts the twins where method lookup meets them just before a trait's method for the same receiver.
+///
 /// `x.sqrt()` starts its lookup at the wrapper `Receiver`, so twins there come before any trait of `x`.
+/// But if `x` is a reference, Rust prefers a trait's `&self` method to an inherent `self` one. So there
+/// the twin takes `&mut x`, which is the last thing that lookup tries before it follows the reference.
 fn by_method(name: &Ident, receiver: &Ident, block: &ItemImpl) -> TokenStream {
-    let originals: Vec<Signature> = methods(block)
+    let (borrowing, taking): (Vec<Signature>, Vec<Signature>) = methods(block)
         .filter(|method| method.sig.receiver().is_some())
         .map(|method| name_borrow(&method.sig, &block.generics))
-        .collect();
-    let declarations = originals.iter().map(|original| twin::signature(original, &twin_name(&original.ident)));
-    let any_value = quote!(::ka::__private::get(::ka::__private::tag()));
-    let forwards = originals.iter().map(|original| forward(name, block, original, Some(any_value.clone())));
-    let by_method = format_ident!("{name}ByMethod");
+        .partition(|original| original.receiver().is_some_and(|receiver| receiver.reference.is_some()));
+    let mut lent = taking.clone();
+    lent.iter_mut().for_each(|original| original.inputs[0] = parse_quote!(&mut self));
+
     let self_ty = &block.self_ty;
     let params = &block.generics.params;
     let (generics, arguments, _) = block.generics.split_for_impl();
     let allow = allow_all();
-    quote! {
-        #allow pub trait #by_method #generics { #(#declarations;)* }
-        #allow impl<R: #receiver<Number = #self_ty>, #params> #by_method #arguments for ::ka::__private::Receiver<R> {
-            #(#[inline] #forwards)*
+    let any_value = quote!(::ka::__private::get(::ka::__private::tag()));
+    let way = |suffix: &str, originals: &[Signature], parameter: TokenStream, implementor: TokenStream| {
+        let way = format_ident!("{name}{suffix}");
+        let declarations = originals.iter().map(|original| twin::signature(original, &twin_name(&original.ident)));
+        let forwards = originals.iter().map(|original| forward(name, block, original, Some(any_value.clone())));
+        quote! {
+            #allow pub trait #way #generics { #(#declarations;)* }
+            #allow impl<#parameter #params> #way #arguments for #implementor { #(#[inline] #forwards)* }
         }
-    }
+    };
+    let reaches = quote!(#receiver<Number = #self_ty>);
+    TokenStream::from_iter([
+        way("ByMethod", &borrowing, quote!(R: #reaches,), quote!(::ka::__private::Receiver<R>)),
+        way("ByValue", &taking, quote!(), quote!(::ka::__private::Receiver<#self_ty>)),
+        way("ByReference", &lent, quote!(R: #reaches + ::core::ops::Deref<Target = #self_ty>,), quote!(R)),
+    ])
 }
 
 /// `f32::sqrt` looks for a type with the name of the twin. This module has one for each function

@@ -7,7 +7,7 @@
 //! - `#[library(Name)]` on an inherent `impl` of any type, even a foreign one or a type parameter,
 //!   emits its twins as the extension trait `Name`.
 //! - `#[library(Name, Receiver)]` is for the numbers, whose inherent methods win over a user's trait
-//!   on the host. It also emits `NameByMethod` and `NameByPath`, through which these twins win too.
+//!   on the host. It also emits `NameByPath` and traits for method calls, through which these twins win too.
 //! - `#[library(mirrors = path)]` on a struct describes the foreign type that it mirrors.
 //!
 //! A twin of a free function or a trait's function of `core` also has `#[twin_of(path)]`, since a user's

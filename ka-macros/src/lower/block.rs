@@ -3,6 +3,7 @@
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Pat, Stmt, Type};
 
+use super::items::Items;
 use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
 use super::pattern::Refutability;
@@ -12,7 +13,7 @@ use crate::spans::FirstSpan;
 impl Lowering<'_> {
     /// The shadow is a bare block, which the pending statements start.
     pub fn block(&mut self, block: &Block) -> Lowered {
-        let depth = self.scope.enter();
+        self.scope.open_block(Items::of(block));
         let mut shadows = self.take_pending();
         let mut trees = Vec::new();
         let mut tail = None;
@@ -39,11 +40,11 @@ impl Lowering<'_> {
                 tail = Some(lowered);
             }
         }
-        self.scope.leave(depth);
         let Lowered { tree: tail, shadow: value } = optional_node(tail);
+        let inside = self.scope.close_block(quote!(#(#shadows)* #value));
         Lowered {
             tree: quote!(__E::Block(&[#(#trees),*], #tail)),
-            shadow: quote_spanned!(block.first_span()=> { #(#shadows)* #value }),
+            shadow: quote_spanned!(block.first_span()=> { #inside }),
         }
     }
 
@@ -89,7 +90,7 @@ impl Lowering<'_> {
             return value;
         }
         let Lowered { tree, shadow } = value;
-        let (tag, site) = self.coercion_site();
+        let (tag, site) = self.sites.of_type();
         let name = hidden("value", 0);
         Lowered {
             tree: quote!(__E::Coerce(&#tree, #site)),

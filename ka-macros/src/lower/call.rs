@@ -7,10 +7,11 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident, PathArguments};
 
 use super::captures::Access;
+use super::items::ItemKind;
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::sites::CallStyle;
-use crate::generated::twin_name;
+use crate::generated::{hidden, twin_name};
 use crate::spans::FirstSpan;
 use crate::spelling::functions::{self, is_core_function};
 use crate::spelling::paths::{is_associated, is_capitalized, is_number, is_primitive};
@@ -19,9 +20,6 @@ use crate::syntax::{bare_expr, last_segment, owner, type_name};
 
 /// The arguments that the stand-ins for functions without `#[device]` go up to.
 const MAX_ARGUMENTS: usize = 12;
-
-/// The most arguments that `Arity` has an `impl` for.
-const MAX_ARITY: usize = 32;
 
 /// `path` in a block where `fallback` and `preferred` give its first name a meaning. The second wins
 /// wherever it has one.
@@ -68,14 +66,11 @@ impl Lowering<'_> {
         if call.args.is_empty() && functions::is_constant_function(name) {
             return self.constant(call);
         }
-        if call.args.len() > MAX_ARITY && !is_capitalized(name) {
-            return self.refuse(path, format!("device code can pass {MAX_ARITY} arguments; put some in a struct"));
-        }
         if !is_capitalized(name) || owner(&path.path).is_some_and(is_primitive) {
             return self.function_call(call, path);
         }
         let may_be_function = is_associated(path.qself.as_ref(), &path.path) && arguments.is_none();
-        if may_be_function && !self.context.library && call.args.len() <= MAX_ARITY {
+        if may_be_function && !self.context.library {
             self.variant_or_function_call(call, path)
         } else {
             self.constructor_call(call, path)
@@ -140,12 +135,16 @@ impl Lowering<'_> {
         let at_name = |name| Ident::new(name, Span::mixed_site().located_at(span));
         let function = at_name("__ka_function");
         let callee = at_name("__ka_callee");
-        let arity = args.len();
+        // Calls with the same operands give both the same generic arguments, whatever the function's ABI.
+        let operands: Vec<Ident> = (0..args.len()).map(|index| hidden("operand", index)).collect();
+        let original = quote_spanned!(span=> #function(#(#operands),*));
+        let original = quote!(unsafe { #original });
         PathCall {
             shadow: quote_spanned!(span=> ({
                 let #function = __ka::see(#tag, #path);
                 let #callee = #twin;
-                __ka::Arity::<#arity>::tie(#function, #callee).__ka_unify();
+                let (#(#operands,)*) = __ka::get(__ka::tag());
+                __ka::results(#original, #callee(#(#operands),*)).__ka_unify();
                 __ka::call(#twin_tag, #callee(#(#args),*))
             })),
             site: quote_spanned!(span=> __ka::item_site(#tag, #twin_tag)),
@@ -166,7 +165,7 @@ impl Lowering<'_> {
         let (tag, site) = match &receiver_tag {
             Some(receiver) if !self.context.library => {
                 let tag = self.sites.tag();
-                let site = quote_spanned!(name.span()=> __ka::method_site(#tag, #receiver.__ka_is_direct()));
+                let site = quote_spanned!(name.span()=> __ka::method_site(#tag, #receiver.__ka_direct()));
                 (tag, self.sites.add(site))
             }
             _ => self.sites.of_callee(name.span()),
@@ -243,6 +242,10 @@ impl Lowering<'_> {
     /// Where there is no such enum, the import leaves the type namespace to the outer stand-in.
     fn free_twin(&self, path: &ExprPath, arity: usize) -> TokenStream {
         let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
+        // rustc finds an import ambiguous if a macro has written the item, and that hides another.
+        if self.block_item(path) == Some(ItemKind::DeviceFunction) {
+            return quote_spanned!(name.span()=> #name::__ka_twin #arguments);
+        }
         let mut import = path.path.clone();
         if let Some(segment) = import.segments.last_mut() {
             segment.arguments = PathArguments::None;

@@ -15,13 +15,6 @@ impl Lowering<'_> {
         if self.context.library { matches!(bare_type(ty), Type::Reference(_)) } else { may_be_reference(ty) }
     }
 
-    /// A new tag, and the site of a type to which Rust may coerce a value.
-    pub(super) fn coercion_site(&mut self) -> (Ident, u16) {
-        let tag = self.sites.tag();
-        let site = self.sites.add(quote!(__ka::coercion_site(#tag, #tag.__ka_referent())));
-        (tag, site)
-    }
-
     /// Statements that come before the parameters are bound. `params` is the tag of their types.
     pub fn declaration(&mut self, signature: &Signature, params: &Ident) -> Lowered {
         let original = self.context.original.map(|path| self.original(path, signature, params));
@@ -61,7 +54,7 @@ impl Lowering<'_> {
             return None;
         }
         let tag = self.sites.tag();
-        self.sites.add(quote!(__ka::result_site(#tag, #tag.__ka_referent())));
+        self.sites.add(quote!(__ka::result_site(#tag)));
         Some(quote!(let _: #ty = __ka::get(#tag);))
     }
 }

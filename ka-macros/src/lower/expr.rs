@@ -6,6 +6,7 @@ use syn::Expr;
 use syn::spanned::Spanned;
 
 use super::captures::Access;
+use super::items::ItemKind;
 use super::literal::SignedLiteral;
 use super::lowered::{Lowered, optional_node};
 use super::lowering::Lowering;
@@ -22,6 +23,7 @@ impl Lowering<'_> {
             Expr::Group(_) | Expr::Paren(_) => self.expr(bare_expr(expr)),
             _ if let Some(literal) = SignedLiteral::of(expr) => self.literal(expr, &literal),
             Expr::Path(path) if is_capitalized(&last_segment(&path.path).ident) => self.constant_path(path),
+            Expr::Path(path) if self.block_item(path) == Some(ItemKind::Constant) => self.constant_path(path),
             Expr::Path(path) => self.function_value(path),
             Expr::Const(_) => self.constant(expr),
             Expr::Call(call) => self.call(call),

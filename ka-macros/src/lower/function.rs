@@ -104,7 +104,7 @@ impl Lowering<'_> {
             self.matched(&param.pattern, Refutability::Irrefutable, argument.to_token_stream());
         // The caller may have relied on a coercion, which the compiler then repeats.
         if param.is_receiver || param.ty.is_some_and(|ty| self.may_coerce_to(ty)) {
-            let (tag, site) = self.coercion_site();
+            let (tag, site) = self.sites.of_type();
             tree = quote!(__P::Typed(&#tree, #site));
             value = quote!(__ka::see(#tag, #value));
         }

@@ -39,6 +39,8 @@ pub struct Lowering<'a> {
     pub(super) is_copy: bool,
     /// The literal that ends the operand of the cast at hand, and the cast's type.
     pub(super) cast_literal: Option<(*const syn::Lit, syn::Type)>,
+    /// How many shifts by a literal without a suffix there have been.
+    pub(super) open_shifts: usize,
     /// How many positions the tree has.
     positions: Cell<u32>,
     /// How many expressions are around the syntax at hand.
@@ -63,6 +65,7 @@ impl<'a> Lowering<'a> {
             returns: false,
             is_copy: false,
             cast_literal: None,
+            open_shifts: 0,
             positions: Cell::new(0),
             depth: 0,
             is_too_deep: false,

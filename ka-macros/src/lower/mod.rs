@@ -16,6 +16,7 @@ mod control;
 mod declaration;
 mod expr;
 mod function;
+mod items;
 mod labels;
 mod literal;
 mod lowered;

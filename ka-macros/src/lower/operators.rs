@@ -12,6 +12,9 @@ use crate::generated::hidden;
 use crate::spans::FirstSpan;
 use crate::syntax::bare_expr;
 
+/// How many shifts by a literal without a suffix a shadow leaves as they are written.
+const MAX_OPEN_SHIFTS: usize = 24;
+
 /// The kinds of binary operator. Each name is that of a variant in the tree.
 enum BinaryKind {
     /// `&&` or `||`, which no type can overload.
@@ -101,6 +104,19 @@ impl Lowering<'_> {
         tag
     }
 
+    /// rustc leaves the `3` of `x << 3` without a type until the body ends, and meanwhile looks at it
+    /// after each expression. So past the first few, it gets its `i32` at once if `x` is an integer.
+    /// That takes an `x` of a still unknown type for an integer, which is why short bodies do without.
+    fn settle_amount(&mut self, operator: &Ident, left: &Ident, amount: &Expr, shadow: &mut TokenStream) {
+        let is_open = matches!(bare_expr(amount), Expr::Lit(literal) if literal.lit.suffix().is_empty());
+        if is_open && (operator == "Shl" || operator == "Shr") {
+            self.open_shifts += 1;
+            if self.open_shifts > MAX_OPEN_SHIFTS {
+                *shadow = quote_spanned!(amount.first_span()=> #left.__ka_amount(#shadow));
+            }
+        }
+    }
+
     /// A reference to a place that the original may only read or write. The field of a packed struct
     /// cannot be borrowed, but it can have a pointer, or be moved out of a temporary.
     pub(super) fn reference_to(&self, place: &Expr, shadow: &TokenStream) -> TokenStream {
@@ -140,6 +156,7 @@ impl Lowering<'_> {
             BinaryKind::Logical(name) => quote!(__E::#name(#operands)),
             BinaryKind::Arithmetic(name) => {
                 let left_tag = self.tag_value(left, &mut left_shadow);
+                self.settle_amount(&name, &left_tag, right, &mut right_shadow);
                 let right_tag = self.tag_value(right, &mut right_shadow);
                 let site = self.sites.of_operator(&name, &left_tag, &right_tag);
                 quote!(__E::Binary(__T::Operator::#name, #operands, #site, #at))
@@ -148,6 +165,7 @@ impl Lowering<'_> {
                 self.note_access(left, Access::Write);
                 let assigning = format_ident!("{name}Assign");
                 let left_tag = self.tag_place(left, &mut left_shadow);
+                self.settle_amount(&name, &left_tag, right, &mut right_shadow);
                 let right_tag = self.tag_value(right, &mut right_shadow);
                 let site = self.sites.of_operator(&assigning, &left_tag, &right_tag);
                 quote!(__E::Update(__T::Operator::#assigning, __T::Operator::#name, #operands, #site, #at))

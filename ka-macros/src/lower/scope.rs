@@ -1,9 +1,12 @@
-//! The variables that are in scope, and those that closures use.
+//! The variables and the blocks' items that are in scope, and the variables that closures use.
 
 use proc_macro2::TokenStream;
 use syn::Ident;
+use syn::ext::IdentExt;
 
+use super::items::{ItemKind, Items};
 use super::name::{Expansion, Name, is_written, proof};
+use crate::spelling::paths::is_capitalized;
 
 struct Variable {
     ident: Ident,
@@ -18,6 +21,12 @@ struct OpenClosure {
     used: Vec<u16>,
 }
 
+struct OpenBlock {
+    /// How many variables were in scope at its start.
+    outer_variables: usize,
+    items: Items,
+}
+
 /// A point to which [`Scope::leave`] returns.
 pub struct Depth(usize);
 
@@ -25,6 +34,7 @@ pub struct Scope {
     variables: Vec<Variable>,
     count: u16,
     closures: Vec<OpenClosure>,
+    blocks: Vec<OpenBlock>,
     /// Whether the host's variables are in scope around these.
     is_open: bool,
     tells_expansions_apart: bool,
@@ -33,7 +43,14 @@ pub struct Scope {
 impl Scope {
     pub fn new(is_open: bool) -> Self {
         let tells_expansions_apart = Expansion::is_reliable();
-        Self { variables: Vec::new(), count: 0, closures: Vec::new(), is_open, tells_expansions_apart }
+        Self {
+            variables: Vec::new(),
+            count: 0,
+            closures: Vec::new(),
+            blocks: Vec::new(),
+            is_open,
+            tells_expansions_apart,
+        }
     }
 
     /// How many locals have been numbered.
@@ -49,6 +66,38 @@ impl Scope {
         self.variables.truncate(depth.0);
     }
 
+    pub fn open_block(&mut self, items: Items) {
+        self.blocks.push(OpenBlock { outer_variables: self.variables.len(), items });
+    }
+
+    /// Ends the scope of the block's variables, and returns what stands between the braces of its shadow.
+    pub fn close_block(&mut self, statements: TokenStream) -> TokenStream {
+        let Some(block) = self.blocks.pop() else { return statements };
+        self.leave(Depth(block.outer_variables));
+        let may_be_the_hosts = |ident: &Ident| self.is_open && !is_capitalized(ident);
+        block.items.around(statements, |ident| may_be_the_hosts(ident) || !self.candidates(&Name::of(ident)).is_empty())
+    }
+
+    /// The innermost item of a block that has this name, and how many variables it hides.
+    fn hiding_item(&self, name: &str) -> Option<(ItemKind, usize)> {
+        self.blocks.iter().rev().find_map(|block| Some((block.items.find(name)?, block.outer_variables)))
+    }
+
+    /// The item of a block that a name means, if it means no variable.
+    pub fn item(&self, ident: &Ident) -> Option<ItemKind> {
+        self.hiding_item(&ident.unraw().to_string()).map(|(kind, _)| kind)
+    }
+
+    /// Notes that a name means this local or a capture, in each block that does not declare it.
+    pub fn note_passage(&mut self, ident: &Ident, local: u16) {
+        let position = self.variables.iter().rposition(|variable| variable.local == local);
+        for block in &mut self.blocks {
+            if ident != "self" && position.is_none_or(|position| position < block.outer_variables) {
+                block.items.note_passage(ident);
+            }
+        }
+    }
+
     /// Numbers a new local.
     pub fn fresh(&mut self) -> u16 {
         self.count = self.count.saturating_add(1);
@@ -59,9 +108,10 @@ impl Scope {
         self.variables.push(Variable { ident: ident.clone(), name: Name::of(ident), local });
     }
 
-    /// The variables that are spelled like `name`, outermost first.
+    /// The variables that are spelled like `name` and that no item hides, outermost first.
     fn candidates(&self, name: &Name) -> Vec<&Variable> {
-        self.variables.iter().filter(|variable| variable.name.text == name.text).collect()
+        let hidden = self.hiding_item(&name.text).map_or(0, |(_, count)| count);
+        self.variables[hidden..].iter().filter(|variable| variable.name.text == name.text).collect()
     }
 
     /// Prefers the innermost candidate from the same expansion. Procedural macros make expansions

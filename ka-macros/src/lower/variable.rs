@@ -4,6 +4,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, Ident};
 
 use super::captures::{Access, Capture, FieldPath};
+use super::items::ItemKind;
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::generated::hidden;
@@ -48,7 +49,10 @@ impl Lowering<'_> {
                 self.scope.note_use(local);
                 (local, shadow_name(path.root))
             }
-            None if self.context.captures_host && !is_capitalized(path.root) => {
+            None if self.context.captures_host
+                && !is_capitalized(path.root)
+                && self.scope.item(path.root).is_none() =>
+            {
                 let capture = self.captures.add(expr, &path, self.scope.fresh());
                 self.scope.note_capture(capture.local);
                 (capture.local, capture.name.clone())
@@ -60,8 +64,15 @@ impl Lowering<'_> {
                 return None;
             }
         };
+        self.scope.note_passage(path.root, local);
         self.proofs.extend(self.scope.proof(path.root));
         Some(Lowered { tree: quote!(__E::Local(#local)), shadow: name.to_token_stream() })
+    }
+
+    /// The item of an enclosing block that a path names, given that it names no variable.
+    pub(super) fn block_item(&self, path: &syn::ExprPath) -> Option<ItemKind> {
+        let is_lone = path.qself.is_none() && path.path.leading_colon.is_none() && path.path.segments.len() == 1;
+        self.scope.item(&path.path.segments.first().filter(|_| is_lone)?.ident)
     }
 
     /// Notes that an element is written, once its expression has been lowered.

@@ -327,6 +327,15 @@ fn deref_is_refused_wherever_rust_would_call_it() {
         op!(|x| { let w = Wrapper(Rad(x)); degrees(&w) }) => "`Deref` of `Wrapper`";
         op!(|x| { let w = Wrapper(Rad(x)); let angle: &Rad = &w; angle.0 }) => "`Deref` of `Wrapper`";
         op!(|x| unwrapped(&Wrapper((x,))).0) => "`Deref` of `Wrapper`";
+        op!(|x| (&Wrapper((x,)) as &(u32,)).0) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = Wrapper((x,)); let r = &w; let f = || -> &(u32,) { r }; f().0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = Wrapper(Rad(x)); let some: Option<&Rad> = Some(&w); some.unwrap().0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = &Wrapper(Rad(x)); let pair: (&Rad, u8) = (w, 1); pair.0.0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = &Wrapper(Rad(x)); let r: &Rad; r = w; r.0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = Wrapper(Rad(x)); None::<&Rad>.unwrap_or(&w).0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = Wrapper(Wrapper(x)); let inner: &Wrapper<u32> = &w; inner.0 }) => "`Deref` of `Wrapper`";
+        op!(|x| { let w = Wrapper(Rad(x)); let r = if x > 1 { &Rad(0) } else { &w }; r.0 }) => "`Deref` between";
+        op!(|x| { let w = Wrapper(Rad(x)); [&Rad(0), &w][1].0 }) => "`Deref` between";
     }
 }
 

@@ -10,7 +10,7 @@ use crate::stage::machine::{CallSite, Control, DestinationId};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, InstanceId, Place, Value};
 use crate::syntax::{At, Checks, Code, Expr, Math, Pattern, SiteIndex};
-use crate::types::{Callee, Form, Instance, Site};
+use crate::types::{Callee, Form, Instance, Site, TypeSite};
 
 /// Deeper calls can only be recursion through closures.
 const MAX_CALL_DEPTH: usize = 256;
@@ -135,9 +135,13 @@ impl Evaluator {
     }
 
     pub(super) fn receiver_form(&mut self, method: fn() -> Instance) -> Flow<Form> {
+        self.receiver_type(method).map(|ty| ty.form())
+    }
+
+    pub(super) fn receiver_type(&mut self, method: fn() -> Instance) -> Flow<TypeSite> {
         let instance = self.instances.get(method);
         match instance.function.code.params.first() {
-            Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => Ok(ty.form()),
+            Some(&Pattern::Typed(_, site)) if let Site::Type(ty) = instance.sites[usize::from(site)] => Ok(ty),
             _ => self.emitter().bug("a receiver"),
         }
     }

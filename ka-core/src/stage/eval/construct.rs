@@ -25,6 +25,9 @@ impl Evaluator {
                 let data = self.machine.memories.constant(&mut self.machine.emitter.builder, ty, bytes);
                 return Ok((0..references).fold(data, |place, _| Place::Temp(place.borrow())));
             }
+            Constant::Static(ty, ref bytes) => {
+                return Ok(self.machine.memories.constant(&mut self.machine.emitter.builder, ty, bytes));
+            }
             Constant::Text(ref text) => Value::Text(text.as_str().into()),
             Constant::Variant(nominal, index) if nominal.adt.variants[index].fields.is_empty() => {
                 self.emitter().adt(nominal, None, index, Vec::new())
@@ -129,6 +132,7 @@ impl Evaluator {
             return Ok(Value::array(values));
         }
         let places = Vec::from_iter(values.into_iter().map(Place::Temp));
+        self.machine.cells.refuse_mixed_referents(&self.machine.emitter, places.iter())?;
         let depth = places.iter().filter_map(|place| self.machine.cells.known_depth(place)).min().unwrap_or(usize::MAX);
         let coerce = |place| self.machine.peel_to(place, depth).and_then(|place| self.machine.read_direct(&place));
         places.into_iter().map(coerce).collect::<Flow<Vec<_>>>().map(Value::array)

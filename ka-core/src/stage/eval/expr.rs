@@ -93,6 +93,7 @@ impl Evaluator {
 
     fn coerced(&mut self, inner: &'static Expr, site: SiteIndex) -> Flow {
         let value = self.expected(inner, self.type_site(site)?.form())?;
+        let Value::Ref(_) = value else { return Ok(value) };
         let place = self.coerce_binding(Place::Temp(value), site)?;
         read(self, &place)
     }

@@ -33,9 +33,12 @@ impl Evaluator {
 
     /// Refuses a trait's method where rustc calls an inherent one that has no twin.
     pub(super) fn refuse_hidden(&mut self, site: SiteIndex, at: At) -> Flow<()> {
-        let Site::Direct(Callee::Function(twin)) = *self.stack.top().site(site) else { return Ok(()) };
+        let Site::Direct(Callee::Function(twin), receiver) = *self.stack.top().site(site) else { return Ok(()) };
         let instance = self.instances.get(twin);
         if !instance.sites.iter().any(|site| matches!(site, Site::Hidden)) {
+            return Ok(());
+        }
+        if self.receiver_type(twin)?.precedes_inherent_methods(receiver) {
             return Ok(());
         }
         self.at(at);
@@ -48,15 +51,9 @@ impl Evaluator {
     /// Refuses a value that Rust takes to the expected type by an `impl Deref`. No such `impl` is
     /// device code.
     pub(super) fn refuse_deref(&mut self, place: &Place, expected: TypeSite) -> Flow<()> {
-        let referent = match expected.form().depth() {
-            0 => expected.referent,
-            1 => expected.referent.filter(|&referent| referent != expected.id),
-            _ => None,
-        };
-        let Some(referent) = referent else { return Ok(()) };
         let Some(found) = self.machine.cells.nominal_behind(place) else { return Ok(()) };
         // The library passes values of its own types off as others, and none of those has `Deref`.
-        if found.id.is_none_or(|id| id == referent) || !found.is_users() {
+        if found.id.is_none() || !found.is_users() || (found.adt.impls.type_name)() == expected.referent() {
             return Ok(());
         }
         let name = found.adt.name;

@@ -83,7 +83,7 @@ impl Frame {
     /// The function that rustc chose at a site, if it did.
     pub fn callee(&self, index: SiteIndex) -> Option<Callee> {
         match self.site(index) {
-            Site::Callee(callee) | Site::Direct(callee) => Some(*callee),
+            Site::Callee(callee) | Site::Direct(callee, _) => Some(*callee),
             Site::Item(item) => Some(item.callee),
             Site::Overload(overload) => Some(overload.callee),
             _ => None,

@@ -2,6 +2,7 @@
 
 use super::caller::Caller;
 use super::operators::unless_derived;
+use super::overloads::has_drop;
 use super::slices::read;
 use crate::intrinsic::Adapter;
 use crate::ir::BinaryOp;
@@ -15,6 +16,9 @@ pub(super) fn clone(cx: &mut impl Caller, value: &Value) -> Flow {
     if let Some(nominal) = whole(value) {
         if let Some(copy) = unless_derived(cx, Operator::Clone, &[value])? {
             return Ok(copy);
+        }
+        if nominal.adt.impls.has_drop {
+            return has_drop(cx.emitter(), nominal);
         }
         if nominal.adt.impls.clones_by_copy {
             return Ok(value.clone());
@@ -51,7 +55,7 @@ fn has_own_clone(value: &Value) -> bool {
 /// Whether cloning this is known to run none of the user's code.
 fn is_plain(value: &Value) -> bool {
     match (value, whole(value).map(|nominal| nominal.adt)) {
-        (_, Some(adt)) if !adt.derived.contains(&Operator::Clone) => false,
+        (_, Some(adt)) if !adt.derived.contains(&Operator::Clone) || adt.impls.has_drop => false,
         (_, Some(adt)) if adt.impls.clones_by_copy => true,
         (Value::Aggregate(Head::Iterator(_), _), _) => false,
         _ => value.parts().iter().all(is_plain),

@@ -53,6 +53,9 @@ impl Defaults {
             Kind::Record(Some(nominal), _) if nominal.adt.derived.contains(&Operator::Default) => {
                 Ok(Value::Aggregate(Head::Struct(nominal), self.parts(cx, fields)?.into()))
             }
+            Kind::Enum { nominal, .. } if let Some(variant) = nominal.adt.impls.default_variant => {
+                Ok(cx.emitter().adt(nominal, Some(ty), variant, Vec::new()))
+            }
             Kind::Record(Some(nominal), _) | Kind::Enum { nominal, .. } => self.of_host(cx, nominal),
         }
     }

@@ -85,11 +85,16 @@ fn span(machine: &mut Machine, range: Nominal, value: &Value, len: Id) -> Flow<S
     let has_start = range.is(&types::RANGE) || range.is(&types::RANGE_INCLUSIVE) || range.is(&types::RANGE_FROM);
     let has_end = !range.is(&types::RANGE_FROM) && !range.is(&types::RANGE_FULL);
     let zero = machine.emitter.size(0);
-    let start = if has_start { machine.id(&value.part(0))? } else { zero };
+    let mut start = if has_start { machine.id(&value.part(0))? } else { zero };
     let mut end = if has_end { machine.id(&value.part(has_start.into()))? } else { len };
     if range.is(&types::RANGE_INCLUSIVE) || range.is(&types::RANGE_TO_INCLUSIVE) {
         end = machine.builder().binary_with(BinaryOp::UMin, end, u64::MAX - 1);
         end = machine.builder().binary_with(BinaryOp::Add, end, 1);
+    }
+    if range.is(&types::RANGE_INCLUSIVE) {
+        // One that has been iterated to its end selects nothing, just past that end.
+        let is_exhausted = machine.id(&value.part(2))?;
+        start = machine.builder().select(is_exhausted, end, start);
     }
     Ok(Span { start, end })
 }

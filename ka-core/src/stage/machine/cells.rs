@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::cell_values::CellValues;
 use crate::stage::emit::Emitter;
 use crate::stage::needs::Variable;
+use crate::stage::stop::Flow;
 use crate::stage::value::{CellId, CellRef, Head, Place, Sequence, Step, Value};
 use crate::types::{Kind, Nominal};
 
@@ -168,6 +169,16 @@ impl Cells {
     /// The struct or enum that a place holds, or leads to by references.
     pub fn nominal_behind(&self, place: &Place) -> Option<Nominal> {
         if let Some(Value::Ref(target)) = self.peek(place) { self.nominal_behind(&target) } else { self.nominal(place) }
+    }
+
+    /// Refuses places that Rust gives one type, if it takes one of them there by an `impl Deref`.
+    pub fn refuse_mixed_referents<'p>(&self, emitter: &Emitter, places: impl Iterator<Item = &'p Place>) -> Flow<()> {
+        let mut types = places.filter_map(|place| self.nominal_behind(place)).filter(|nominal| nominal.id.is_some());
+        let Some(first) = types.next() else { return Ok(()) };
+        types.find(|other| other.id != first.id && (first.is_users() || other.is_users())).map_or(Ok(()), |other| {
+            let names = format!("`{}` and `{}`", first.adt.name, other.adt.name);
+            emitter.refuse(format!("`Deref` between {names} is not followed on a device; name the field"))
+        })
     }
 
     /// How many fields a tuple or struct has.

@@ -96,8 +96,9 @@ impl Joiner<'_> {
         {
             return self.emitter.refuse("a device cannot follow this `&mut &T` to a `&T`; write the `*` out");
         }
-        // References to arrays of different lengths can only meet as slices.
         let live = paths.iter().flatten().flatten().filter(|choice| !self.cells.is_stale(&choice.place));
+        self.cells.refuse_mixed_referents(self.emitter, live.clone().map(|choice| &choice.place))?;
+        // References to arrays of different lengths can only meet as slices.
         let lengths: Vec<Option<usize>> = live.map(|choice| self.cells.array_len(&choice.place)).collect();
         if lengths.iter().any(|len| *len != lengths[0]) {
             for choice in paths.iter_mut().flatten().flatten() {
