@@ -66,7 +66,7 @@ impl Generator {
             form("(*$.get_or_insert($))", [Receiver(Mutable, ty.maybe()), Value(ty)]),
             form("[$, $][$]", [Value(ty), Value(ty), Size(2)]),
             form("($, $).1", [Value(other), Value(ty)]),
-            form(format!("[#[cfg({})] t.pass($), $][0]", self.pick(&["any()", "all()"])), [Value(ty), Value(ty)]),
+            form(format!("[#[cfg({})] t.pass($), $][0]", self.pick(&["any()", "not(any())"])), [Value(ty), Value(ty)]),
         ];
         if ty.is_ord() {
             forms.extend([

@@ -8,7 +8,6 @@ use super::op::Ty;
 use super::statement::{Atomic, Block, Check, If, Kind, Loop, Store, Subgroup};
 use super::value::{Def, Value};
 use crate::message::Message;
-use crate::signature::Extent;
 
 /// One kernel, with every call inlined. Every handle in it is an index of its own arenas.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +21,7 @@ pub struct Module {
     /// What checks and printing refer to.
     pub messages: IndexVec<MessageId, Message>,
     /// The parameters that are extents with a divisor from the host. Dividing by one of 0 is dividing by 1.
-    pub extents: Vec<Extent>,
+    pub extents: Vec<u32>,
     /// The code. Its last jump goes to [`Label::END`]. Only lowering adds other jumps to that.
     pub body: Block,
     /// How many labels have been made, [`Label::END`] included.

@@ -27,7 +27,7 @@ fn approximated(x: f32, y: f32) -> [f32; 18] {
         x.log10(),
         x.powf(y),
         (-x).powf(y.round()),
-        (x - x).powf(y - y),
+        (x * 0.0).powf(y * 0.0),
         (x * 5.0).sin(),
         (x * 5.0).cos(),
         (y / 4.0).tan(),

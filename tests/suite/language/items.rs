@@ -100,6 +100,7 @@ impl<T: Copy + Mul<Output = T>> Mul<T> for &Scaled<T> {
 }
 
 #[device]
+#[allow(clippy::suspicious_arithmetic_impl)]
 impl Shl<u8> for Scaled<u32> {
     type Output = u32;
 

@@ -4,7 +4,6 @@
 use super::exits::{Exits, unwrap_or_jump};
 use super::kinds::{adapter, has_own_nth};
 use super::length::saturating_sub;
-use super::pull::advance;
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
 use crate::stage::library::caller::Caller;
@@ -12,11 +11,14 @@ use crate::stage::machine::{DestinationId, End, Unpacked, count_up};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Place, Value};
 
+/// Gives the next item of a source that has no `nth` of its own, or jumps to the destination.
+type Advance<C> = fn(&mut C, &Place, End, DestinationId) -> Flow;
+
 /// The next item of a `skip` or `step_by` whose source has an `nth` of its own.
-pub fn step_by_nth<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> Flow {
+pub fn step_by_nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Unpacked, exits: Exits) -> Flow {
     let zero = cx.emitter().size(0);
     if !exits.by_fold || iterator.value.parts().len() > 2 {
-        return nth(cx, &iterator.place, zero, exits.done);
+        return nth(cx, advance, &iterator.place, zero, exits.done);
     }
     // A folded `skip` drops what it owes in a call of its own.
     let [inner, debt, _] = &iterator.fields;
@@ -24,14 +26,14 @@ pub fn step_by_nth<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> 
     cx.machine().write_direct(debt, Value::size(zero))?;
     let owes = cx.builder().non_zero(owed);
     let last = cx.builder().binary_with(BinaryOp::Sub, owed, 1);
-    after_prelude(cx, inner, Prelude { runs: owes, index: last, must_succeed: true }, zero, exits.done)
+    after_prelude(cx, advance, inner, Prelude { runs: owes, index: last, must_succeed: true }, zero, exits.done)
 }
 
 /// The item after `index` others. Jumps to `done` if there is none.
-fn nth<C: Caller>(cx: &mut C, iterator: &Place, index: Id, done: DestinationId) -> Flow {
+fn nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Place, index: Id, done: DestinationId) -> Flow {
     let Unpacked { place, value, fields: [inner, second, _] } = cx.machine().unpack(iterator)?;
     let Some((adapter, fields)) = adapter(&value).filter(|_| has_own_nth(cx.machine(), &value)) else {
-        return one_by_one(cx, &place, index, done);
+        return one_by_one(cx, advance, &place, index, done);
     };
     let exits = Exits::of_next(done);
     let zero = cx.emitter().size(0);
@@ -44,12 +46,12 @@ fn nth<C: Caller>(cx: &mut C, iterator: &Place, index: Id, done: DestinationId) 
             let reached = cx.builder().binary(BinaryOp::UMin, index, last);
             let rest = cx.builder().binary(BinaryOp::Sub, last, reached);
             cx.machine().write_direct(&second, Value::size(rest))?;
-            let item = nth(cx, &inner, reached, done)?;
+            let item = nth(cx, advance, &inner, reached, done)?;
             let is_inside = cx.builder().binary(BinaryOp::ULt, index, left);
             cx.jump_unless(is_inside, done).map(|()| item)
         }
         Adapter::Enumerate => {
-            let item = nth(cx, &inner, index, done)?;
+            let item = nth(cx, advance, &inner, index, done)?;
             let count = cx.machine().id(&fields[1])?;
             let position = Value::size(cx.builder().binary(BinaryOp::Add, count, index));
             cx.machine().write_direct(&second, position.clone())?;
@@ -59,15 +61,15 @@ fn nth<C: Caller>(cx: &mut C, iterator: &Place, index: Id, done: DestinationId) 
             let owed = cx.machine().id(&fields[1])?;
             cx.machine().write_direct(&second, Value::size(zero))?;
             let index = saturating_add(cx.builder(), owed, index);
-            nth(cx, &inner, index, done)
+            nth(cx, advance, &inner, index, done)
         }
-        Adapter::StepBy => nth_of_step_by(cx, &place, index, done),
-        Adapter::Project => nth(cx, &inner, index, done).and_then(|item| cx.invoke(second, vec![item])),
+        Adapter::StepBy => nth_of_step_by(cx, advance, &place, index, done),
+        Adapter::Project => nth(cx, advance, &inner, index, done).and_then(|item| cx.invoke(second, vec![item])),
         Adapter::Fuse => {
             exits.end_if_set(cx.machine(), &second)?;
             exits.or_else(
                 cx,
-                |cx, exits| nth(cx, &inner, index, exits.done),
+                |cx, exits| nth(cx, advance, &inner, index, exits.done),
                 |cx| exits.end_for_good(cx.machine(), &second),
             )
         }
@@ -80,14 +82,20 @@ fn nth<C: Caller>(cx: &mut C, iterator: &Place, index: Id, done: DestinationId) 
             let passed = cx.emitter().resize_to_size(has_peeked);
             let is_held = cx.builder().binary(BinaryOp::ULt, index, passed);
             let rest = saturating_sub(cx.builder(), index, passed);
-            cx.branch(is_held, |_| Ok(held), |cx| nth(cx, &inner, rest, done))
+            cx.branch(is_held, |_| Ok(held), |cx| nth(cx, advance, &inner, rest, done))
         }
         _ => cx.emitter().bug("an adapter with an `nth` of its own"),
     }
 }
 
 /// If its first item is not the one that is asked for, `core` drops it without looking whether there is one.
-fn nth_of_step_by(cx: &mut impl Caller, iterator: &Place, index: Id, done: DestinationId) -> Flow {
+fn nth_of_step_by<C: Caller>(
+    cx: &mut C,
+    advance: Advance<C>,
+    iterator: &Place,
+    index: Id,
+    done: DestinationId,
+) -> Flow {
     let Unpacked { value, fields: [inner, debt, _], .. } = cx.machine().unpack(iterator)?;
     let stride = cx.machine().id(&value.part(2))?;
     let has_begun = cx.machine().id(&value.part(3))?;
@@ -109,7 +117,7 @@ fn nth_of_step_by(cx: &mut impl Caller, iterator: &Place, index: Id, done: Desti
     let index = saturating_add(builder, passed, owed);
     cx.machine().write_direct(&debt, Value::size(gap))?;
     note_begun(cx, iterator)?;
-    after_prelude(cx, &inner, Prelude { runs: drops_first, index: zero, must_succeed: false }, index, done)
+    after_prelude(cx, advance, &inner, Prelude { runs: drops_first, index: zero, must_succeed: false }, index, done)
 }
 
 /// Records that a `step_by` has been asked for an item, if it keeps track of that.
@@ -131,7 +139,14 @@ struct Prelude {
 }
 
 /// `nth` after a prelude. The two are passes of one loop, so that the source is staged once.
-fn after_prelude<C: Caller>(cx: &mut C, iterator: &Place, prelude: Prelude, index: Id, done: DestinationId) -> Flow {
+fn after_prelude<C: Caller>(
+    cx: &mut C,
+    advance: Advance<C>,
+    iterator: &Place,
+    prelude: Prelude,
+    index: Id,
+    done: DestinationId,
+) -> Flow {
     let extra = cx.emitter().resize_to_size(prelude.runs);
     let passes = cx.builder().binary_with(BinaryOp::Add, extra, 1);
     cx.block(|cx, found| {
@@ -140,7 +155,7 @@ fn after_prelude<C: Caller>(cx: &mut C, iterator: &Place, prelude: Prelude, inde
             let index = cx.builder().select(is_last, index, prelude.index);
             cx.block(|cx, next_pass| {
                 cx.block(|cx, failed| {
-                    let item = nth(cx, iterator, index, failed)?;
+                    let item = nth(cx, advance, iterator, index, failed)?;
                     cx.jump_unless(is_last, next_pass)?;
                     Err(cx.machine().jump(found, item))
                 })?;
@@ -156,7 +171,7 @@ fn after_prelude<C: Caller>(cx: &mut C, iterator: &Place, prelude: Prelude, inde
 }
 
 /// `Iterator::nth` as it is provided.
-fn one_by_one<C: Caller>(cx: &mut C, iterator: &Place, index: Id, done: DestinationId) -> Flow {
+fn one_by_one<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Place, index: Id, done: DestinationId) -> Flow {
     let count = cx.emitter().size(1);
     let count = saturating_add(cx.builder(), index, count);
     cx.block(|cx, found| {

@@ -189,7 +189,7 @@ fn step_take<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Exits
 fn step_past_owed<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> Flow {
     let Unpacked { value, fields: [inner, debt, _], .. } = iterator;
     if has_own_nth(cx.machine(), &value.part(0)) {
-        return step_by_nth(cx, iterator, exits);
+        return step_by_nth(cx, advance, iterator, exits);
     }
     note_begun(cx, &iterator.place)?;
     let owed = cx.machine().id(&value.part(1))?;
