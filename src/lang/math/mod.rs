@@ -1,21 +1,38 @@
 //! The transcendental functions, for both float widths.
 //!
-//! Vulkan has none for `f64`, and promises little for `f32`: a sine good to 11 bits, within one
-//! turn. These reduce the argument exactly and sum a Taylor series, using only operations that
-//! every device rounds correctly.
+//! Vulkan has none for `f64`, and promises little for `f32`: a sine good to 11 bits, within one turn. These reduce
+//! the argument exactly and evaluate a polynomial, using operations that every device rounds correctly. Where a
+//! device's estimates are tight, some functions of `f32` start from those instead.
+//!
+//! Each polynomial is a weighted minimax fit, whose own error is under a third of a unit in the last place.
 
 mod exponential;
 pub mod fast;
 mod fused;
+mod hyperbolic;
+mod logarithm;
+mod power;
 mod trigonometric;
 
-pub use exponential::*;
+pub use exponential::{exp, exp_m1, exp2};
 pub use fused::fused_mul_add;
+pub use hyperbolic::*;
 use ka_macros::library;
+pub use logarithm::{ln, ln_1p, log2, log10};
+pub use power::*;
 pub use trigonometric::*;
 
-use super::intrinsics::cast;
-use super::number::{Float, Number};
+use super::intrinsics::{cast, estimate_reciprocal, fma, fuses, has_tight_estimates};
+use super::number::{Float, Int, Number};
+
+/// `ln 2` in two parts. The first is short, so that its product with an exponent is exact.
+const LN_2_PARTS: (f64, f64) = (0.693145751953125, 1.4286068203094173e-06);
+
+/// A number at twice the precision: the sum of a large and a small part.
+type Pair<T> = (T, T);
+
+/// The coefficients for `f32` and for `f64`, from the constant term up.
+type Polynomial<const SINGLE: usize, const DOUBLE: usize> = ([f64; SINGLE], [f64; DOUBLE]);
 
 /// A constant at the width of `T`. It folds, so an `f32` kernel needs no `f64`.
 #[library(twins)]
@@ -23,26 +40,63 @@ pub fn of<T: Float>(value: f64) -> T {
     cast(value)
 }
 
-/// The sum of `coefficient(k) * x^k`, with as many terms as the width needs.
+/// Whether the hardware's estimates for this type are good enough to build on.
 #[library(twins)]
-fn series<T: Float>(x: T, [single, double]: [u32; 2], coefficient: impl Fn(u32) -> f64) -> T {
-    let last = if T::IS_DOUBLE { double } else { single } - 1;
-    let mut sum = of::<T>(coefficient(last));
+fn is_tight<T: Float>() -> bool {
+    !T::IS_DOUBLE && has_tight_estimates()
+}
+
+/// `a * b + c`, rounded once or twice, whichever is faster.
+#[library(twins)]
+fn multiply_add<T: Float>(a: T, b: T, c: T) -> T {
+    if fuses() { fma(a, b, c) } else { a * b + c }
+}
+
+/// `a * b - near`, with the product not rounded. `near` must be close to it.
+#[library(twins)]
+fn product_error<T: Float>(a: T, b: T, near: T) -> T {
+    if fuses() {
+        return fma(a, b, -near);
+    }
+    // The products of these halves are exact.
+    let split = |x: T| {
+        let spread = x * (power_of_two::<T>(T::FRACTION as i32 / 2 + 1) + T::ONE);
+        let high = spread - (spread - x);
+        (high, x - high)
+    };
+    let (a1, a0) = split(a);
+    let (b1, b0) = split(b);
+    a1 * b1 - near + a1 * b0 + a0 * b1 + a0 * b0
+}
+
+/// `a / b` within 2 ULP, for a divisor of moderate size.
+#[library(twins)]
+fn rough_quotient<T: Float>(a: T, b: T) -> T {
+    if is_tight::<T>() { a * estimate_reciprocal(b) } else { a / b }
+}
+
+#[library(twins)]
+fn horner<T: Float, const N: usize>(x: T, coefficients: [f64; N]) -> T {
+    let mut sum = of::<T>(coefficients[N - 1]);
     #[unroll]
-    for k in (0..last).rev() {
-        sum = sum * x + of(coefficient(k));
+    for k in (0..N - 1).rev() {
+        sum = multiply_add(sum, x, of(coefficients[k]));
     }
     sum
 }
 
 #[library(twins)]
-fn inverse_factorial(n: u32) -> f64 {
-    let mut product = 1.0;
-    #[unroll]
-    for k in 2..n + 1 {
-        product *= f64::from(k);
-    }
-    1.0 / product
+fn evaluate<T: Float, const SINGLE: usize, const DOUBLE: usize>(x: T, polynomial: Polynomial<SINGLE, DOUBLE>) -> T {
+    if T::IS_DOUBLE { horner(x, polynomial.1) } else { horner(x, polynomial.0) }
+}
+
+/// The whole number nearest to `x * factor`, in both types. It means nothing past 2^22.
+#[library(twins)]
+fn nearest_whole<T: Float>(x: T, factor: f64) -> (T, i32) {
+    // In a sum with this number, the last bit is the units' place.
+    let shifter = power_of_two::<T>(T::FRACTION as i32) * of(1.5);
+    let sum = multiply_add(x, of(factor), shifter);
+    (sum - shifter, cast(sum.to_bits().wrapping_sub(shifter.to_bits())))
 }
 
 /// The exponent must be that of a normal number.
