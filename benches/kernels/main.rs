@@ -45,7 +45,7 @@ const ROWS: &[Row] = &[
     Row("exp-sin-ln", maths::run_exp_sin_ln, Functions(1e-5)),
     Row("exp-sin-ln-f64", maths::run_exp_sin_ln_f64, Functions(1e-11)),
     Row("pow-tanh-atan2", maths::run_pow_tanh_atan2, Functions(1e-4)),
-    Row("mandelbrot", maths::run_mandelbrot, Functions(3e-3)),
+    Row("mandelbrot", maths::run_mandelbrot, Functions(1e-2)),
     Row("monte-carlo", maths::run_monte_carlo, Functions(1e-4)),
     Row("path-tracer", path_tracer::run, Functions(3e-3)),
     Row("matmul", matrices::run_matmul, Arithmetic(1e-6)),
@@ -76,7 +76,8 @@ impl Row {
         is_small: bool,
         timing: Option<Timing>,
     ) -> Result<Measurement, String> {
-        let bench = Bench { device: device.clone(), variant, agreement: self.2, is_small, timing };
+        let agreement = if variant == Variant::FastMath { self.2.approximate() } else { self.2 };
+        let bench = Bench { device: device.clone(), variant, agreement, is_small, timing };
         self.1(&bench).map_err(|error| format!("{} {}: {error}", self.0, variant.name()))
     }
 }

@@ -23,6 +23,11 @@ impl Agreement {
         }
     }
 
+    /// What is left of it under `fast_math`.
+    pub fn approximate(self) -> Self {
+        if let Self::Arithmetic(tolerance) = self { Self::Functions(tolerance) } else { self }
+    }
+
     /// Says how two outputs differ, if they differ too much.
     pub fn mismatch<T: Output>(self, ours: &[T], host: &[T]) -> Option<String> {
         let index = ours.iter().zip(host).position(|(ours, host)| ours != host)?;

@@ -5,15 +5,17 @@ pub enum Variant {
     /// The default settings.
     Checked,
     Unchecked,
+    FastMath,
 }
 
 impl Variant {
-    pub const ALL: [Self; 2] = [Self::Checked, Self::Unchecked];
+    pub const ALL: [Self; 3] = [Self::Checked, Self::Unchecked, Self::FastMath];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Checked => "checked",
             Self::Unchecked => "unchecked",
+            Self::FastMath => "fast_math",
         }
     }
 }
@@ -29,6 +31,9 @@ macro_rules! variants {
 
             #[kernel(unchecked, $($($option)*)?)]
             pub(super) unsafe fn unchecked($($(#[$mark])? $parameter: $ty),*) $body
+
+            #[kernel(fast_math, $($($option)*)?)]
+            pub(super) fn fast_math($($(#[$mark])? $parameter: $ty),*) $body
 
             #[allow(dead_code, unused_imports, reason = "a kernel with barriers is checked by other code")]
             pub mod host {
@@ -48,6 +53,7 @@ macro_rules! variant {
             crate::variants::Variant::Checked => $name::checked($($argument),*),
             // SAFETY: it has the inputs of the checked variant, which does not fault on them.
             crate::variants::Variant::Unchecked => unsafe { $name::unchecked($($argument),*) },
+            crate::variants::Variant::FastMath => $name::fast_math($($argument),*),
         }
     };
 }

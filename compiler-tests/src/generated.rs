@@ -25,6 +25,8 @@ struct Compiled {
     launch: Launch,
     /// What the program did before any pass.
     expected: Outcome,
+    /// The passes that changed its size.
+    resized_by: Vec<Pass>,
 }
 
 /// Compiles a seed's program, and validates and runs the module after each pass.
@@ -36,6 +38,7 @@ fn compile(seed: u64, target: &Target) -> Compiled {
     let mut before = module.clone();
     let mut has_checks = true;
     let mut coarsening = 1;
+    let mut resized_by = Vec::new();
     let mut observe = |pass: Pass, after: &Module| {
         has_checks &= pass != Pass::Faults;
         if pass == Pass::Coarsen {
@@ -49,6 +52,7 @@ fn compile(seed: u64, target: &Target) -> Compiled {
             false => reference::run(after, &launch, coarsening)?.agrees_with(&expected, after),
         });
         verdict.map_err(|cause| error!(Internal, "after {pass:?}, {cause}\nbefore:\n{before}\nafter:\n{after}"))?;
+        resized_by.extend((after.body.size() != before.body.size()).then_some(pass));
         before.clone_from(after);
         Ok(())
     };
@@ -68,7 +72,7 @@ fn compile(seed: u64, target: &Target) -> Compiled {
     reference::run_lowered(&kernel, &launch)
         .and_then(|outcome| outcome.agrees_with(&expected, &kernel.module))
         .unwrap_or_else(|cause| fail(format!("once lowered, {cause}\n{kernel}")));
-    Compiled { kernel, launch, expected }
+    Compiled { kernel, launch, expected, resized_by }
 }
 
 #[test]
@@ -91,7 +95,7 @@ fn each_back_end_gives_the_results_and_faults() -> ka_core::Result<()> {
     for backend in backends::all()? {
         let description = backend.description();
         seeds(if description.target.engine == Engine::Vulkan { 40 } else { 200 }).into_par_iter().for_each(|seed| {
-            let Compiled { kernel, launch, expected } = compile(seed, &description.target);
+            let Compiled { kernel, launch, expected, .. } = compile(seed, &description.target);
             backends::run(&*backend, &kernel, &launch)
                 .map_err(|cause| cause.to_string())
                 .and_then(|outcome| outcome.agrees_with(&expected, &kernel.module))
@@ -113,7 +117,8 @@ fn the_spirv_for_each_driver_is_valid() {
 /// A generator that had grown tame would let the other tests pass for nothing.
 #[test]
 fn the_programs_have_every_feature() {
-    let target = Driver::Lavapipe22.target();
+    let lavapipe = Driver::Lavapipe22.target();
+    let target = Target { tuning: Tuning::gpu(&lavapipe.capabilities), ..lavapipe };
     let programs: Vec<Compiled> = (0..600).into_par_iter().map(|seed| compile(seed, &target)).collect();
     let count = |test: &dyn Fn(&Compiled) -> bool| programs.iter().filter(|program| test(program)).count();
     let with = |test: &dyn Fn(&Module, &Kind) -> bool| {
@@ -127,6 +132,9 @@ fn the_programs_have_every_feature() {
         ("clean runs", count(&|program| program.expected.faults.is_empty())),
         ("coarsening", count(&|program| program.kernel.coarsening > 1)),
         ("tables", count(&|program| !program.kernel.tables.is_empty())),
+        ("full unrolling", count(&|program| program.resized_by.contains(&Pass::UnrollFully))),
+        ("partial unrolling", count(&|program| program.resized_by.contains(&Pass::UnrollPartly))),
+        ("sunk exits", count(&|program| program.resized_by.contains(&Pass::SinkExits))),
         ("loops", with(&|_, kind| matches!(kind, Kind::Loop(_)))),
         ("barriers in loops", with(&|_, kind| matches!(kind, Kind::Loop(_)) && kind.any(&Kind::is_workgroup_barrier))),
         ("subgroups", with(&|_, kind| matches!(kind, Kind::Subgroup(_)))),

@@ -175,6 +175,55 @@ fn a_fault_ends_a_loop() {
     kernel.expect_pass(Pass::Faults, "faults_in_a_loop");
 }
 
+/// Sums the input up to `end`.
+fn sum_to(end: impl FnOnce(&mut Kernel) -> Id) -> Kernel {
+    let mut kernel = Kernel::new();
+    let end = end(&mut kernel);
+    let head = kernel.sketch.join(&[Ty::I32; 2]);
+    let exit = kernel.sketch.join(&[Ty::I32]);
+    let [index, sum, total] = [head.params[0], head.params[1], exit.params[0]];
+    let zero = kernel.sketch.word(0);
+    kernel.sketch.begin();
+    let goes_on = kernel.sketch.binary(ULt, index, end);
+    kernel.sketch.leave_unless(goes_on, exit.label, vec![sum]);
+    kernel.sketch.check_index(index, kernel.len);
+    let value = kernel.read(index);
+    let args = vec![kernel.sketch.binary_with(Add, index, 1), kernel.sketch.binary(Add, sum, value)];
+    let body = kernel.sketch.end(Jump { label: head.label, args });
+    kernel.sketch.push_loop(head, vec![zero; 2], body, exit);
+    kernel.write(kernel.local, total);
+    kernel
+}
+
+#[test]
+fn a_short_loop_is_written_out() {
+    sum_to(|kernel| kernel.sketch.word(2)).expect_pass(Pass::UnrollFully, "unroll_fully");
+}
+
+#[test]
+fn one_guard_admits_four_passes_with_their_checks() {
+    sum_to(|kernel| kernel.read(kernel.local)).expect_pass(Pass::UnrollPartly, "unroll_partly");
+}
+
+#[test]
+fn a_load_on_the_way_out_of_a_loop_comes_after_it() {
+    let mut kernel = Kernel::new();
+    let [head, exit] = [(); 2].map(|()| kernel.sketch.join(&[Ty::I32]));
+    let [node, found] = [head.params[0], exit.params[0]];
+    kernel.sketch.begin();
+    let parent = kernel.read(node);
+    let is_root = kernel.sketch.binary(ULt, node, parent);
+    kernel.sketch.begin();
+    let args = vec![kernel.read(parent)];
+    let leaving = kernel.sketch.end(Jump { label: exit.label, args });
+    let staying = kernel.sketch.join(&[]);
+    kernel.sketch.push_if(is_root, [leaving, Block::empty(Jump::to(staying.label))], staying);
+    let body = kernel.sketch.end(Jump { label: head.label, args: vec![parent] });
+    kernel.sketch.push_loop(head, vec![kernel.local], body, exit);
+    kernel.write(kernel.local, found);
+    kernel.expect_pass(Pass::SinkExits, "sink_exits");
+}
+
 #[test]
 fn a_ghost_reaches_the_barrier_and_then_ends() {
     let mut kernel = Kernel::new();

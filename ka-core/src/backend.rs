@@ -63,7 +63,8 @@ impl Description {
             estimates: driver.capabilities.estimates.max(Estimates::Loose),
             ..own
         };
-        Target { engine: Engine::Vulkan, capabilities, bugs: driver.bugs, tuning: Tuning::gpu(&capabilities) }
+        let tuning = Tuning { reshapes_loops: driver.tuning.reshapes_loops, ..Tuning::gpu(&capabilities) };
+        Target { engine: Engine::Vulkan, capabilities, bugs: driver.bugs, tuning }
     }
 }
 

@@ -83,6 +83,8 @@ pub struct Range {
     pub len: Param,
     /// For each axis: its invocations, its workgroups, and the size of a workgroup.
     pub axes: Vec<(Extent, Extent, u32)>,
+    /// Whether a kernel that gains by it may get a tile for each workgroup, although it cannot tell them apart.
+    pub suits_tiles: bool,
 }
 
 /// One argument.

@@ -114,6 +114,10 @@ pub struct Tuning {
     pub coarsening: u32,
     /// A load whose value nobody waits for warms the cache.
     pub prefetches: bool,
+    /// Loops are unrolled, and their exits made short. A software driver would only take longer to compile them.
+    pub reshapes_loops: bool,
+    /// A kernel that loads in loops gets a tile of its range for each workgroup, whose rows then share a cache.
+    pub tiles_ranges: bool,
 }
 
 impl Target {
@@ -221,12 +225,24 @@ impl Tuning {
     /// Runs each invocation as it was written.
     pub const fn plain(capabilities: &Capabilities) -> Self {
         let group_size = if capabilities.max_group_size >= 256 { 256 } else { 128 };
-        Self { group_size, hidden_group_size: None, coarsening: 1, prefetches: false }
+        Self {
+            group_size,
+            hidden_group_size: None,
+            coarsening: 1,
+            prefetches: false,
+            reshapes_loops: false,
+            tiles_ranges: false,
+        }
     }
 
     /// For a GPU. Merging four invocations gains about a tenth on an H100's memory-bound kernels.
     pub const fn gpu(capabilities: &Capabilities) -> Self {
-        Self { coarsening: 4, prefetches: true, ..Self::plain(capabilities) }
+        Self { coarsening: 4, prefetches: true, reshapes_loops: true, tiles_ranges: true, ..Self::plain(capabilities) }
+    }
+
+    /// For a Vulkan driver that runs on the CPU.
+    pub const fn software(capabilities: &Capabilities) -> Self {
+        Self { coarsening: 4, ..Self::plain(capabilities) }
     }
 }
 
@@ -254,7 +270,13 @@ impl Driver {
     pub fn target(self) -> Target {
         let gpu = Capabilities { rounds_to_even: true, reconverges: true, exact_division: false, ..Capabilities::FULL };
         let capabilities = match self {
-            Self::Nvidia => Capabilities { atomic_add32: true, atomic_add64: true, estimates: Estimates::Tight, ..gpu },
+            Self::Nvidia => Capabilities {
+                atomic_add32: true,
+                atomic_add64: true,
+                exact_division: true,
+                estimates: Estimates::Tight,
+                ..gpu
+            },
             Self::Amd => Capabilities { subgroup_size: 64, ..gpu },
             Self::Intel => Capabilities { subgroup_size: 16, ..gpu },
             Self::Apple => Capabilities { float64: false, atomic64: false, shared_atomic64: false, ..gpu },
@@ -269,6 +291,8 @@ impl Driver {
             Self::Lavapipe26 => DriverBugs::lavapipe(26),
             _ => DriverBugs::NONE,
         };
-        Target { engine: Engine::Vulkan, capabilities, bugs, tuning: Tuning::gpu(&capabilities) }
+        let is_software = matches!(self, Self::Lavapipe22 | Self::Lavapipe26);
+        let tuning = if is_software { Tuning::software(&capabilities) } else { Tuning::gpu(&capabilities) };
+        Target { engine: Engine::Vulkan, capabilities, bugs, tuning }
     }
 }

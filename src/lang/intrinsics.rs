@@ -155,7 +155,7 @@ intrinsics! {
     /// Whether they are `Estimates::Tight`. It is a constant.
     fn has_tight_estimates[]() -> bool = I::HasTightEstimates;
     // The hardware's approximations, for `f32` only.
-    fn estimate_reciprocal[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Reciprocal));
+    fn estimate_inverse_sqrt[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::InverseSqrt));
     fn estimate_sqrt[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Sqrt));
     fn estimate_exp2[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Exp2));
     fn estimate_log2[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Log2));

@@ -196,7 +196,8 @@ impl<'a> Binder<'a> {
                 .ok_or_else(too_large)?
         };
         self.call.groups = padded / group.iter().product::<usize>() as u64;
-        let len = self.size(if padded == 0 { 0 } else { range.iter().product() });
+        let invocations = if padded == 0 { 0 } else { range.iter().product() };
+        let len = self.size(invocations);
         let axis = |(axis, (&extent, &size)): (usize, (&usize, &usize))| {
             (self.extent(axis, extent), self.extent(axis, extent.div_ceil(size)), size as u32)
         };
@@ -210,9 +211,10 @@ impl<'a> Binder<'a> {
             "a size of {largest} needs 64-bit integers (shaderInt64), which this device lacks"
         );
         let buffers = RESERVED_BUFFERS + self.call.buffers.len() as u32;
-        Ok((
-            Signature { kernel: Identity(kernel), arguments, buffers, range: signature::Range { len, axes }, wide },
-            self.call,
-        ))
+        let suits_tiles = target.tuning.tiles_ranges
+            && group.iter().filter(|&&size| size > 1).count() > 1
+            && padded <= target.capabilities.narrow_limit().min(invocations as u64 + invocations as u64 / 8);
+        let range = signature::Range { len, axes, suits_tiles };
+        Ok((Signature { kernel: Identity(kernel), arguments, buffers, range, wide }, self.call))
     }
 }

@@ -171,12 +171,26 @@ impl Generator {
         self.sketch.push_scope(body, exit);
     }
 
+    /// What a search does with a hit: it loads, stores and leaves the loop at `depth`.
+    fn leave_with_a_load(&mut self, depth: usize) {
+        let condition = self.condition(1, false);
+        let exit = self.sketch.join(&[]);
+        let arm = self.block(Frame { exit: exit.clone(), head: None, is_uniform: false }, |generator| {
+            generator.load_input();
+            generator.store_own();
+            generator.jump_to(depth, false)
+        });
+        self.sketch.push_if(condition, [arm, Block::empty(Jump::to(exit.label))], exit);
+    }
+
     /// A counted loop. Where the program takes a risk, only a failing check ends it.
     fn repeat(&mut self) {
         let is_uniform = self.stays_converged();
         let uniform_count = is_uniform || self.chance(30);
-        let [start, end] = [3, 7].map(|limit| {
-            let any = self.leaf(uniform_count);
+        let is_fixed = self.chance(20);
+        let is_long = self.chance(30);
+        let [start, end] = [3, if is_long { 19 } else { 7 }].map(|limit| {
+            let any = if is_fixed { self.sketch.word(self.rng.u32(..)) } else { self.leaf(uniform_count) };
             self.sketch.binary_with(URem, any, limit)
         });
         let step = self.rng.choice([1, 1, 1, 2, 3]).unwrap();
@@ -200,6 +214,9 @@ impl Generator {
             let next = generator.sketch.binary_with(Add, counter, step);
             generator.frames[depth].head = Some((head.clone(), next));
             generator.statements();
+            if !is_uniform && generator.chance(25) {
+                generator.leave_with_a_load(depth);
+            }
             generator.jump_to(depth, true)
         });
         self.declare_results(&exit);

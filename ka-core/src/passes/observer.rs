@@ -18,6 +18,12 @@ pub enum Pass {
     Specialize,
     /// Divides by the extents of a launch with the multipliers that the host computed.
     Extents,
+    /// Writes out each pass of a loop that is sure to end soon.
+    UnrollFully,
+    /// Runs several passes of a counted loop as one.
+    UnrollPartly,
+    /// Moves the work that a loop does on its way out to after it.
+    SinkExits,
     /// Gives all invocations one value from a racing load that steers a barrier.
     UniformLoads,
     /// Adds a check that the driver has ended no loop early.

@@ -102,6 +102,12 @@ impl<'a> Rebuilder<'a> {
         Jump { label: *label, args }
     }
 
+    /// A jump to an old destination, where its values do not matter.
+    pub fn jump_with_zeros(&mut self, join: &Join) -> Jump {
+        let zeros = join.params.iter().map(|&id| self.builder.constant(self.old.ty(id), 0)).collect();
+        self.jump(join.label, zeros)
+    }
+
     /// Copies the statements of a block, up to one that always jumps away.
     pub fn statements(&mut self, rewrite: &mut impl Rewrite, block: &Block) -> Option<Jump> {
         let jump = block.statements.iter().find_map(|statement| {
@@ -170,7 +176,10 @@ impl<'a> Rebuilder<'a> {
             }
             Kind::If(branch) => return self.branch(rewrite, branch),
             Kind::Scope(Scope { body, exit }) => return self.scope(rewrite, body, exit),
-            Kind::Loop(repeat) => self.repeat(rewrite, repeat),
+            Kind::Loop(repeat) => {
+                let initial = self.all(&repeat.initial);
+                self.repeat_from(rewrite, repeat, initial);
+            }
         }
         None
     }
@@ -206,11 +215,11 @@ impl<'a> Rebuilder<'a> {
         merge.finish(blocks)
     }
 
-    fn repeat(&mut self, rewrite: &mut impl Rewrite, repeat: &Loop) {
+    /// Copies a loop, with new values for its first pass.
+    pub fn repeat_from(&mut self, rewrite: &mut impl Rewrite, repeat: &Loop, mut initial: Vec<Id>) {
         let location = self.builder.location;
         let merge = self.open(&repeat.exit);
         let carried: Vec<usize> = (0..self.state.len()).filter(|&variable| rewrite.changes(repeat, variable)).collect();
-        let mut initial = self.all(&repeat.initial);
         let mut params = self.fresh(&repeat.head.params);
         for &variable in &carried {
             let before = self.state[variable];
@@ -229,24 +238,31 @@ impl<'a> Rebuilder<'a> {
         self.builder.push(Kind::Loop(Loop { head: Join { label, params }, initial, body, exit }));
     }
 
-    fn scope(&mut self, rewrite: &mut impl Rewrite, body: &Block, exit: &Join) -> Option<Jump> {
-        let location = self.builder.location;
-        let merge = self.open(exit);
-        if !body.leaves_early(exit.label) {
-            let jump = self.contents(rewrite, body);
-            if jump.label != merge.label() {
-                return Some(jump);
-            }
-            self.arrive(exit, &jump.args);
+    /// Copies a block whose jumps to `exit` go on to what is copied next. A jump that it always makes is returned.
+    pub fn scope(&mut self, rewrite: &mut impl Rewrite, body: &Block, exit: &Join) -> Option<Jump> {
+        if body.leaves_early(exit.label) {
+            self.enclose(exit, |copy| copy.contents(rewrite, body));
             return None;
         }
-        self.builder.begin();
+        let merge = self.open(exit);
         let jump = self.contents(rewrite, body);
+        if jump.label != merge.label() {
+            return Some(jump);
+        }
+        self.arrive(exit, &jump.args);
+        None
+    }
+
+    /// Makes a scope that ends at the copy of `exit`. `contents` fills it, and gives its last jump.
+    pub fn enclose(&mut self, exit: &Join, contents: impl FnOnce(&mut Self) -> Jump) {
+        let location = self.builder.location;
+        let merge = self.open(exit);
+        self.builder.begin();
+        let jump = contents(self);
         let mut body = Box::new(self.builder.end(jump));
         let exit = self.close(merge, std::slice::from_mut(&mut body), exit);
         self.builder.location = location;
         self.builder.push(Kind::Scope(Scope { body, exit }));
-        None
     }
 
     fn branch(&mut self, rewrite: &mut impl Rewrite, If { condition, arms, exit }: &If) -> Option<Jump> {

@@ -10,6 +10,9 @@ impl Emitter<'_> {
     pub(super) fn compute(&mut self, id: Id) -> Word {
         let ty = self.module.ty(id);
         let def = self.module.def(id);
+        if let Some(fused) = self.fuse(ty, def) {
+            return fused;
+        }
         let is_arithmetic = match def {
             Def::Unary { op, .. } => matches!(op, UnaryOp::Floor | UnaryOp::Sqrt | UnaryOp::Estimate(_)),
             Def::Binary { op, .. } => op.takes_floats(),
@@ -24,6 +27,25 @@ impl Emitter<'_> {
             Def::Select { .. } => self.out.op(Op::Select, ty, &operands),
             _ => self.fma(ty, &operands),
         }
+    }
+
+    /// A sum with a product under `fast_math`. NVIDIA's driver fuses none by itself once it is told how to round.
+    fn fuse(&mut self, ty: Ty, def: Def) -> Option<Word> {
+        let Def::Binary { op: op @ (BinaryOp::FastAdd | BinaryOp::FastSub), left, right } = def else { return None };
+        let factors = |id| match self.module.def(id) {
+            Def::Binary { op: BinaryOp::FastMul, left, right } => Some([left, right]),
+            _ => None,
+        };
+        let ([a, b], addend, subtrahend) = match (factors(left), factors(right)) {
+            _ if !self.target.capabilities.fused_multiply_add => return None,
+            (_, Some(factors)) => (factors, left, 0),
+            (factors, None) => (factors?, right, 2),
+        };
+        let mut operands = [a, b, addend].map(|id| self.float_operand(id));
+        if op == BinaryOp::FastSub {
+            operands[subtrahend] = self.out.op(Op::FNegate, ty, &[operands[subtrahend]]);
+        }
+        Some(self.out.extended(Glsl::Fma, ty, &operands))
     }
 
     /// An operand of float arithmetic, which may flush it anyway. So its sign can be changed by a float

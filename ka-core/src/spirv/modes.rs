@@ -3,16 +3,18 @@
 use rspirv::spirv::{Capability, ExecutionMode};
 
 use super::writer::{Mode, Writer};
-use crate::ir::{Module, Ty};
+use crate::ir::{BinaryOp, Def, Kind, Module, Ty, UnaryOp};
 use crate::target::Capabilities;
 
 /// Call this once all the code is in `out`.
 pub fn for_kernel(module: &Module, offered: &Capabilities, out: &mut Writer) -> Vec<Mode> {
     let mut modes = vec![(ExecutionMode::LocalSize, vec![module.group_size, 1, 1])];
+    // NVIDIA's driver makes every quotient and root exact in this mode, which `fast_math` does not want.
+    let rounds = offered.rounds_to_even && !has_only_fast_math(module);
     for (ty, preserves) in [(Ty::F32, offered.float_controls32), (Ty::F64, offered.float_controls64)] {
         let offers = [
             (preserves, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
-            (offered.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+            (rounds, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
         ];
         for (is_offered, capability, mode) in offers {
             if is_offered && out.uses(ty) {
@@ -26,4 +28,15 @@ pub fn for_kernel(module: &Module, offered: &Capabilities, out: &mut Writer) -> 
         modes.push((ExecutionMode::SubgroupUniformControlFlowKHR, Vec::new()));
     }
     modes
+}
+
+/// Whether there is float arithmetic, and none of it needs to be correctly rounded.
+fn has_only_fast_math(module: &Module) -> bool {
+    use BinaryOp::{FAdd, FDiv, FMul, FSub, FastAdd, FastMul, FastSub};
+    let computes =
+        |test: fn(Def) -> bool| module.body.any(&|kind| matches!(kind, Kind::Let(id) if test(module.def(*id))));
+    let is_fast = |def| matches!(def, Def::Binary { op: FastAdd | FastSub | FastMul, .. });
+    let is_exact =
+        |def| matches!(def, Def::Binary { op: FAdd | FSub | FMul | FDiv, .. } | Def::Unary { op: UnaryOp::Sqrt, .. });
+    computes(is_fast) && !computes(is_exact)
 }

@@ -29,7 +29,7 @@ use stop::Stop;
 
 use crate::Result;
 pub use crate::intrinsic::{Adapter, Geometry, Intrinsic, Order};
-use crate::ir::Module;
+use crate::ir::{Kind, Module, Space};
 use crate::signature::Signature;
 use crate::target::Target;
 use crate::types::Overload;
@@ -52,9 +52,21 @@ pub fn stage(signature: &Signature, target: &Target, library: &[Overload]) -> Re
             needs = emitter.found;
             continue;
         }
-        return match outcome {
-            Err(Stop::Error(error)) => Err(error),
-            _ => Ok(emitter.finish()),
-        };
+        if let Err(Stop::Error(error)) = outcome {
+            return Err(error);
+        }
+        needs = emitter.found.clone();
+        let module = emitter.finish();
+        if needs.grouped || !signature.range.suits_tiles || !loads_in_a_loop(&module) {
+            return Ok(module);
+        }
+        needs.grouped = true;
     }
+}
+
+/// Neighbours along each axis are then likely to load the same data, as they do in a matrix product.
+fn loads_in_a_loop(module: &Module) -> bool {
+    let loads =
+        |kind: &Kind| matches!(kind, Kind::Load(load) if matches!(module.space(load.address.memory), Space::Buffer(_)));
+    module.body.any(&|kind| matches!(kind, Kind::Loop(_)) && kind.any(&loads))
 }

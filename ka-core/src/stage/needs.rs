@@ -14,7 +14,7 @@ pub struct Needs {
     pub wide: bool,
     /// The invocations of a group work together.
     pub cooperative: bool,
-    /// The kernel can tell which group an invocation is in.
+    /// The kernel can tell which group an invocation is in, or is faster if each group has a tile.
     pub grouped: bool,
     /// The variables that are indexed at run time, or take large arrays from memory, and so live in memory.
     pub spilled: FxHashSet<Variable>,

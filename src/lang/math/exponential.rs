@@ -6,7 +6,7 @@ use ka_macros::library;
 
 use super::{LN_2_PARTS, Pair, Polynomial, evaluate, is_tight, multiply_add, nearest_whole, of, power_of_two, scale};
 use crate::lang::intrinsics::{cast, estimate_exp2};
-use crate::lang::number::{Float, Int};
+use crate::lang::number::Float;
 
 /// `(exp(r) - 1 - r) / r^2`, for `|r|` up to 0.347.
 #[rustfmt::skip]

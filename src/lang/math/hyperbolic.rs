@@ -6,8 +6,8 @@ use ka_macros::library;
 
 use super::exponential::{exp_parts, join_parts, moderate_exp_m1};
 use super::logarithm::{ln, ln_1p};
-use super::{horner, is_tight, multiply_add, of};
-use crate::lang::intrinsics::{estimate_exp2, estimate_reciprocal};
+use super::{horner, is_tight, multiply_add, of, rough_quotient};
+use crate::lang::intrinsics::estimate_exp2;
 use crate::lang::number::Float;
 
 /// `(tanh(x) - x) / x^3` by `x^2`, for an `f32` up to 0.6.
@@ -41,7 +41,7 @@ pub fn tanh<T: Float>(x: T) -> T {
     }
     let square = x * x;
     let near = multiply_add(a, square * horner(square, TANH), a);
-    let far = multiply_add(estimate_reciprocal(estimate_exp2(a * of(2.0 * LOG2_E)) + T::ONE), of(-2.0), T::ONE);
+    let far = multiply_add(rough_quotient(T::ONE, estimate_exp2(a * of(2.0 * LOG2_E)) + T::ONE), of(-2.0), T::ONE);
     (if a < of(0.6) { near } else { far }).copysign(x)
 }
 

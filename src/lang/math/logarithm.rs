@@ -8,7 +8,7 @@ use super::{
     LN_2_PARTS, Pair, Polynomial, evaluate, is_tight, multiply_add, of, power_of_two, product_error, rough_quotient,
 };
 use crate::lang::intrinsics::{cast, estimate_log2};
-use crate::lang::number::{Float, Int, Number};
+use crate::lang::number::{Float, Number};
 
 /// `(2 atanh(s) - 2s) / s^3` by `s^2`, up to 0.0295.
 #[rustfmt::skip]

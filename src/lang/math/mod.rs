@@ -22,8 +22,8 @@ pub use logarithm::{ln, ln_1p, log2, log10};
 pub use power::*;
 pub use trigonometric::*;
 
-use super::intrinsics::{cast, estimate_reciprocal, fma, fuses, has_tight_estimates};
-use super::number::{Float, Int, Number};
+use super::intrinsics::{cast, estimate_inverse_sqrt, fma, fuses, has_tight_estimates};
+use super::number::{Float, Number};
 
 /// `ln 2` in two parts. The first is short, so that its product with an exponent is exact.
 const LN_2_PARTS: (f64, f64) = (0.693145751953125, 1.4286068203094173e-06);
@@ -69,10 +69,11 @@ fn product_error<T: Float>(a: T, b: T, near: T) -> T {
     a1 * b1 - near + a1 * b0 + a0 * b1 + a0 * b0
 }
 
-/// `a / b` within 2 ULP, for a divisor of moderate size.
+/// `a / b` within 3 ULP, for a positive divisor of moderate size. A huge one may give zero.
 #[library(twins)]
 fn rough_quotient<T: Float>(a: T, b: T) -> T {
-    if is_tight::<T>() { a * estimate_reciprocal(b) } else { a / b }
+    // Where it is told how to round, NVIDIA's driver makes any reciprocal exact, and so slow.
+    if is_tight::<T>() { a * estimate_inverse_sqrt(b * b) } else { a / b }
 }
 
 #[library(twins)]

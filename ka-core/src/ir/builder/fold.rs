@@ -67,6 +67,9 @@ impl Builder {
             // Besides being slower, lavapipe 22.3 gets this comparison wrong at 64 bits.
             (SLt, _) if let Some(narrow) = self.compare_extended(a, b) => narrow,
             (SShr, _) if self.non_negative(a) => self.binary(UShr, a, b),
+            (FDiv, Some(bits)) if let Some(reciprocal) = exact_reciprocal(ty, bits) => {
+                self.binary_with(FMul, a, reciprocal)
+            }
             (ULt, _) => return self.less(a, b).map(|less| self.boolean(less)),
             (Eq, _) if a == b => self.boolean(true),
             (Eq, _) if left.max < right.min || right.max < left.min => self.boolean(false),
@@ -139,4 +142,13 @@ impl Builder {
             _ => None,
         }
     }
+}
+
+/// The reciprocal of a float that is a power of two, if both are normal.
+fn exact_reciprocal(ty: Ty, bits: u64) -> Option<u64> {
+    let (fraction, bias) = if ty == Ty::F32 { (23, 127) } else { (52, 1023) };
+    let sign = bits & !(ty.mask() >> 1);
+    let exponent = (bits ^ sign) >> fraction;
+    let is_power = bits.trailing_zeros() >= fraction && (1..2 * bias).contains(&exponent);
+    is_power.then(|| sign | (2 * bias - exponent) << fraction)
 }

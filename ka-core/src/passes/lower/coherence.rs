@@ -3,6 +3,7 @@
 
 use crate::ir::{Barrier, BarrierScope, Block, Kind, MemoryId, Module, Space};
 use crate::passes::analysis::spans::{Span, Spans};
+use crate::signature::{FAULT_CLAIM, FAULT_RECORD};
 
 /// Returns the buffers that must be coherent.
 pub fn run(module: &mut Module) -> Vec<MemoryId> {
@@ -11,7 +12,7 @@ pub fn run(module: &mut Module) -> Vec<MemoryId> {
         .memories
         .iter_enumerated()
         .filter_map(|(memory, span)| Some((memory, span.filter(|span| span.written)?)))
-        .filter(|&(memory, _)| matches!(module.space(memory), Space::Buffer(_)))
+        .filter(|&(memory, _)| is_for_data(module.space(memory)))
         .collect();
     let mut barriers = Vec::new();
     visit_barriers(&mut module.body, &mut 0, &mut |position, barrier| {
@@ -24,6 +25,11 @@ pub fn run(module: &mut Module) -> Vec<MemoryId> {
     let crosses_barrier = |span: &Span| barriers.iter().any(|position| (span.start..span.end).contains(position));
     let is_exchanged = |span: &Span| is_ordered || (span.loaded && span.stored && crosses_barrier(span));
     written.iter().filter(|(_, span)| is_exchanged(span)).map(|&(memory, _)| memory).collect()
+}
+
+/// Only the host reads the report of a fault.
+fn is_for_data(space: &Space) -> bool {
+    matches!(space, Space::Buffer(buffer) if ![FAULT_CLAIM, FAULT_RECORD].contains(&buffer.index))
 }
 
 /// Visits the barriers that make invocations wait, each with its position as [`Spans`] counts them.

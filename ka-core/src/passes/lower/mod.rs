@@ -3,6 +3,7 @@
 mod coarsen;
 mod coherence;
 mod constify;
+mod exits;
 mod extents;
 mod faults;
 mod limits;
@@ -12,6 +13,7 @@ mod schedule;
 mod shared;
 mod tables;
 mod uniform_loads;
+mod unroll;
 mod vectorize;
 mod waits;
 
@@ -19,9 +21,9 @@ use super::analysis::races::racing_loads;
 use super::analysis::uniformity::Uniformity;
 use super::check::Checked;
 use super::observer::{Observer, Pass};
-use super::optimize::dead_code;
+use super::optimize::{dead_code, optimize};
 use crate::Result;
-use crate::ir::{BufferAccess, Lowered, Module};
+use crate::ir::{BufferAccess, Kind, Lowered, Module};
 use crate::target::{Engine, Target};
 use faults::Ending;
 pub use limits::too_much_private_memory;
@@ -30,6 +32,9 @@ pub use limits::too_much_private_memory;
 pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
     let mut lowering = Lowering { module: checked.module, target, observe };
     lowering.run(Pass::Extents, extents::run)?;
+    if target.tuning.reshapes_loops && lowering.module.body.any(&|kind| matches!(kind, Kind::Loop(_))) {
+        lowering.reshape_loops()?;
+    }
     let uniformity = Uniformity::new(&lowering.module);
     if target.engine == Engine::Vulkan {
         return lowering.for_vulkan(&uniformity, buffers);
@@ -53,6 +58,22 @@ impl Lowering<'_> {
     fn run<T>(&mut self, pass: Pass, run: impl FnOnce(&mut Module) -> T) -> Result<T> {
         let result = run(&mut self.module);
         (self.observe)(pass, &self.module).map(|()| result)
+    }
+
+    fn reshape_loops(&mut self) -> Result<()> {
+        let target = self.target;
+        let original = self.module.cooperative.then(|| self.module.clone());
+        if self.run(Pass::UnrollFully, unroll::fully::run)? {
+            self.module = optimize(std::mem::take(&mut self.module), self.observe)?;
+        }
+        self.run(Pass::UnrollPartly, |module| unroll::partly::run(module, target))?;
+        self.run(Pass::SinkExits, exits::run)?;
+        self.run(Pass::DeadCode, dead_code::remove)?;
+        // The new branches may hide that a barrier is reached by all, which the next passes have to see.
+        if let Some(original) = original.filter(|_| Uniformity::new(&self.module).divergent.is_some()) {
+            self.module = original;
+        }
+        Ok(())
     }
 
     fn replace_checks(&mut self, uniformity: &Uniformity, ending: Ending) -> Result<()> {

@@ -28,6 +28,7 @@ impl Ranges<'_> {
     fn narrow(&mut self, id: Id, within: Interval, depth: u32, reach: u32) -> Reached {
         let old = self.refresh(id, depth);
         let new = old.intersection(within).ok_or(Unreachable)?;
+        let new = self.slice.zeros.get(&id).map_or(Some(new), |&zeros| new.multiples(zeros)).ok_or(Unreachable)?;
         if new == old {
             return Ok(());
         }

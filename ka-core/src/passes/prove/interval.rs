@@ -126,6 +126,14 @@ impl Interval {
         }
     }
 
+    /// Moves both ends inwards to multiples of `2^zeros`. `None` if there is no such number.
+    pub fn multiples(self, zeros: u32) -> Option<Self> {
+        let low_bits = (1 << zeros) - 1;
+        let skipped = self.start.wrapping_neg() & low_bits;
+        let width = self.width.checked_sub(skipped)? & !low_bits;
+        Some(Self { start: self.start.wrapping_add(skipped) & self.mask, width, ..self })
+    }
+
     /// Leaves out one number if it is at an end. `None` if it is the only one.
     pub fn without(self, bits: u64) -> Option<Self> {
         let distance = bits.wrapping_sub(self.start) & self.mask;
@@ -171,6 +179,7 @@ mod tests {
                     assert_eq!(members(a.sub(b)) >> ((8 + x - y) & 7) & 1, 1);
                 }
             }
+            assert_eq!(in_a & 0b0101_0101, a.multiples(1).map_or(0, members) & 0b0101_0101);
             for number in 0..8 {
                 assert_eq!(in_a & !(1 << number) & !a.without(number).map_or(0, members), 0);
             }

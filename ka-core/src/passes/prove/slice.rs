@@ -21,6 +21,8 @@ pub struct Slice {
     pub is_carried: IndexVec<Id, bool>,
     /// For each parameter of a join, its argument in each jump.
     pub sources: FxHashMap<Id, Vec<Id>>,
+    /// For each variable of a loop that keeps some of its low bits zero, how many.
+    pub zeros: FxHashMap<Id, u32>,
     /// Whether a loop can end by none of its own exits, with any results.
     pub loops_can_be_cut: bool,
 }
@@ -34,6 +36,7 @@ impl Slice {
             is_carried: module.per_value(false),
             initial: initial_intervals(module),
             sources: sources(module),
+            zeros: FxHashMap::default(),
             loops_can_be_cut,
         };
         slice.find_claims(module);
@@ -76,6 +79,11 @@ impl Slice {
             }
         });
         entries.keys().for_each(|&&param| self.is_carried[param] = true);
+        for (&&param, &&first) in &entries {
+            let steps = self.sources.get(&param).into_iter().flatten().map(|&next| self.step_zeros(next, param));
+            let zeros = steps.fold(module.values[first].bounds.zeros, u32::min);
+            self.zeros.extend((1..32).contains(&zeros).then_some((param, zeros)));
+        }
         self.track(subjects, &entries, |_| true);
         // A branch on mixed bits says nothing of an index, and would make each seed a launch of its own.
         self.track(conditions, &entries, |def| !matches!(def, Def::Binary { op: BinaryOp::Xor, .. }));
@@ -84,6 +92,17 @@ impl Slice {
             if self.is_tracked[id] && value.ty == Ty::I64 && !is_exempt {
                 self.claim(Claim::Small(id));
             }
+        }
+    }
+
+    /// How many low bits of `next - param` are known to be zero.
+    fn step_zeros(&self, next: Id, param: Id) -> u32 {
+        match (self.module.def(next), self.sources.get(&next).map(Vec::as_slice)) {
+            (Def::Binary { op: BinaryOp::Add | BinaryOp::Offset, left, right }, _) if left == param => {
+                self.module.values[right].bounds.zeros
+            }
+            (Def::Result, Some(&[only])) if !self.is_carried[next] => self.step_zeros(only, param),
+            _ => 0,
         }
     }
 

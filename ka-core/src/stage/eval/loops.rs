@@ -74,6 +74,7 @@ impl Evaluator {
             let iterable = cx.value(iterable)?;
             cx.at(at);
             let iterator = iterators::into_iter(&mut cx.machine, iterable)?;
+            let iterator = cx.machine.half_open(iterator);
             let iterator = cx.machine.cells.push(iterator, None);
             let location = cx.builder().location;
             cx.iterate(&ForLoop { label, pattern, iterator, body, location }, unroll)

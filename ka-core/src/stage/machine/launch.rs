@@ -1,7 +1,7 @@
 //! Where an invocation is in its launch.
 //!
-//! The device's grid is always flat. A kernel that cannot tell groups apart takes consecutive
-//! elements in consecutive invocations, and any other gets a tile of the range for each group.
+//! The device's grid is always flat. A grouped kernel gets a tile of the range for each group, and any other
+//! takes consecutive elements in consecutive invocations.
 
 use crate::intrinsic::Geometry;
 use crate::ir::{BinaryOp, Builtin, Id};

@@ -9,7 +9,7 @@ use crate::primitive::Prim;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{Comparison, Literal, Operator};
-use crate::types::{RANGE, RANGE_FROM};
+use crate::types::{RANGE, RANGE_FROM, RANGE_INCLUSIVE};
 
 /// The end of an iterator that items are taken from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -147,6 +147,37 @@ impl Machine {
             self.write_direct(exhausted, Value::bool(now))?;
         }
         Ok(())
+    }
+
+    /// Adds to the start of an `a..b` of `usize` that has just given an item, if that cannot overflow.
+    pub fn overshoot_range(&mut self, range: &Unpacked, count: Id) -> Flow<bool> {
+        let (prim, low) = self.scalar(&range.value.part(0))?;
+        let high = self.id(&range.value.part(1))?;
+        let is_half_open = range.value.nominal().is_some_and(|nominal| nominal.is(&RANGE));
+        let fits = is_half_open && prim == Prim::Usize && self.builder().sum_fits(high, count);
+        if fits {
+            let moved = self.builder().binary(BinaryOp::Add, low, count);
+            self.write_direct(&range.fields[0], Value::Scalar(prim, moved))?;
+        }
+        Ok(fits)
+    }
+
+    /// A fresh `a..=b` as `a..b + 1`, which is the simpler loop, if that cannot overflow. Anything else stays.
+    pub fn half_open(&mut self, iterator: Value) -> Value {
+        let is_inclusive = iterator.nominal().is_some_and(|nominal| nominal.is(&RANGE_INCLUSIVE));
+        if is_inclusive
+            && let [Value::Scalar(prim, _), Value::Scalar(_, high), Value::Scalar(_, exhausted)] = *iterator.parts()
+            && self.builder().known(exhausted) == Some(0)
+            && prim != Prim::Char
+        {
+            let builder = self.builder();
+            let bits = builder.ty(high).bits().min(8 * prim.bytes()) - u32::from(prim.is_signed());
+            if builder.bounds(high).max < u64::MAX >> (64 - bits) {
+                let end = Value::Scalar(prim, builder.binary_with(BinaryOp::Add, high, 1));
+                return self.emitter.adt(RANGE.nominal(), None, 0, vec![iterator.part(0), end]);
+            }
+        }
+        iterator
     }
 
     /// How many items `a..b` or `a..=b` has, or the largest `usize` if it has more.

@@ -118,7 +118,6 @@ impl Faults<'_> {
 
 /// Leaves a loop with zeros for its results, on which no barrier depends.
 fn leave_unless(copy: &mut Rebuilder<'_>, condition: Id, repeat: &Loop) {
-    let zeros = repeat.exit.params.iter().map(|&id| copy.builder.constant(copy.old.ty(id), 0)).collect();
-    let jump = copy.jump(repeat.exit.label, zeros);
+    let jump = copy.jump_with_zeros(&repeat.exit);
     unless(&mut copy.builder, condition, |_| jump);
 }

@@ -14,4 +14,5 @@ mod report;
 mod rewrite;
 mod state;
 
+pub use report::unless;
 pub use rewrite::{Ending, lower};

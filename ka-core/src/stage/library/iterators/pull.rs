@@ -7,7 +7,7 @@ use super::kinds::{
 };
 use super::length::{self, has_items, saturating_sub};
 use super::nth::{note_begun, step_by_nth};
-use super::seek::{discard, trim};
+use super::seek::{discard, stride, trim};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Id};
 use crate::stage::library::caller::Caller;
@@ -194,13 +194,13 @@ fn step_past_owed<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) -> F
     note_begun(cx, &iterator.place)?;
     let owed = cx.machine().id(&value.part(1))?;
     let gap = match value.part(2) {
-        Value::Scalar(_, stride) => cx.builder().binary_with(BinaryOp::Sub, stride, 1),
+        Value::Scalar(_, step) => cx.builder().binary_with(BinaryOp::Sub, step, 1),
         _ => cx.emitter().size(0),
     };
     // Where nobody can tell, dropping the gap at once leaves a plain counted loop.
     if is_seekable(&value.part(0)) {
         let item = step(cx, inner, End::Front, Exits::of_next(exits.done))?;
-        return discard(cx.machine(), inner, gap, End::Front).map(|()| item);
+        return stride(cx.machine(), inner, gap).map(|()| item);
     }
     let renew = |cx: &mut C| cx.machine().write_direct(debt, Value::size(gap));
     let owes = cx.builder().non_zero(owed);

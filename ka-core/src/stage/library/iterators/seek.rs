@@ -48,6 +48,16 @@ pub fn discard(machine: &mut Machine, iterator: &Place, count: Id, from: End) ->
     }
 }
 
+/// Drops the gap after an item, from an iterator that nobody else can see. A range may then start past its end.
+pub fn stride(machine: &mut Machine, iterator: &Place, gap: Id) -> Flow<()> {
+    let unpacked = machine.unpack(iterator)?;
+    match adapter(&unpacked.value) {
+        Some((Adapter::Elements | Adapter::Project, _)) => stride(machine, &unpacked.fields[0], gap),
+        None if machine.overshoot_range(&unpacked, gap)? => Ok(()),
+        _ => discard(machine, iterator, gap, End::Front),
+    }
+}
+
 /// Drops items from the back until at most `len` are left.
 pub fn trim(machine: &mut Machine, iterator: &Place, len: Id) -> Flow<()> {
     let now = length::exact(machine, iterator)?;
