@@ -66,10 +66,10 @@ impl Adapter {
             .map_err(|result| failure("list a device's extensions", result))?;
         // SAFETY: so does this.
         let families = unsafe { raw.get_physical_device_queue_family_properties(physical) };
-        let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
         let memory_bytes = largest_heap(raw, physical);
         let extensions = wanted_extensions(&available);
         let properties = Properties::query(raw, physical, &available);
+        let family = compute_family(&families, properties.prefers_compute_only());
         let core = &properties.core;
         let features = Features::query(raw, physical, core.api_version, &extensions);
         let target = properties.target(&features);
@@ -107,6 +107,16 @@ impl Adapter {
     }
 }
 
+/// The first family that can compute, or if that is preferred, the first that can also keep time and cannot draw.
+fn compute_family(families: &[vk::QueueFamilyProperties], prefers_compute_only: bool) -> Option<usize> {
+    let computes = |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
+    let is_preferred = |family: &vk::QueueFamilyProperties| {
+        computes(family) && !family.queue_flags.contains(vk::QueueFlags::GRAPHICS) && family.timestamp_valid_bits > 0
+    };
+    let preferred = families.iter().position(is_preferred).filter(|_| prefers_compute_only);
+    preferred.or_else(|| families.iter().position(computes))
+}
+
 fn refusal(version: u32, features: &Features, compute_family: Option<usize>) -> Option<String> {
     if version < vk::API_VERSION_1_2 {
         let major = vk::api_version_major(version);
@@ -135,5 +145,30 @@ fn largest_buffer(properties: &Properties) -> u64 {
         properties.v11.max_memory_allocation_size
     } else {
         properties.sizes.max_buffer_size
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_family_that_cannot_draw_is_taken_only_if_preferred_and_fit() {
+        use vk::QueueFlags as Flags;
+        let family = |queue_flags, timestamp_valid_bits| vk::QueueFamilyProperties {
+            queue_flags,
+            timestamp_valid_bits,
+            ..Default::default()
+        };
+        let families = [
+            family(Flags::TRANSFER, 64),
+            family(Flags::GRAPHICS | Flags::COMPUTE, 64),
+            family(Flags::COMPUTE, 0),
+            family(Flags::COMPUTE, 64),
+        ];
+        assert_eq!(compute_family(&families, true), Some(3));
+        assert_eq!(compute_family(&families, false), Some(1));
+        assert_eq!(compute_family(&families[..3], true), Some(1));
+        assert_eq!(compute_family(&families[..1], true), None);
     }
 }

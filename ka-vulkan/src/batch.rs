@@ -67,6 +67,11 @@ impl Recorder<'_> {
         // SAFETY: the buffer is recording, and no other thread can reach its pool.
         unsafe { self.driver.raw.cmd_pipeline_barrier(self.commands, source, destination, flags, &[memory], &[], &[]) };
     }
+
+    /// Makes what this operation writes to the host's memory visible there, once its batch has finished.
+    pub fn show_to_host(&mut self) {
+        self.order.writes_host();
+    }
 }
 
 impl Batches {

@@ -38,6 +38,15 @@ fn word(input: &Input, dispatch: &Dispatch<'_>) -> Result<u32> {
     }
 }
 
+/// Whether the kernel uses any buffer in the host's memory, such as its fault record.
+fn reaches_host(pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> bool {
+    let is_on_host = |index: u32| {
+        Buffer::of(dispatch.buffers[index as usize].0).is_ok_and(|buffer| buffer.placement == Placement::Host)
+    };
+    let mut inputs = pipeline.inputs.pushed.iter().chain(&pipeline.inputs.spilled);
+    inputs.any(|input| matches!(*input, Input::Address(index, false) if is_on_host(index)))
+}
+
 impl Arguments {
     fn pack(pipeline: &Pipeline, dispatch: &Dispatch<'_>, spill: Option<&Block>) -> Result<Self> {
         let inputs = &pipeline.inputs;
@@ -107,6 +116,9 @@ impl Launcher {
                 raw.cmd_update_buffer(recorder.commands, spill.raw, 0, bytemuck::cast_slice(&arguments.spilled));
             }
             recorder.enter(Stage::Compute);
+            if reaches_host(pipeline, dispatch) {
+                recorder.show_to_host();
+            }
             if let Some(labels) = &self.labels {
                 let label = vk::DebugUtilsLabelEXT::default().label_name(&pipeline.name);
                 labels.cmd_begin_debug_utils_label(recorder.commands, &label);

@@ -33,17 +33,28 @@ pub struct Barrier {
 #[derive(Default)]
 pub struct Order {
     last: Option<Stage>,
+    /// Whether a command since the last barrier to the host may have written the host's memory.
+    has_written_host: bool,
 }
 
 impl Order {
     /// The barrier before a command of this stage.
     pub fn before(&mut self, next: Stage) -> Option<Barrier> {
+        // That barrier takes over a microsecond, and the host reads nothing but its own memory.
+        if next == Stage::Host && !std::mem::take(&mut self.has_written_host) {
+            return None;
+        }
         // The host is no link in the chain: the next command still follows the last one.
         let earlier = if next == Stage::Host { self.last } else { self.last.replace(next) }?;
         let (source, _, written) = earlier.scope();
         let (destination, reads, writes) = next.scope();
         let memory = vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(reads | writes);
         Some(Barrier { source, destination, memory })
+    }
+
+    /// The last command may write the host's memory.
+    pub fn writes_host(&mut self) {
+        self.has_written_host = true;
     }
 
     /// The host has seen the signal after the last command. With the next submission, that orders it.
@@ -68,12 +79,18 @@ mod tests {
         let mut order = Order::default();
         let mut rng = fastrand::Rng::with_seed(3);
         let mut unfinished = None;
+        let mut has_written_host = false;
         for _ in 0..500 {
             let (stage, stages, writes, reads) = kinds[rng.usize(..3)];
             let found = order.before(stage).map(|Barrier { source, destination, memory }| {
                 ((source, memory.src_access_mask), destination, memory.dst_access_mask)
             });
-            assert_eq!(found, unfinished.map(|earlier| (earlier, stages, reads | writes)));
+            let is_needed = stage != Stage::Host || std::mem::take(&mut has_written_host);
+            assert_eq!(found, unfinished.filter(|_| is_needed).map(|earlier| (earlier, stages, reads | writes)));
+            if stage != Stage::Host && rng.u8(..3) == 0 {
+                order.writes_host();
+                has_written_host = true;
+            }
             unfinished = (stage != Stage::Host).then_some((stages, writes)).or(unfinished);
             if rng.u8(..10) == 0 {
                 order.all_finished();

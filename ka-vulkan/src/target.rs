@@ -73,12 +73,26 @@ impl Properties {
         self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
+    /// On an H100, work comes back 2 µs sooner from a queue that cannot draw. Other drivers have not been measured.
+    pub fn prefers_compute_only(&self) -> bool {
+        self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+    }
+
     /// A limit of the driver that no code of ours avoids.
     pub fn warning(&self) -> Option<&'static str> {
         let cuts_loops = self.lavapipe_version().is_some_and(|major| major < 26);
         cuts_loops.then_some(
             "a kernel whose loops run over 65,535 times in all faults on this driver; prefer the `cpu` device",
         )
+    }
+
+    /// Told to round to the nearest, NVIDIA's driver 580 does so for quotients and roots too. Vulkan does not ask that,
+    /// so it holds only for the versions that `benches/accuracy.rs` has swept.
+    fn rounds_division(&self) -> bool {
+        let major = self.core.driver_version >> 22;
+        self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+            && major == 580
+            && self.v12.shader_rounding_mode_rte_float32 != 0
     }
 
     /// Mesa's major version, if the driver is lavapipe.
@@ -97,7 +111,7 @@ impl Properties {
             None if self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY => DriverBugs::NVIDIA,
             None => DriverBugs::NONE,
         };
-        let tuning = Tuning { prefetches: !self.is_software(), ..Tuning::gpu(&capabilities) };
+        let tuning = if self.is_software() { Tuning::software(&capabilities) } else { Tuning::gpu(&capabilities) };
         Target { engine: Engine::Vulkan, capabilities, bugs, tuning }
     }
 
@@ -117,7 +131,7 @@ impl Properties {
             float_controls64: v12.shader_signed_zero_inf_nan_preserve_float64 != 0,
             rounds_to_even: v12.shader_rounding_mode_rte_float32 != 0
                 && (features.core.shader_float64 == 0 || v12.shader_rounding_mode_rte_float64 != 0),
-            exact_division: self.is_software(),
+            exact_division: self.is_software() || self.rounds_division(),
             // Vulkan does not say. GPUs have the instruction, and lavapipe 22.3 rounds the product.
             fused_multiply_add: !self.is_software(),
             estimates: if v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY {

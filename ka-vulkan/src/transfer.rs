@@ -87,6 +87,7 @@ impl Staging {
         let queue = &self.memory.queue;
         let ticket = queue.record(|recorder| {
             recorder.enter(Stage::Transfer);
+            recorder.show_to_host();
             // SAFETY: both ranges lie in live buffers, whose blocks are destroyed only after this batch.
             unsafe { queue.driver.raw.cmd_copy_buffer(recorder.commands, from, to, &[range]) };
         })?;

@@ -10,8 +10,6 @@ use crate::{DeviceType, Result, kernel};
 
 /// An invocation copies an element of up to this many units. A larger one is shared out.
 const MAX_UNITS: usize = 4;
-/// With shorter sides, most of a tile would be empty.
-const MIN_SIDE: usize = 16;
 
 /// Staging goes by the arguments' own element types, so this one instance copies them all.
 ///
@@ -69,7 +67,7 @@ pub fn copy<T: DeviceType>(from: &Input, to: &Input) -> Result<()> {
     let moves = |&axis: &usize| to.shape()[axis] > 1;
     if let (Some(read), Some(written)) = (from.memory_order().into_iter().rfind(moves), (0..order.len()).rfind(moves))
         && read != written
-        && to.shape()[read].min(to.shape()[written]) >= MIN_SIDE
+        && to.shape()[read].min(to.shape()[written]) >= to.device().tuning().transpose_least
         && let Some(side) = tile_side::<T>(&to)
     {
         return copy_tiles::<T>(&from, &to, [read, written], side);
@@ -95,7 +93,7 @@ fn tile_side<T: DeviceType>(to: &Input) -> Option<usize> {
         side <= most && side * (side + 1) * 4 * words::<T>() <= target.capabilities.max_shared_bytes as usize
     };
     // Moving the bits of 64-bit numbers must not need the feature.
-    [64, 32, MIN_SIDE]
+    [64, 32, 16]
         .into_iter()
         .find(fits)
         .filter(|_| T::__ty().align <= 4 || (target.capabilities.int64 && target.capabilities.float64))

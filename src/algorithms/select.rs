@@ -18,9 +18,6 @@ use crate::lang::*;
 use crate::storage::Input;
 use crate::{DeviceType, Op, Result, kernel, op};
 
-/// A result that fills less than one part in this many of its memory moves to a smaller block.
-const MAX_WASTE: usize = 4;
-
 /// One workgroup for each tile. The last writes how many values there are.
 ///
 /// # Safety
@@ -95,6 +92,8 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
     let tuning = options.device().tuning();
     let chain = Chain::new::<I>(device, forced)?;
     let items = (tuning.filter_items / words::<T>()).max(1);
+    let is_small = len < tuning.filter_tiles * tuning.filter_group * items;
+    let items = if is_small { (tuning.filter_small_items / words::<T>()).max(1) } else { items };
     let tiles = len.div_ceil(tuning.filter_group * items);
     if len == 0 {
         return scratch::<T>(device, &[0]);
@@ -132,7 +131,7 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
         device.together(|| launch(&scratch::<I>(device, &[0])?, &room))?;
         let kept = last(&count)?;
         let out = room.region().reinterpret(T::__ty(), kept).into();
-        return if kept < len / MAX_WASTE { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };
+        return if kept < len / tuning.filter_waste { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };
     }
     let add = add::<I>();
     let ones = mapped(options, op!(|option: Option<T>| to_index::<I>(usize::from(option.is_some()))));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use ka_core::backend::{Backend, Description, MemoryUsage};
+use ka_core::backend::{Backend, Buffer, Description, MemoryUsage};
 use ka_core::lock;
 use ka_core::signature::Signature;
 use parking_lot::ReentrantMutex;
@@ -16,6 +16,7 @@ use super::kernel::Kernel;
 use super::profile::Profile;
 use super::tuning::Tuning;
 use super::variants::{Cache, Variants};
+use super::zeroed::Zeroed;
 use crate::Result;
 
 /// A GPU, or the CPU. Work on it runs in the order of the calls, from any thread.
@@ -32,6 +33,7 @@ pub(super) struct Inner {
     /// bounds. Algorithms call each other, so the holder takes it again.
     pub turn: ReentrantMutex<()>,
     tuning: Tuning,
+    zeroed: Mutex<Zeroed>,
     pub profile: Option<Profile>,
     backend: Arc<dyn Backend>,
 }
@@ -43,6 +45,7 @@ impl Device {
             faults: Mutex::new(Faults::new(&*backend)?),
             turn: ReentrantMutex::new(()),
             tuning: Tuning::new(backend.description())?,
+            zeroed: Mutex::new(Zeroed::new(&*backend)?),
             profile: Profile::new(backend.description()),
             backend,
         })))
@@ -109,6 +112,12 @@ impl Device {
 
     pub(crate) fn tuning(&self) -> &Tuning {
         &self.0.tuning
+    }
+
+    /// A few bytes that are zero, as a buffer and an offset, for one launch. The caller must hold the turn until it
+    /// has queued that launch, and take no others before then.
+    pub(crate) fn take_zeroed(&self, bytes: u64) -> Result<Option<(Buffer, u64)>> {
+        lock(&self.0.zeroed).take(self.backend(), bytes)
     }
 
     /// Returns the fault that this thread should see now, after a download of `array` or a wait for everything.

@@ -11,6 +11,7 @@ mod queue;
 mod select;
 mod tuning;
 mod variants;
+mod zeroed;
 
 pub use compile::Compiled;
 pub(crate) use compile::Numbers;

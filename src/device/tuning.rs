@@ -67,6 +67,12 @@ tuning! {
     reduce_groups = [4096, 2048, 2048, 0], in 1..=65536;
     /// The neighbouring outputs of a workgroup that reduces a strided axis: a cache line of them.
     reduce_columns = [32, 32, 32, 64], in [8, 16, 32, 64];
+    /// Up to this many batches for each invocation take less time than a second launch.
+    reduce_free_passes = [4, 4, 4, 4], in 1..=256;
+    /// The lanes of a short row, at most.
+    reduce_row_lanes = [32, 32, 32, 32], in [2, 4, 8, 16, 32];
+    /// The batches of an invocation, where elements are too large to share and outputs too few.
+    reduce_large_chunk = [32, 32, 32, 32], in 2..=256;
 
     /// The invocations of a scanning workgroup. 256 is 5% slower.
     scan_group = [512, 256, 128, 256], in ANY_GROUPS;
@@ -76,6 +82,12 @@ tuning! {
     scan_run = [4, 4, 8, 16], in [1, 2, 4, 8, 16];
     /// With fewer tiles than this, multiprocessors would idle, so a scan takes smaller ones.
     scan_tiles = [256, 256, 1, 1], in 1..=65536;
+    /// The smallest workgroup, which takes those tiles and short rows.
+    scan_least_group = [128, 128, 128, 128], in GROUPS;
+    /// A shorter row goes to one invocation, since most of a workgroup would have nothing to do.
+    scan_group_row = [64, 64, 64, 64], in 1..=4096;
+    /// The fewest batches that an invocation takes from a strided axis.
+    scan_least_passes = [4, 4, 4, 4], in 2..=256;
     /// The invocations that keep the device busy in a scan along a strided axis.
     scan_threads = [1 << 17, 1 << 17, 1 << 16, 1 << 12], in 1..=1 << 24;
     /// How many subgroups' worth of earlier tiles a look-back watches. 2 is up to 4% slower.
@@ -85,7 +97,16 @@ tuning! {
     filter_group = [512, 256, 128, 256], in ANY_GROUPS;
     /// The elements of each. 16 is 8% slower.
     filter_items = [32, 16, 8, 8], in 1..=MAX_ITEMS;
+    /// With fewer tiles than this, multiprocessors would idle, so an invocation takes fewer elements.
+    filter_tiles = [128, 128, 0, 0], in 0..=65536;
+    filter_small_items = [8, 8, 8, 8], in 1..=MAX_ITEMS;
+    /// A result that fills less than one part in this many of its memory moves to a smaller block.
+    filter_waste = [4, 4, 4, 4], in 1..=1 << 20;
 
+    /// From this length on, a radix sort is faster than a merge sort.
+    radix_len = [3841, 2817, 1153, 3841], in 2..=1 << 30;
+    /// The same for one of several rows, each of which takes launches of its own.
+    radix_row = [1 << 20, 1 << 20, 1 << 20, 1 << 20], in 2..=1 << 30;
     /// The bits of a radix sort's digit. Each subgroup needs a counter for each digit in shared memory.
     sort_bits = [8, 8, 4, 8], in [4, 8];
     /// The invocations of its workgroup. 512 is 3% faster on random keys, and 11% slower on low-entropy ones.
@@ -99,6 +120,8 @@ tuning! {
     sort_look_back = [4, 4, 4, 4], in 1..=16;
     /// 1 to rank keys without values by atomic additions, and check the result. It gains 9%.
     sort_by_atomics = [1, 0, 0, 1], in 0..=1;
+    /// With so many equal digits in a subgroup, those atomics would queue for longer than votes take.
+    sort_crowded = [5, 5, 5, 5], in 1..=128;
     /// The invocations of a workgroup that counts digits. 256 is 23% slower.
     histogram_group = [512, 256, 128, 512], in ANY_GROUPS;
     /// The keys that each has in flight. 8 is 7% slower.
@@ -112,6 +135,16 @@ tuning! {
     merge_group = [256, 256, 128, 256], in GROUPS;
     /// The elements of each: the most that lets three workgroups share a multiprocessor.
     merge_items = [15, 11, 9, 15], in 1..=MAX_ITEMS;
+    /// A row that is shorter than a tile goes to fewer invocations, with so many elements each.
+    merge_short_items = [7, 7, 7, 7], in 1..=MAX_ITEMS;
+    /// Up to this length, each merging workgroup searches for its own elements.
+    merge_search_len = [1 << 23, 1 << 21, 1 << 14, 0], in 0..=1 << 30;
+    /// The invocations of such a workgroup, and the elements of each.
+    merge_search_group = [256, 256, 128, 256], in GROUPS;
+    merge_search_items = [17, 17, 9, 15], in 1..=MAX_ITEMS;
+    /// Past that length, an invocation searches for each tile. Each waits for memory at every step, so small
+    /// workgroups spread them over many multiprocessors.
+    partition_group = [64, 64, 64, 64], in [32, 64, 128];
 
     /// How many KiB ahead scans and filters prefetch. It gains 3% to 7%, and 8192 less.
     prefetch_kib = [4096, 0, 0, 0], in 0..=65536;
@@ -120,6 +153,8 @@ tuning! {
 
     /// The side of a tile in a copy that transposes; 0 for no tiles. 64 gains nothing.
     transpose_side = [32, 32, 32, 0], in [0, 16, 32, 64];
+    /// With shorter sides, most of a tile would be empty.
+    transpose_least = [16, 16, 16, 16], in 1..=1024;
 }
 
 impl Tuning {

@@ -1,6 +1,7 @@
 //! Zeroes the memory that a launch was to fill, if that launch faulted.
 
 use super::Launch;
+use crate::element::Data;
 use crate::lang::{global_index, global_size};
 use crate::storage::Region;
 use crate::{View, ViewMut, kernel};
@@ -23,7 +24,7 @@ unsafe fn zero_if_faulted(latest: &[u32], record: &[u32], serial: u32, block: &m
 /// The launch that does it after the one with this serial number, and its range.
 pub(super) fn wipe_if_faulted(region: &Region, serial: u32) -> (Launch, usize) {
     let device = region.device();
-    let word = |(buffer, offset)| View::<u32>::new(Region::word(device, buffer, offset).into());
+    let word = |place| View::<u32>::new(Region::borrowed(device, place, u32::__ty(), 1).into());
     let [latest, record] = device.fault_evidence(serial).map(word);
     let block = region.whole_block();
     let invocations = block.layout.top().len().min(MAX_INVOCATIONS);

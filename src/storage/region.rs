@@ -60,10 +60,12 @@ impl Region {
         Ok(Self { storage: Storage::new(device, buffer, bytes), ty, layout: Layout::dense(shape) })
     }
 
-    /// One word of a buffer that no array owns.
-    pub fn word(device: &Device, buffer: Buffer, offset: u64) -> Self {
-        let layout = Layout::dense_from(&[1], offset as usize / 4);
-        Self { storage: Storage::new(device, buffer, offset + 4), ty: u32::__ty(), layout }
+    /// Elements at a byte offset in a buffer that no array owns. That memory is never wiped.
+    pub fn borrowed(device: &Device, (buffer, offset): (Buffer, u64), ty: Type, len: usize) -> Self {
+        let size = u64::from(ty.size);
+        let storage = Storage::new(device, buffer, offset + len as u64 * size);
+        storage.is_new.store(false, Ordering::Relaxed);
+        Self { storage, ty, layout: Layout::dense_from(&[len], (offset / size) as usize) }
     }
 
     pub fn device(&self) -> &Device {

@@ -7,12 +7,6 @@ use crate::{Device, DeviceType, Result};
 
 /// An invocation folds at most this many batches, which bounds its loop and a float's error.
 const MAX_PASSES: usize = 256;
-/// Up to this many batches take less time than a second launch.
-const FREE_PASSES: usize = 4;
-/// The lanes of a short row, at most.
-const ROW_LANES: usize = 32;
-/// The chunk of an invocation, where elements are too large to share and threads too few.
-const LARGE_CHUNK: usize = 32;
 
 /// How a reduction shares its work, for [`reduce_axis_with`](crate::Array::reduce_axis_with).
 ///
@@ -70,7 +64,7 @@ impl Pass {
         );
         let has_threads = outer * inner >= threads && inner >= tuning.reduce_columns && batches <= MAX_PASSES;
         if forced.map_or(is_large::<T>() || batches == 1 || has_threads, |shape| shape == ReduceShape::ByThread) {
-            let most = if forced.is_none() && outer * inner < threads { LARGE_CHUNK } else { MAX_PASSES };
+            let most = if forced.is_none() && outer * inner < threads { tuning.reduce_large_chunk } else { MAX_PASSES };
             let tiling = Tiling { rows: tiling.items().min(len), run: 1 };
             return Ok(Self { tiling, group: None, passes: batches.min(most) });
         }
@@ -84,7 +78,7 @@ impl Pass {
             _ => inner.next_power_of_two().min(tuning.reduce_columns),
         };
         let slices = match forced {
-            Some(ReduceShape::ShortRows) => batches.next_power_of_two().clamp(2, ROW_LANES),
+            Some(ReduceShape::ShortRows) => batches.next_power_of_two().clamp(2, tuning.reduce_row_lanes),
             // One output gets one shape, so that a new length compiles nothing.
             None if outer * inner > 1 => batches.next_power_of_two().min(size / columns),
             _ => size / columns,
@@ -92,7 +86,9 @@ impl Pass {
         let outputs = size / (slices * columns);
         let passes = batches.div_ceil(slices);
         let chunks = match forced {
-            None if passes > FREE_PASSES => tuning.reduce_groups / (outer.div_ceil(outputs) * inner.div_ceil(columns)),
+            None if passes > tuning.reduce_free_passes => {
+                tuning.reduce_groups / (outer.div_ceil(outputs) * inner.div_ceil(columns))
+            }
             Some(ReduceShape::MultiGroup) => tuning.reduce_groups,
             _ => 1,
         };

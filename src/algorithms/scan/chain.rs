@@ -11,8 +11,9 @@ use ka_core::types::Prim;
 use super::ScanAlgorithm;
 use crate::algorithms::elementwise::zeros;
 use crate::algorithms::tile::{MAX_SHARED_ELEMENT, after, is_large, load, words};
+use crate::element::Data;
 use crate::lang::*;
-use crate::storage::Input;
+use crate::storage::{Input, Region};
 use crate::{Device, DeviceType, Result, device};
 
 const MAX_WORDS: usize = MAX_SHARED_ELEMENT / 4;
@@ -55,9 +56,13 @@ impl Chain {
         Ok(Self { single_pass, words: words::<T>(), windows, exact })
     }
 
-    /// The empty statuses of so many tiles, as `u64`.
+    /// The empty statuses of so many tiles, as `u64`. The caller must queue their one launch in the same turn.
     pub fn statuses(self, device: &Device, tiles: usize) -> Result<Input> {
-        zeros::<u64>(device, &[if self.single_pass { tiles * self.words } else { 0 }])
+        let len = if self.single_pass { tiles * self.words } else { 0 };
+        match device.take_zeroed(len as u64 * 8)? {
+            Some(place) => Ok(Region::borrowed(device, place, u64::__ty(), len).into()),
+            None => zeros::<u64>(device, &[len]),
+        }
     }
 }
 

@@ -17,12 +17,8 @@ use super::tile::{Extents, Tiling, is_large, words};
 use crate::storage::Input;
 use crate::{DeviceType, Result};
 
-/// A shorter row goes to one invocation, since most of a workgroup would have nothing to do.
-const MIN_GROUP_ROW: usize = 64;
-/// The smallest workgroup. Rows that fit it get one that is no larger.
-const MIN_GROUP: usize = 128;
-/// The least and the most batches in an invocation's chunk.
-const CHUNK_PASSES: [usize; 2] = [4, 256];
+/// An invocation scans at most this many batches, which bounds its loop.
+const MAX_PASSES: usize = 256;
 
 /// `out` may be `input`.
 pub fn scan<T: DeviceType>(
@@ -67,7 +63,8 @@ fn along<T: DeviceType>(
     if input.len() == 0 {
         return device.backend().ensure_alive();
     }
-    let by_group = forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= MIN_GROUP_ROW));
+    let by_group =
+        forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= device.tuning().scan_group_row));
     let pass = if by_group { group_pass::<T>(input, extents) } else { thread_pass::<T>(input, extents) };
     let chunks = len.div_ceil(pass.chunk());
     chain.single_pass &= by_group && chunks > 1;
@@ -121,9 +118,10 @@ fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents)
     let room = target.capabilities.max_shared_bytes as usize / 2 / (4 * words::<T>() + 8)
         * target.capabilities.subgroup_size as usize;
     let most = tuning.scan_group.min(1 << room.ilog2());
+    let least = tuning.scan_least_group;
     // Many rows get tiles of their own size. One row gets smaller ones only to keep the device busy.
-    let wanted = if outer > 1 || len >= tuning.scan_tiles * most * rows * run { len } else { MIN_GROUP * rows * run };
-    let group = wanted.div_ceil(rows * run).next_power_of_two().clamp(MIN_GROUP.min(most), most);
+    let wanted = if outer > 1 || len >= tuning.scan_tiles * most * rows * run { len } else { least * rows * run };
+    let group = wanted.div_ceil(rows * run).next_power_of_two().clamp(least.min(most), most);
     let rows = wanted.div_ceil(group * run).next_power_of_two().min(rows);
     Pass { tiling: Tiling { rows, run }, group: Some([1, group, 1]), passes: 1 }
 }
@@ -136,7 +134,7 @@ fn thread_pass<T: DeviceType>(input: &Input, Extents { outer, len, inner }: Exte
     let tiling = Tiling { rows: tiling.items() / run, run };
     // Cutting the axis costs a second read, so it is done only to get enough invocations.
     let chunks = (tuning.scan_threads / (outer * inner)).max(1);
-    let passes = len.div_ceil(chunks * tiling.items()).clamp(CHUNK_PASSES[0], CHUNK_PASSES[1]);
+    let passes = len.div_ceil(chunks * tiling.items()).clamp(tuning.scan_least_passes, MAX_PASSES);
     // The total of a chunk adds its batches one by one, so a long chunk of floats would drift.
     let is_cut = passes * tiling.items() < len;
     let passes = if is_cut && rounds::<T>() { passes.min(BATCHES_IN_GROUP) } else { passes };

@@ -23,9 +23,6 @@ use crate::lang::global_index;
 use crate::storage::Input;
 use crate::{DeviceType, Result, kernel, op};
 
-/// Each row of a radix sort takes launches of its own, which only a long one is worth.
-const MIN_RADIX_ROW: usize = 1 << 20;
-
 #[derive(Clone, Copy)]
 enum Method {
     Merge,
@@ -55,7 +52,7 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
         let format = KeyFormat::of::<K>(options.descending).filter(|_| options.natural);
         let can_wait = device.description().forward_progress;
         let counts_fit = row < 1 << radix::COUNT_BITS;
-        let is_long = row >= MIN_RADIX_ROW || (row == keys.len() && row > merge::tile_size::<K>(device));
+        let is_long = row >= if row == keys.len() { device.tuning().radix_len } else { device.tuning().radix_row };
         // Only a merge holds 64-bit keys as what they are.
         let can_merge = |format: KeyFormat| {
             format.bits < 64

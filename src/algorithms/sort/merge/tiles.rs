@@ -103,7 +103,7 @@ unsafe fn put<T: Copy>(tile: &mut [T], first: usize, own: Items<T>, items: usize
 }
 
 /// Sorts tiles. A workgroup of the shape `[rows, team]` takes a tile from each of so many rows.
-/// `to` may be `from`.
+/// `to` may be `from`. It also clears the word that the later passes keep for each row, if there are any.
 ///
 /// # Safety
 /// Both arrays must have `rows` rows of `len`, the workgroups must cover them with no empty tile,
@@ -114,6 +114,7 @@ pub unsafe fn sort_tiles<T: DeviceType>(
     [rows, len]: [usize; 2],
     compare: impl Fn(T, T) -> Ordering,
     to: &mut [T],
+    row_words: &mut [u32],
     #[specialize] variant: MergeVariant,
 ) {
     let [teams, team] = group_shape();
@@ -127,6 +128,13 @@ pub unsafe fn sort_tiles<T: DeviceType>(
     let precedes = |a, b| variant.precedes(a, b, &compare);
     let all = shared_uninit_slice::<T>(teams * size + items + 1);
     let is_broken = &shared_slice::<AtomicU32>(teams)[own_team];
+
+    if index == 0
+        && member == 0
+        && let Some(word) = row_words.get_mut(row)
+    {
+        *word = 0;
+    }
 
     // Neighbouring invocations load neighbouring elements, and then each takes consecutive ones.
     let striped = |item: usize| item * team + member;

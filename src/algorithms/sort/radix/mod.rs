@@ -41,6 +41,7 @@ pub fn sort(keys: &Input, values: Option<&Input>, row: usize, format: KeyFormat,
         single_pass,
         look_back: tuning.sort_look_back,
         speculative: tuning.sort_by_atomics > 0 && values.is_none(),
+        crowded: tuning.sort_crowded as u32,
         wide: u32::try_from(row).is_err(),
     };
     let sort_row = match format.bits {

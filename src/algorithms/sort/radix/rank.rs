@@ -12,9 +12,6 @@ use crate::device;
 use crate::device::MAX_ITEMS;
 use crate::lang::*;
 
-/// With so many equal digits in a subgroup, its atomics would queue for longer than votes take.
-const CROWDED: u32 = 5;
-
 /// A place in the tile for each item. Two share a register, so that two workgroups share a multiprocessor.
 #[device]
 #[derive(Clone, Copy)]
@@ -121,7 +118,7 @@ pub unsafe fn rank_tile(
     };
     let first = if speculative { by_atomic(memory, 0) } else { by_votes(memory, 0) };
     ranks.add(0, first);
-    if speculative && !subgroup_any(first >= CROWDED) {
+    if speculative && !subgroup_any(first >= variant.crowded) {
         #[unroll]
         for item in 1..variant.items {
             ranks.add(item, by_atomic(memory, item));

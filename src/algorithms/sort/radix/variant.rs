@@ -21,6 +21,8 @@ pub struct RadixVariant {
     pub look_back: usize,
     /// See `rank_tile`.
     pub speculative: bool,
+    /// With so many equal digits in a subgroup, it ranks by votes after all.
+    pub crowded: u32,
     /// Whether a place in the output can need over 32 bits.
     pub wide: bool,
 }
