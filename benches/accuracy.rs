@@ -48,7 +48,7 @@ fn with_fast_math(function: impl Fn(f32, f32) -> f32, x: f32, y: f32) -> f32 {
 #[kernel]
 fn sweep(
     stride: u32,
-    fast_limit: f32,
+    fast_limits: (f32, f32),
     single: impl Fn(f32, f32) -> f32,
     double: impl Fn(f64, f64) -> f64,
     worst: &[AtomicU64],
@@ -67,7 +67,8 @@ fn sweep(
         let error = error_in_ulp(single(x, y), exact);
         largest = largest.max(u64::from(error.to_bits()) << 32 | u64::from(x.to_bits()));
         count += u32::from(error > 0.5);
-        if x.abs() <= fast_limit && (1e-30..1e30).contains(&y.abs()) && (1e-37..1e38).contains(&exact.abs()) {
+        let is_moderate = x.abs() <= fast_limits.0 && (1e-30..fast_limits.1).contains(&y.abs());
+        if is_moderate && (1e-37..1e38).contains(&exact.abs()) {
             let distance = (f64::from(with_fast_math(&single, x, y)) - exact).abs();
             largest_fast = largest_fast.max((distance / exact.abs().max(1.0)) as f32);
         }
@@ -125,7 +126,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for Row(name, bound, fast_limit, single, double) in rows {
         let mut worst = Array::<u64>::zeros(&device, 2)?;
         let mut misrounded = Array::<u32>::zeros(&device, 1)?;
-        sweep(stride, fast_limit, single, double, &mut worst, &mut misrounded).launch(invocations)?;
+        // The error of an approximate power grows with its exponent.
+        let fast_limits = (fast_limit, if name == "powf" { 100.0 } else { 1e30 });
+        sweep(stride, fast_limits, single, double, &mut worst, &mut misrounded).launch(invocations)?;
         let worst = worst.to_vec()?;
         let [error, at, fast] = [worst[0] >> 32, worst[0], worst[1]].map(|bits| f32::from_bits(bits as u32));
         let share = f64::from(misrounded.to_vec()?[0]) / (invocations as f64 * f64::from(BATCH));

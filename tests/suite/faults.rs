@@ -33,6 +33,36 @@ fn a_bad_index_is_reported_and_writes_nothing() -> Result<()> {
 }
 
 #[kernel]
+fn gather(ends: &[u32], places: &[u32], table: &[u32], sums: &mut [u32]) {
+    for entry in 0..ends[0] as usize {
+        let place = places[entry]; // entry
+        sums[entry + 1] = sums[entry] + table[place as usize]; // gather
+    }
+}
+
+/// A GPU runs several passes of this loop as one.
+#[test]
+fn a_loop_stops_in_the_pass_that_faults() -> Result<()> {
+    let table = [3, 50, 700];
+    for device in devices() {
+        for bad in 0..=11 {
+            let places: Vec<u32> =
+                (0..13).map(|entry| if entry == bad { 1 << 30 } else { entry * entry % 3 }).collect();
+            let mut expected = vec![0; 14];
+            (0..bad as usize).for_each(|entry| expected[entry + 1] = expected[entry] + table[places[entry] as usize]);
+            let [ends, places, table] = [&[13], &places[..], &table].map(|values| Array::from_slice(&device, values));
+            let mut sums = Array::zeros(&device, 14)?;
+            gather(&ends?, &places?.slice(..11)?, &table?, &mut sums).launch(1)?;
+            let (mark, index) =
+                if bad < 11 { ("gather", "the index is 1073741824") } else { ("entry", "the index is 11") };
+            assert_error(device.synchronize(), Fault, &[&line(mark), index]);
+            assert_eq!(sums.to_vec()?, expected);
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
 #[rustfmt::skip]
 fn fail(how: u32, values: &mut [i32]) {
     let x = values[0];

@@ -1,7 +1,7 @@
 //! One test that answers for the comparisons of counters in several passes of a loop.
 
 use super::counters::Counters;
-use crate::ir::{BinaryOp, Builder, Def, Id, UnaryOp};
+use crate::ir::{BinaryOp, Builder, Def, Id, Term, UnaryOp};
 use crate::passes::rebuild::Rebuilder;
 
 /// How many logical operations deep a condition is taken apart.
@@ -54,6 +54,15 @@ impl Guard {
             *self = stricter;
         }
         is_settled
+    }
+
+    /// Makes the guard imply that an old index needs no clamp, if it bounds that index anyway.
+    pub fn contain(&mut self, copy: &mut Rebuilder<'_>, counters: &Counters<'_>, term: Term) -> bool {
+        let bounded = Bounded { counter: term.index, is_signed: false, falls: false };
+        let is_suitable = counters.is_invariant(term.len) && self.limits.iter().any(|limit| limit.0 == bounded);
+        let Some(step) = counters.step(term.index).filter(|_| is_suitable) else { return false };
+        let len = copy.value(term.len);
+        self.bound(&mut copy.builder, bounded, step, len).is_some()
     }
 
     fn require(

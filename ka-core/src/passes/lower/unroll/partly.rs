@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counters::{Counters, Part};
 use super::guard::{Bounded, Guard, admits};
-use crate::ir::{Address, BinaryOp, Def, Id, Join, Jump, Kind, Loop, Module, Space, Statement, Store};
+use crate::ir::{Address, BinaryOp, Def, Id, Join, Jump, Kind, Loop, Module, Space, Statement, Store, Term};
 use crate::passes::lower::faults::unless;
 use crate::passes::rebuild::{Rebuilder, Rewrite};
 use crate::target::Target;
@@ -80,26 +80,37 @@ impl Partly {
                 exits -= leaving;
             }
         }
-        // A loop that ends by its data must wait for each pass anyway.
-        let limits = guard.limits(&mut copy.builder).filter(|_| exits == 0)?;
-        let rising = guard.rising().chain(short_indices(copy, &counters)).collect();
         let compared = |(&condition, &holds): (&Id, &bool)| match copy.old.def(condition) {
             Def::Binary { op: BinaryOp::ULt, left, right } if holds && !self.keeps_clamps => Some((left, right)),
             _ => None,
         };
-        let inside = settled.iter().filter_map(compared).collect();
+        let mut inside: FxHashSet<_> = settled.iter().filter_map(compared).collect();
+        // Clamps follow the checks that stay. A buffer's clamp uses its whole length, which no check compares with.
+        let stays = |kind: &Kind| matches!(kind, Kind::Check(check) if !settled.contains_key(&check.condition));
+        if repeat.body.any(&stays) && !self.keeps_clamps {
+            let contained = terms(&counters).filter(|&term| guard.contain(copy, &counters, term));
+            inside.extend(contained.map(|term| (term.index, term.len)));
+        }
+        // A loop that ends by its data must wait for each pass anyway.
+        let limits = guard.limits(&mut copy.builder).filter(|_| exits == 0)?;
+        let rising = guard.rising().chain(short_indices(copy, &counters)).collect();
         Some(Plan { counters, passes, limits, settled, rising, inside, first: FxHashMap::default(), pass: 0 })
     }
 }
 
-/// The counters with short steps that each pass uses as indices.
-fn short_indices(copy: &Rebuilder<'_>, counters: &Counters<'_>) -> Vec<Id> {
+/// The terms of the accesses that every pass makes.
+fn terms(counters: &Counters<'_>) -> impl Iterator<Item = Term> {
     let addresses = counters.spine.iter().filter_map(|part| match part {
         Part::Statement(statement) => statement.kind.address(),
         _ => None,
     });
+    addresses.flat_map(|address| address.terms.iter().copied())
+}
+
+/// The counters with short steps that each pass uses as indices.
+fn short_indices(copy: &Rebuilder<'_>, counters: &Counters<'_>) -> Vec<Id> {
     let is_short = |&index: &Id| counters.step(index).is_some_and(|step| copy.builder.bounds(step).max < SHORT_STEP);
-    addresses.flat_map(|address| &address.terms).map(|term| term.index).filter(is_short).collect()
+    terms(counters).map(|term| term.index).filter(is_short).collect()
 }
 
 impl Rewrite for Partly {
