@@ -44,6 +44,7 @@ pub enum Intrinsic {
     Next,
     Nth,
     ForFolding,
+    IsRange,
     Remaining,
 }
 

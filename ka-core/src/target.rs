@@ -53,7 +53,7 @@ pub struct Capabilities {
     pub reconverges: bool,
     /// Atomics and fences order other accesses.
     pub orders_memory: bool,
-    /// `f32` division and square roots are correctly rounded without our help.
+    /// `f32` division is correctly rounded without our help. So are square roots, unless the estimates are tight.
     pub exact_division: bool,
     /// The driver's multiply-add rounds only once. Otherwise `mul_add` is computed in integers.
     pub fused_multiply_add: bool,
@@ -97,6 +97,8 @@ pub struct DriverBugs {
     pub unrolls_slowly: bool,
     /// The driver crashes on an integer atomic whose operand it takes for a float.
     pub mistypes_atomics: bool,
+    /// The driver simplifies float arithmetic with a constant zero as if there were no infinities or signed zeros.
+    pub folds_zeros: bool,
     /// The driver narrows arithmetic next to 8- and 16-bit accesses, and then miscompiles it.
     pub narrows_wrongly: bool,
     /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
@@ -187,6 +189,7 @@ impl DriverBugs {
         max_nesting: None,
         unrolls_slowly: false,
         mistypes_atomics: false,
+        folds_zeros: false,
         narrows_wrongly: false,
         loses_uniform_logic: false,
     };
@@ -216,6 +219,8 @@ impl DriverBugs {
             unrolls_slowly: true,
             // Seen on lavapipe 22.3, as LLVM's "Cannot select" for the addition of a float's bits.
             mistypes_atomics: version < 26,
+            // Seen on lavapipe 22.3, where `x / 0.0` and `f32::INFINITY * 0.0` gave 0.
+            folds_zeros: true,
             ..Self::NONE
         }
     }

@@ -86,7 +86,7 @@ impl Properties {
         )
     }
 
-    /// Told to round to the nearest, NVIDIA's driver 580 does so for quotients and roots too. Vulkan does not ask that,
+    /// Told to round to the nearest, NVIDIA's driver 580 does so for quotients too. Vulkan does not ask that,
     /// so it holds only for the versions that `benches/accuracy.rs` has swept.
     fn rounds_division(&self) -> bool {
         let major = self.core.driver_version >> 22;

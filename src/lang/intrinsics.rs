@@ -210,6 +210,8 @@ intrinsics! {
     fn nth[T: Iterator](&mut T) -> Option<T::Item> = I::Nth;
     /// The iterator as `core`'s `fold` would run it.
     fn for_folding[T](T) -> T = I::ForFolding;
+    /// Whether an iterator is `a..b` or `a..=b` itself, whose ends `core` finds without a loop.
+    fn is_range[T](&T) -> bool = I::IsRange;
     fn remaining[T](&T) -> usize = I::Remaining;
     // These take the fields that `Adapter` lists. `R` is the type that `core` would return.
     fn projected[T, F, R](T, F) -> R = I::Adapt(Adapter::Project);

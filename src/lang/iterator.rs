@@ -142,11 +142,15 @@ impl<I: Iterator> I {
         let one = op::empty_product::<P, I::Item>();
         self.fold(one, |product, item| pretend(pretend::<_, f32>(product) * pretend::<_, f32>(item)))
     }
-    fn count(self) -> usize {
+    fn count(mut self) -> usize {
+        if op::is_range(&self) {
+            // One is counted apart, so that a count past the largest `usize` overflows.
+            return next(&mut self, true).map_or(0, |_| op::remaining(&self) + 1);
+        }
         self.fold(0, |count, _| count + 1)
     }
-    fn last(self) -> Option<I::Item> {
-        self.fold(None, |_, item| Some(item))
+    fn last(mut self) -> Option<I::Item> {
+        if op::is_range(&self) { next(&mut self, true) } else { self.fold(None, |_, item| Some(item)) }
     }
     fn find_map<B, F: FnMut(I::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
         for item in op::for_folding(self) {
@@ -180,17 +184,17 @@ impl<I: Iterator> I {
     fn max_by<F: FnMut(&I::Item, &I::Item) -> Ordering>(self, mut order: F) -> Option<I::Item> {
         self.reduce(|a, b| if order(&a, &b).is_gt() { a } else { b })
     }
-    fn min(self) -> Option<I::Item>
+    fn min(mut self) -> Option<I::Item>
     where
         I::Item: Ord,
     {
-        self.min_by(|a, b| op::cmp(a, b))
+        if op::is_range(&self) { next(&mut self, false) } else { self.min_by(|a, b| op::cmp(a, b)) }
     }
-    fn max(self) -> Option<I::Item>
+    fn max(mut self) -> Option<I::Item>
     where
         I::Item: Ord,
     {
-        self.max_by(|a, b| op::cmp(a, b))
+        if op::is_range(&self) { next(&mut self, true) } else { self.max_by(|a, b| op::cmp(a, b)) }
     }
     fn min_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, mut key: F) -> Option<I::Item> {
         Some(self.map(|item| (key(&item), item)).min_by(|a, b| op::cmp(&a.0, &b.0))?.1)

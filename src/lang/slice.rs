@@ -20,6 +20,9 @@ fn parts<T, R>(slice: &[T], count: usize, step: usize, size: usize, whole: bool)
 /// The sort for the short arrays that one invocation holds. Up to 20 elements, `core` makes the same comparisons.
 #[library(twins)]
 fn insertion_sort<T>(slice: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    if size_of::<T>() == 0 {
+        return;
+    }
     for end in 1..slice.len() {
         for index in (0..end).rev() {
             if !is_less(&slice[index + 1], &slice[index]) {

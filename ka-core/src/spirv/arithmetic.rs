@@ -5,6 +5,7 @@ use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use super::emitter::Emitter;
 use super::writer::{HALVES, Shape};
 use crate::ir::{BinaryOp, Def, Estimate, Id, Ty, UnaryOp};
+use crate::target::Estimates;
 
 impl Emitter<'_> {
     pub(super) fn compute(&mut self, id: Id) -> Word {
@@ -54,7 +55,7 @@ impl Emitter<'_> {
         let ty = self.module.ty(id);
         match self.module.def(id) {
             Def::Unary { op: UnaryOp::Abs, operand } => {
-                let signed = self.value(operand);
+                let signed = self.hidden_zero(operand);
                 self.out.extended(Glsl::FAbs, ty, &[signed])
             }
             // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
@@ -63,7 +64,7 @@ impl Emitter<'_> {
                 let negated = self.out.op(Op::FNegate, ty, &[opposite]);
                 self.exact(negated)
             }
-            _ => self.value(id),
+            _ => self.hidden_zero(id),
         }
     }
 
@@ -115,15 +116,15 @@ impl Emitter<'_> {
         [0, 1].map(|index| self.out.extract(Ty::I32, pair, index))
     }
 
-    /// Float instructions may flush subnormals and change NaNs, so signs are changed as bits.
-    fn change_sign(&mut self, ty: Ty, a: Word, op: Op, mask: u32) -> Word {
+    /// Applies a mask to the word that has the sign. Float instructions may flush subnormals and change NaNs.
+    pub(super) fn change_sign(&mut self, ty: Ty, a: Word, op: Op, mask: Word) -> Word {
         if ty == Ty::F32 {
             let bits = self.out.op(Op::Bitcast, Ty::I32, &[a]);
-            let bits = self.out.with_word(op, bits, mask);
+            let bits = self.out.op(op, Ty::I32, &[bits, mask]);
             return self.out.op(Op::Bitcast, ty, &[bits]);
         }
         let [low, high] = self.split_halves(a);
-        let high = self.out.with_word(op, high, mask);
+        let high = self.out.op(op, Ty::I32, &[high, mask]);
         let halves = self.out.op(Op::CompositeConstruct, HALVES, &[low, high]);
         self.out.op(Op::Bitcast, ty, &[halves])
     }
@@ -142,8 +143,14 @@ impl Emitter<'_> {
             UnaryOp::FloatToUnsigned => Op::ConvertFToU,
             UnaryOp::FloatToSigned => Op::ConvertFToS,
             UnaryOp::FloatToFloat => Op::FConvert,
-            UnaryOp::Negate => return self.change_sign(ty, a, Op::BitwiseXor, 1 << 31),
-            UnaryOp::Abs => return self.change_sign(ty, a, Op::BitwiseAnd, u32::MAX >> 1),
+            UnaryOp::Negate => {
+                let sign = self.out.word(1 << 31);
+                return self.change_sign(ty, a, Op::BitwiseXor, sign);
+            }
+            UnaryOp::Abs => {
+                let rest = self.out.word(u32::MAX >> 1);
+                return self.change_sign(ty, a, Op::BitwiseAnd, rest);
+            }
             UnaryOp::Floor => return self.out.extended(Glsl::Floor, ty, &[a]),
             UnaryOp::Sqrt => return self.sqrt(ty, a),
             UnaryOp::Estimate(function) => return self.estimate(function, a),
@@ -224,12 +231,29 @@ impl Emitter<'_> {
 
     fn sqrt(&mut self, ty: Ty, a: Word) -> Word {
         let root = self.out.extended(Glsl::Sqrt, ty, &[a]);
+        if ty == Ty::F32 && self.target.capabilities.estimates == Estimates::Tight {
+            return self.round_root(root, a);
+        }
         let root = self.refine(ty, root, root, a, 0.5);
         // SPIR-V leaves the root of a negative number undefined.
         let zero = self.float(ty, 0.0);
         let nan = self.float(ty, f32::NAN);
         let negative = self.out.op(Op::FOrdLessThan, Ty::Bool, &[a, zero]);
         self.out.op(Op::Select, ty, &[negative, nan, root])
+    }
+
+    /// Corrects the last bit of a tight estimate of a root, with no division. That estimate is right for zeros,
+    /// infinity and negative numbers, whose correction is not finite.
+    fn round_root(&mut self, root: Word, square: Word) -> Word {
+        let ty = Ty::F32;
+        let [half, infinity] = [0.5, f32::INFINITY].map(|value| self.float(ty, value));
+        let inverse = self.estimate(Estimate::InverseSqrt, square);
+        let slope = self.binary(BinaryOp::FMul, ty, inverse, half);
+        let negated = self.out.op(Op::FNegate, ty, &[root]);
+        let residue = self.fma(ty, &[negated, root, square]);
+        let better = self.fma(ty, &[residue, slope, root]);
+        let is_finite = self.binary(BinaryOp::FLt, ty, better, infinity);
+        self.out.op(Op::Select, ty, &[is_finite, better, root])
     }
 
     /// One Newton step for `estimate * factor == product`. GPUs divide to about 2 ULP; this nearly

@@ -55,6 +55,24 @@ impl Emitter<'_> {
         self.out.op(Op::ShiftRightLogical, ty, &operands)
     }
 
+    /// A float that the driver cannot take for a constant zero, if it would then fold what uses it.
+    pub(super) fn hidden_zero(&mut self, id: Id) -> Word {
+        let ty = self.module.ty(id);
+        let value = self.value(id);
+        let may_be_known_zero = match self.module.def(id) {
+            Def::Const(bits) => bits & (ty.mask() >> 1) == 0,
+            // The driver finds constants of its own, as when it unrolls a loop. A sum or a product is none,
+            // since its operands are hidden.
+            Def::Binary { op, .. } => !op.takes_floats(),
+            _ => true,
+        };
+        if !self.target.bugs.folds_zeros || !may_be_known_zero {
+            return value;
+        }
+        let zero = self.opaque_zero();
+        self.change_sign(ty, value, Op::BitwiseXor, zero)
+    }
+
     /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn
     /// back into logic. `None` where that is not needed.
     pub(super) fn hidden_logic(&mut self, id: Id, operands: &[Word]) -> Option<Word> {

@@ -26,6 +26,15 @@ differential! {
                 take_turns(Flicker(a).flat_map(|v| Flicker(v as u8))),
             ]
         };
+        marked_as_fused -> [u8; 4] = {
+            let mut ranges = [0..a, 0..a, 0..a, 0..a];
+            let n = b % 3;
+            take_turns(ranges[0].by_ref().zip(0..n).fuse().map(|(x, _)| x.into()));
+            take_turns(ranges[1].by_ref().zip(0..n).flat_map(|(_, y)| 0..u32::from(y)));
+            take_turns(ranges[2].by_ref().zip((0..n).step_by(2)).fuse().map(|(x, _)| x.into()));
+            take_turns(ranges[3].by_ref().zip(0..n).map(|(x, _)| x.into()).chain(0..2));
+            ranges.map(|range| range.start)
+        };
         peeking -> (Log, Option<u32>) = {
             let mut log = Log::new();
             let mut items = Flicker(a).scan(0, |sum, v| { *sum += v; (*sum % 7 != 0).then_some(*sum) }).peekable();
@@ -55,6 +64,19 @@ differential! {
             for _ in (0..4).inspect(|&v| log.note(v)).zip(0..2) {}
             #[unroll]
             for _ in (0..=5).map(|v| log.pass(v)).zip([1, 2]) {}
+            log
+        };
+        zip_backwards_without_pairs -> Log = {
+            let mut log = Log::new();
+            let short = &[1u32, 2, 3][..usize::from(a & 3)];
+            let n = u32::from(b % 5);
+            (0..n).map(|v| log.pass(v)).zip(short).next_back();
+            for _ in short.iter().zip((0..n).map(|v| log.pass(v))).rev() {}
+            (0..n).map(|v| log.pass(v)).zip(short.iter().rev()).next_back();
+            let mut pairs = (0..n).map(|v| log.pass(v)).zip(short);
+            pairs.next();
+            pairs.next_back();
+            pairs.next_back();
             log
         };
         zip_asks_as_core_does -> Log = {

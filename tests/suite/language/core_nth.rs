@@ -20,6 +20,19 @@ fn mix((index, item): (usize, u32)) -> u32 {
 }
 
 differential! {
+    long_sources(a: u32, b: u32) {
+        indices_past_32_bits -> Option<(usize, u64)> = {
+            let mut items = (0..u64::MAX).enumerate();
+            items.nth(a as usize);
+            items.nth(b as usize)
+        };
+        ends_of_ranges -> ([Option<u64>; 4], [usize; 3]) = {
+            let [low, high] = [a, b].map(|end| u64::from(end) << 20);
+            let ends = [(low..high).last(), (low..high).min(), (low..high).max(), (low..=high).last()];
+            (ends, [(low..high).count(), (low..=high).count(), (a as i32..b as i32).count()])
+        };
+        skips_past_32_bits -> Option<(usize, u64)> = (0..u64::MAX).enumerate().skip(a as usize).skip(b as usize).next();
+    }
     nth_and_fold(a: u8, b: u8) {
         backward_ranges -> [(u8, u8); 7] = {
             let mut ranges = [a..b, a..b, a..b, a..b, a..b, a..b, a..b];

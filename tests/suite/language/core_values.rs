@@ -104,6 +104,11 @@ differential! {
             let point = slice.partition_point(|&v| log.pass(v) < a.into());
             (log, found, point)
         };
+        zero_sized_sorts -> Log = {
+            let mut log = Log::new();
+            [(); 4].sort_by_key(|()| log.pass(a.into()));
+            log
+        };
         sorts -> (Log, [u8; 5], [u8; 5]) = {
             let mut log = Log::new();
             let mut by_key = [a, 9, b, 4, a ^ b];

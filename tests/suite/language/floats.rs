@@ -11,6 +11,10 @@ macro_rules! each_type {
             differential! {
                 exact(a: $t, b: $t) {
                     arithmetic -> [$t; 5] = [a + b, a - b, a * b, a / b, -a];
+                    zeros -> [$t; 9] = [
+                        a + 0.0, a - -0.0, 0.0 - a, a * 0.0, -0.0 * a, a / 0.0, 0.0 / a, a.mul_add(0.0, b),
+                        (0..3).map(|k| k as $t * a).fold(0.0, |sum, term| sum + term),
+                    ];
                     unfused -> $t = a * b + a;
                     remainder -> [$t; 3] = [a % b, a.rem_euclid(b), a.div_euclid(b)];
                     rounding -> [$t; 6] = [a.floor(), a.ceil(), a.round(), a.trunc(), a.fract(), a.round_ties_even()];

@@ -52,6 +52,10 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
         (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),
         (Intrinsic::Adapt(adapter), _) => iterators::adapt(cx, adapter, args),
         (Intrinsic::ForFolding, [iterator]) => iterators::for_folding(machine, iterator),
+        (Intrinsic::IsRange, [Value::Ref(place)]) => {
+            let iterator = machine.read_direct(place)?;
+            Ok(machine.emitter.bool(iterators::is_bounded_range(&iterator)))
+        }
         (Intrinsic::Default, _) if let [Site::Type(ty), Site::Callee(on_host)] = sites => {
             default::default(cx, *ty, *on_host, args.first())
         }

@@ -2,6 +2,7 @@
 
 use crate::intrinsic::Adapter;
 use crate::ir::Builder;
+use crate::primitive::Prim;
 use crate::stage::machine::{End, Machine};
 use crate::stage::value::{Head, Value};
 use crate::types::{Adt, RANGE, RANGE_FROM, RANGE_INCLUSIVE};
@@ -92,6 +93,17 @@ pub fn may_resume(machine: &Machine, iterator: &Value) -> bool {
     }
 }
 
+/// Whether `core` marks an iterator as a `FusedIterator`, which its `fuse` then asks again after a `None`.
+pub fn is_marked_fused(machine: &Machine, iterator: &Value) -> bool {
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
+        Some((Adapter::MapWhile | Adapter::StepBy, _)) => false,
+        Some((Adapter::Fuse, _)) => true,
+        Some(_) => sources(&iterator).iter().all(|source| is_marked_fused(machine, source)),
+        None => is_bounded_range(&iterator) || is(&iterator, &RANGE_FROM),
+    }
+}
+
 /// Whether `nth` differs from repeated calls of `next`, as it can once the source has resumed.
 pub fn has_own_nth(machine: &Machine, iterator: &Value) -> bool {
     use Adapter::*;
@@ -109,6 +121,16 @@ pub fn has_own_fold(machine: &Machine, iterator: &Value) -> bool {
     match adapter(&iterator) {
         Some((Adapter::StepBy, fields)) => !is_pure(&fields[0]),
         _ => sources(&iterator).iter().any(|source| has_own_fold(machine, source)),
+    }
+}
+
+/// Whether there can be more items than a `usize` counts.
+pub fn may_be_long(iterator: &Value) -> bool {
+    match adapter(iterator) {
+        Some((Adapter::Chain | Adapter::Flatten, _)) => true,
+        Some((Adapter::Take, _)) => false,
+        Some(_) => sources(iterator).iter().all(may_be_long),
+        None => !is_bounded_range(iterator) || matches!(iterator.part(0), Value::Scalar(Prim::U64 | Prim::I64, _)),
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::kinds::{adapter, is_bounded_range, is_zero};
+use super::kinds::{adapter, is_bounded_range, is_zero, may_be_long};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
+use crate::primitive::Prim;
 use crate::stage::machine::{Control, Machine};
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
+use crate::syntax::Operator;
 
 /// `ExactSizeIterator::len`
 pub fn exact(machine: &mut Machine, iterator: &Place) -> Flow<Id> {
@@ -30,6 +32,14 @@ pub fn bounds(machine: &mut Machine, iterator: &Place) -> Flow<RangeInclusive<u6
     machine.discard_trial(&trial);
     machine.emitter.found.wide = wide;
     Ok(bounds)
+}
+
+/// Adds to the index of an `enumerate`. Past a narrow `usize` that is a fault, as any other sum is.
+pub(super) fn count_on(machine: &mut Machine, source: &Value, index: Id, count: Id) -> Flow {
+    if may_be_long(source) {
+        return machine.emitter.arithmetic(Operator::Add, Prim::Usize, index, count);
+    }
+    Ok(Value::size(machine.builder().binary(BinaryOp::Add, index, count)))
 }
 
 pub(super) fn saturating_sub(builder: &mut Builder, a: Id, b: Id) -> Id {

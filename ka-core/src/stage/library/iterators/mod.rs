@@ -15,5 +15,6 @@ mod seek;
 
 pub(super) use build::{adapt, for_folding};
 pub use elements::into_iter;
+pub(super) use kinds::is_bounded_range;
 pub use pull::{advance, finish};
 pub(super) use pull::{next, nth};

@@ -3,7 +3,7 @@
 
 use super::exits::{Exits, unwrap_or_jump};
 use super::kinds::{adapter, has_own_nth};
-use super::length::saturating_sub;
+use super::length::{count_on, saturating_sub};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
 use crate::stage::library::caller::Caller;
@@ -53,9 +53,11 @@ fn nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Place, index: Id, 
         Adapter::Enumerate => {
             let item = nth(cx, advance, &inner, index, done)?;
             let count = cx.machine().id(&fields[1])?;
-            let position = Value::size(cx.builder().binary(BinaryOp::Add, count, index));
-            cx.machine().write_direct(&second, position.clone())?;
-            cx.machine().step(&second, BinaryOp::Add).map(|_| Value::tuple([position, item]))
+            let position = count_on(cx.machine(), &fields[0], count, index)?;
+            let reached = cx.machine().id(&position)?;
+            let one = cx.emitter().size(1);
+            let next = count_on(cx.machine(), &fields[0], reached, one)?;
+            cx.machine().write_direct(&second, next).map(|()| Value::tuple([position, item]))
         }
         Adapter::Skip => {
             let owed = cx.machine().id(&fields[1])?;

@@ -3,7 +3,8 @@
 use super::elements::into_iter;
 use super::exits::{Exits, optional, unwrap_or_jump};
 use super::kinds::{
-    adapter, can_seek, forwards_nth, has_own_nth, is, is_bounded_range, is_pure, is_seekable, is_zero, may_stall,
+    adapter, can_seek, forwards_nth, has_own_nth, is, is_bounded_range, is_marked_fused, is_pure, is_random_access,
+    is_seekable, is_zero, may_stall,
 };
 use super::length::{self, has_items, saturating_sub};
 use super::nth::{note_begun, step_by_nth};
@@ -95,12 +96,15 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
                 let before = length::exact(cx.machine(), inner)?;
                 index = cx.builder().binary(BinaryOp::Add, index, before);
             } else {
-                cx.machine().step(second, BinaryOp::Add)?;
+                let one = cx.emitter().size(1);
+                let next = length::count_on(cx.machine(), &values[0], index, one)?;
+                cx.machine().write_direct(second, next)?;
             }
             Ok(Value::tuple([Value::size(index), item]))
         }
         Adapter::Folded => step(cx, inner, from, exits),
         Adapter::Rev => step(cx, inner, from.opposite(), exits),
+        Adapter::Fuse if is_marked_fused(cx.machine(), &values[0]) => step(cx, inner, from, exits),
         Adapter::Fuse => step_fused(cx, inner, second, from, exits),
         Adapter::Take => step_take(cx, &iterator, from, exits),
         Adapter::Skip | Adapter::StepBy if from == End::Front => step_past_owed(cx, &iterator, exits),
@@ -267,6 +271,12 @@ fn step_zip_backwards<C: Caller>(cx: &mut C, iterator: &Unpacked, exits: Exits) 
     let Unpacked { value, fields: [a, b, _], .. } = iterator;
     let len_a = length::exact(cx.machine(), a)?;
     let len_b = length::exact(cx.machine(), b)?;
+    // If `core` reaches the items by index, it drops none once there are no pairs.
+    if is_random_access(cx.builder(), value) && !is_pure(value) {
+        let pairs = cx.builder().binary(BinaryOp::UMin, len_a, len_b);
+        let any = cx.builder().non_zero(pairs);
+        cx.jump_unless(any, exits.done)?;
+    }
     let mut is_longer = |index: usize, side: &Place, own: Id, other: Id| {
         if can_seek(cx.machine(), &value.part(index)) {
             return trim(cx.machine(), side, other).map(|()| cx.builder().boolean(false));

@@ -21,8 +21,11 @@ pub fn discard(machine: &mut Machine, iterator: &Place, count: Id, from: End) ->
     match (adapter, from) {
         (Adapter::Rev, _) => discard(machine, inner, count, from.opposite()),
         (Adapter::Enumerate, End::Front) => {
+            // The length asks for the wide `usize` if the source may have more items than a narrow one counts.
+            let len = length::exact(machine, inner)?;
+            let passed = machine.builder().binary(BinaryOp::UMin, len, count);
             let index = machine.id(&fields[1])?;
-            let index = machine.builder().binary(BinaryOp::Add, index, count);
+            let index = machine.builder().binary(BinaryOp::Add, index, passed);
             machine.write_direct(second, Value::size(index))?;
             discard(machine, inner, count, from)
         }
