@@ -83,7 +83,11 @@ impl Device {
 
     /// How much memory its arrays and its pool hold.
     pub fn memory_usage(&self) -> MemoryUsage {
-        self.backend().memory_usage()
+        let own = lock(&self.0.zeroed).bytes();
+        let mut usage = self.backend().memory_usage();
+        usage.used -= own;
+        usage.peak -= own;
+        usage
     }
 
     /// Gives back the memory that the pool keeps for reuse.

@@ -66,11 +66,11 @@ fn load(
     facts: &Facts,
     launch: Option<Numbers<'_>>,
 ) -> Result<Arc<Kernel>> {
-    let kernel = Kernel::load(backend, program.lower(facts)?)?;
+    // The dump comes first, since it is most needed when the driver crashes or hangs.
     if let Some(folder) = std::env::var_os("KA_DUMP").filter(|folder| !folder.is_empty()) {
-        dump(folder.as_ref(), kernel.name, &Compiled::new(signature, backend.description(), launch)?)?;
+        dump(folder.as_ref(), program.module().name, &Compiled::new(signature, backend.description(), launch)?)?;
     }
-    Ok(Arc::new(kernel))
+    Ok(Arc::new(Kernel::load(backend, program.lower(facts)?)?))
 }
 
 impl Variants {

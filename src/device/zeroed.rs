@@ -21,6 +21,11 @@ impl Zeroed {
         Ok(Self { buffer: buffer.transpose()?, next: BYTES })
     }
 
+    /// The memory that this holds for as long as the device is open.
+    pub fn bytes(&self) -> u64 {
+        if self.buffer.is_some() { BYTES } else { 0 }
+    }
+
     /// The buffer and the offset of a piece, if it is small enough. The next call may zero that piece again.
     pub fn take(&mut self, backend: &dyn Backend, bytes: u64) -> Result<Option<(Buffer, u64)>> {
         let Some(buffer) = self.buffer.as_ref().filter(|_| (1..=MAX_PIECE_BYTES).contains(&bytes)) else {

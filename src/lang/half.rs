@@ -63,12 +63,17 @@ impl f16 {
         f32::from_bits((bits & 0x8000) << 16 | magnitude)
     }
     fn from_f32(value: f32) -> f16 {
-        let magnitude = match value.abs().to_bits() {
-            nan @ 0x7f80_0001.. => nan >> 13 & 0x3ff | 0x7e00,
+        // Each case is computed ahead, so that a long chain of sums has selects and no branches.
+        let bits = value.abs().to_bits();
+        let nan = bits >> 13 & 0x3ff | 0x7e00;
+        // Next to one half, an `f32` has the spacing of the subnormals, so the sum rounds it.
+        let subnormal = (value.abs() + 0.5).to_bits() & 0x7ff;
+        let normal = (bits + 0xfff + (bits >> 13 & 1)).wrapping_sub(REBIAS) >> 13;
+        let magnitude = match bits {
+            0x7f80_0001.. => nan,
             0x477f_f000.. => 0x7c00,
-            // Next to one half, an `f32` has the spacing of the subnormals, so the sum rounds it.
-            ..0x3880_0000 => (value.abs() + 0.5).to_bits() & 0x7ff,
-            normal => (normal - REBIAS + 0xfff + (normal >> 13 & 1)) >> 13,
+            ..0x3880_0000 => subnormal,
+            _ => normal,
         };
         f16::from_bits((value.to_bits() >> 16 & 0x8000 | magnitude) as u16)
     }

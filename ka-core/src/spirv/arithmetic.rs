@@ -54,17 +54,18 @@ impl Emitter<'_> {
     fn float_operand(&mut self, id: Id) -> Word {
         let ty = self.module.ty(id);
         match self.module.def(id) {
+            // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
+            _ if !self.target.capabilities.fused_multiply_add => self.hidden_zero(id),
             Def::Unary { op: UnaryOp::Abs, operand } => {
-                let signed = self.hidden_zero(operand);
+                let signed = self.value(operand);
                 self.out.extended(Glsl::FAbs, ty, &[signed])
             }
-            // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
-            Def::Unary { op: UnaryOp::Negate, operand } if self.target.capabilities.fused_multiply_add => {
+            Def::Unary { op: UnaryOp::Negate, operand } => {
                 let opposite = self.float_operand(operand);
                 let negated = self.out.op(Op::FNegate, ty, &[opposite]);
                 self.exact(negated)
             }
-            _ => self.hidden_zero(id),
+            _ => self.value(id),
         }
     }
 

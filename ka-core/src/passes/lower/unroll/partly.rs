@@ -16,6 +16,8 @@ use crate::target::Target;
 const MAX_PASSES: usize = 4;
 /// The most statements that those may have together.
 const MAX_SIZE: usize = 256;
+/// The most loads from buffers that those may have together. More only take registers.
+const MAX_LOADS: usize = 16;
 /// The most statements that a module may gain.
 const MAX_TOTAL_SIZE: usize = 8192;
 /// An index that is in bounds is further than a few such steps from wrapping. See `Capabilities::narrow_limit`.
@@ -63,7 +65,8 @@ impl Partly {
         if repeat.body.any(&is_unsuitable) || !repeat.body.falls_to(repeat.head.label) || self.size > MAX_TOTAL_SIZE {
             return None;
         }
-        let passes = (MAX_SIZE / repeat.body.size().max(1)).min(MAX_PASSES);
+        let passes = MAX_SIZE / repeat.body.size().max(1);
+        let passes = passes.min(MAX_LOADS / buffer_loads(copy.old, repeat).max(1)).min(MAX_PASSES);
         let passes = 1 << passes.checked_ilog2().filter(|&log| log > 0)?;
         let counters = Counters::new(copy, repeat);
         let mut guard = Guard::new(&mut copy.builder, passes);
@@ -96,6 +99,16 @@ impl Partly {
         let rising = guard.rising().chain(short_indices(copy, &counters)).collect();
         Some(Plan { counters, passes, limits, settled, rising, inside, first: FxHashMap::default(), pass: 0 })
     }
+}
+
+fn buffer_loads(module: &Module, repeat: &Loop) -> usize {
+    let mut count = 0;
+    repeat.body.visit(&mut |statement| {
+        if let Kind::Load(load) = &statement.kind {
+            count += usize::from(matches!(module.space(load.address.memory), Space::Buffer(_)));
+        }
+    });
+    count
 }
 
 /// The terms of the accesses that every pass makes.
