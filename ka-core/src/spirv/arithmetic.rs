@@ -23,11 +23,28 @@ impl Emitter<'_> {
         let operands: Vec<Word> = def.operands().map(operand).collect();
         match def {
             _ if let Some(result) = self.hidden_logic(id, &operands) => result,
+            Def::Unary { op: UnaryOp::UnsignedToFloat, operand } if ty == Ty::F32 && self.may_round_twice(operand) => {
+                self.convert_by_halves(operands[0])
+            }
             Def::Unary { op, .. } => self.unary(op, ty, operands[0]),
             Def::Binary { op, left, .. } => self.binary(op, self.module.ty(left), operands[0], operands[1]),
             Def::Select { .. } => self.out.op(Op::Select, ty, &operands),
             _ => self.fma(ty, &operands),
         }
+    }
+
+    /// Whether a driver that promises no rounding mode may convert a `u32` by way of an `i32`, as SwiftShader does.
+    fn may_round_twice(&self, integer: Id) -> bool {
+        let value = &self.module.values[integer];
+        value.ty == Ty::I32 && value.bounds.max >= 1 << 31 && !self.target.capabilities.rounds_to_even
+    }
+
+    /// Each half of a `u32` converts exactly, so only their sum rounds.
+    fn convert_by_halves(&mut self, integer: Word) -> Word {
+        let high = self.out.with_word(Op::BitwiseAnd, integer, 0xffff_0000);
+        let low = self.out.with_word(Op::BitwiseAnd, integer, 0xffff);
+        let [high, low] = [high, low].map(|half| self.out.op(Op::ConvertUToF, Ty::F32, &[half]));
+        self.binary(BinaryOp::FAdd, Ty::F32, high, low)
     }
 
     /// A sum with a product under `fast_math`. NVIDIA's driver fuses none by itself once it is told how to round.

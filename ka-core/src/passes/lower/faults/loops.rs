@@ -45,7 +45,7 @@ impl Faults<'_> {
     }
 
     /// Whether a loop may be waiting for another invocation, which may have faulted.
-    fn may_wait(&self, repeat: &Loop) -> bool {
+    pub(super) fn may_wait(&self, repeat: &Loop) -> bool {
         !self.uniformity.checks.is_empty()
             && self.level(repeat) >= Level::Group
             && repeat.body.any(&|kind| matches!(kind, Kind::Atomic(_)))

@@ -76,15 +76,23 @@ impl Faults<'_> {
         let Some(Batch { was_ok, checks, level }) = self.batch.take() else { return };
         let builder = &mut copy.builder;
         let passed = all_pass(builder, &checks);
-        if !self.ends_at(level) {
+        let ends = self.ends_at(level);
+        // A driver may put a branch that ends the invocation after all the rest, where it waits for the
+        // loops of its subgroup. So if one of those may be waiting for the report, that gets a branch of its own.
+        let reports_apart = !ends || self.has_waits;
+        if reports_apart {
             let failed = builder.not(passed);
             let is_first = builder.and(was_ok, failed);
             self.report(builder, is_first, &checks);
+        }
+        if !ends {
             self.is_spoilt |= self.may_end;
             return;
         }
         unless(builder, passed, |builder| {
-            self.report(builder, was_ok, &checks);
+            if !reports_apart {
+                self.report(builder, was_ok, &checks);
+            }
             Jump::default()
         });
         copy.state[OK] = was_ok;

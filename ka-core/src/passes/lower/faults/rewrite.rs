@@ -28,6 +28,7 @@ pub fn lower(module: &Module, uniformity: &Uniformity, target: &Target, ending: 
         target,
         may_end: ending == Ending::Early,
         has_barriers,
+        has_waits: false,
         meetings_ahead,
         is_spoilt: false,
         batch: None,
@@ -35,6 +36,7 @@ pub fn lower(module: &Module, uniformity: &Uniformity, target: &Target, ending: 
         record: builder.memory(Space::buffer(FAULT_RECORD), 0),
         group_flag: needs_flag.then(|| builder.memory(Space::Shared { zeroed: true }, 4)),
     };
+    pass.has_waits = module.body.any(&|kind| matches!(kind, Kind::Loop(repeat) if pass.may_wait(repeat)));
     copy.state = vec![builder.boolean(true), builder.word(0), builder.word(0)];
     copy.finish(&mut pass)
 }

@@ -18,6 +18,8 @@ pub struct Faults<'a> {
     /// Whether a faulted invocation may end at all.
     pub may_end: bool,
     pub has_barriers: bool,
+    /// Whether any loop may be waiting for another invocation.
+    pub has_waits: bool,
     /// How many statements that need other invocations are still to come. A loop with one counts until it ends.
     pub meetings_ahead: usize,
     /// Whether there may be a ghost by now, in which case the others compute on what it failed to give them.
