@@ -6,8 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use ka::ScanAlgorithm;
 use ka::prelude::*;
+use ka::{ScanAlgorithm, SortOptions};
 
 use crate::common::{in_child, scratch_folder};
 use crate::examples;
@@ -34,6 +34,8 @@ fn run_algorithms(device: &Device) -> ka::Result<()> {
     values.argsort()?;
     values.reverse()?;
     values.sort_pairs(&mut Array::full(device, keys.len(), [1u32; 40])?)?;
+    let falling = SortOptions::by(op!(|a: u32, b: u32| b.cmp(&a)));
+    values.sort_pairs_with(&mut Array::from_slice(device, &keys)?, falling)?;
     values.sort_by(op!(|a, b| b.cmp(&a)))?;
     values.sort()?;
     values.lower_bound(&table)?;
