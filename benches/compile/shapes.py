@@ -173,7 +173,7 @@ def functions(n, body):
 
 @shape(20)
 def calls(n):
-    return functions(n, lambda i: f"step{i}(x ^ {i}).wrapping_add(x)")
+    return '#![recursion_limit = "512"]\n' + functions(n, lambda i: f"step{i}(x ^ {i}).wrapping_add(x)")
 
 
 @shape(2)

@@ -66,6 +66,15 @@ differential! {
             for _ in (0..=5).map(|v| log.pass(v)).zip([1, 2]) {}
             log
         };
+        borrowed_zip -> [u8; 4] = {
+            let short = &[1u8, 2, 3][..usize::from(b & 3)];
+            let mut ranges = [0..a, 0..a, 0..a, 0..a];
+            ranges[0].by_ref().zip(short).for_each(drop);
+            ranges[1].by_ref().rev().zip(short).map(|(x, y)| x ^ y).last();
+            for _ in ranges[2].by_ref().zip(short) {}
+            ranges[3].by_ref().zip(short).any(|(x, _)| x > 9);
+            ranges.map(|range| range.end - range.start)
+        };
         zip_backwards_without_pairs -> Log = {
             let mut log = Log::new();
             let short = &[1u32, 2, 3][..usize::from(a & 3)];

@@ -70,7 +70,7 @@ fn counted(machine: &mut Machine, iterator: &Value, mut is_untouched: Id) -> Flo
     for source in &mut fields[..sources] {
         *source = counted(machine, source, is_untouched)?;
     }
-    if adapter == Zip && fields[..2].iter().all(|side| has_trusted_len(machine.builder(), side)) {
+    if adapter == Zip && fields[..2].iter().all(|side| has_trusted_len(machine, side)) {
         fields[2] = machine.emitter.bool(true);
     }
     if adapter == Take && has_skip(&fields[0]) && is_random_access(machine.builder(), &fields[0]) {

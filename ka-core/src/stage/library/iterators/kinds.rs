@@ -156,16 +156,17 @@ pub fn is_random_access(builder: &Builder, iterator: &Value) -> bool {
 }
 
 /// Whether `core` relies on the length. Its `fold` over a `zip` of two such iterators stops likewise.
-pub fn has_trusted_len(builder: &Builder, iterator: &Value) -> bool {
+pub fn has_trusted_len(machine: &Machine, iterator: &Value) -> bool {
     use Adapter::*;
-    match adapter(iterator) {
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
         Some((Elements | Project | Map | Rev | Enumerate | Take | Fuse, fields)) => {
-            has_trusted_len(builder, &fields[0])
+            has_trusted_len(machine, &fields[0])
         }
-        Some((Skip | StepBy, fields)) => is_random_access(builder, &fields[0]),
-        Some((Zip | Chain, fields)) => fields[..2].iter().all(|side| has_trusted_len(builder, side)),
+        Some((Skip | StepBy, fields)) => is_random_access(&machine.emitter.builder, &fields[0]),
+        Some((Zip | Chain, fields)) => fields[..2].iter().all(|side| has_trusted_len(machine, side)),
         Some(_) => false,
-        None => is_bounded_range(iterator) || is(iterator, &RANGE_FROM),
+        None => is_bounded_range(&iterator) || is(&iterator, &RANGE_FROM),
     }
 }
 

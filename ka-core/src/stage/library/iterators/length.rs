@@ -104,6 +104,7 @@ fn holds_item(machine: &mut Machine, peeked: &Value) -> Flow<Id> {
 /// Whether an iterator with a trusted length has an item left. A range may have more than a `usize` counts.
 pub(super) fn has_items(machine: &mut Machine, iterator: &Value) -> Flow<Id> {
     use Adapter::*;
+    let iterator = &machine.unpack(&Place::Temp(iterator.clone()))?.value;
     Ok(match adapter(iterator) {
         None if is_bounded_range(iterator) => machine.range_has_items(iterator)?,
         None => machine.builder().boolean(true),
