@@ -57,15 +57,19 @@ fn compile(seed: u64, target: &Target) -> Compiled {
         Ok(())
     };
     let kernel = passes::optimize(module.clone(), &mut observe)
-        .and_then(|mut optimized| {
-            // Half of the programs keep all their checks, as they do where nothing can be proved.
-            let Some(prover) = Prover::new(&optimized, target).filter(|_| seed % 2 == 1) else { return Ok(optimized) };
-            let (verdicts, _) = prover.prove(&launch.params, launch.groups.into());
-            passes::specialize(&mut optimized, &prover, &verdicts.facts(), target);
-            observe(Pass::Specialize, &optimized)?;
-            passes::optimize(optimized, &mut observe)
-        })
         .and_then(|optimized| passes::check(optimized, &target.capabilities))
+        .and_then(|checked| {
+            // Half of the programs keep all their checks, as they do where nothing can be proved.
+            let prover = Prover::new(checked.module(), target).filter(|_| seed % 2 == 1);
+            let Some(prover) = prover else { return Ok(checked) };
+            let (verdicts, _) = prover.prove(&launch.params, launch.groups.into());
+            let mut variant = checked.module().clone();
+            passes::specialize(&mut variant, &prover, &verdicts.facts(), target);
+            observe(Pass::Specialize, &variant)?;
+            let variant = passes::optimize(variant, &mut observe)?;
+            // As in a launch, a variant that hides who reaches a barrier gives way to the original.
+            Ok(passes::check(variant, &target.capabilities).unwrap_or(checked))
+        })
         .and_then(|checked| passes::lower(checked, launch.buffers.len() as u32, target, &mut observe))
         .and_then(|kernel| validate_lowered(&kernel).map(|()| kernel))
         .unwrap_or_else(|cause| fail(cause.to_string()));
