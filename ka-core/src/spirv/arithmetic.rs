@@ -70,19 +70,19 @@ impl Emitter<'_> {
     /// instruction, which a GPU merges with the one that follows.
     fn float_operand(&mut self, id: Id) -> Word {
         let ty = self.module.ty(id);
+        // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
+        let merges = self.target.capabilities.fused_multiply_add;
         match self.module.def(id) {
-            // Only GPUs gain, and a software driver may subtract from zero, which loses the sign of a zero.
-            _ if !self.target.capabilities.fused_multiply_add => self.hidden_zero(id),
-            Def::Unary { op: UnaryOp::Abs, operand } => {
-                let signed = self.value(operand);
+            Def::Unary { op: UnaryOp::Abs, operand } if merges => {
+                let signed = self.hidden_zero(operand);
                 self.out.extended(Glsl::FAbs, ty, &[signed])
             }
-            Def::Unary { op: UnaryOp::Negate, operand } => {
+            Def::Unary { op: UnaryOp::Negate, operand } if merges => {
                 let opposite = self.float_operand(operand);
                 let negated = self.out.op(Op::FNegate, ty, &[opposite]);
                 self.exact(negated)
             }
-            _ => self.value(id),
+            _ => self.hidden_zero(id),
         }
     }
 

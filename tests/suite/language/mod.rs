@@ -35,6 +35,7 @@ mod core_iterators;
 mod core_log;
 mod core_nth;
 mod core_values;
+mod declarations;
 mod fast_math;
 mod floats;
 mod fragments;

@@ -6,7 +6,7 @@ use super::kinds::{adapter, is_bounded_range, is_zero, may_be_long};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
 use crate::primitive::Prim;
-use crate::stage::machine::{Control, Machine};
+use crate::stage::machine::{Control, Machine, Unpacked};
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
 use crate::syntax::Operator;
@@ -40,6 +40,13 @@ pub(super) fn count_on(machine: &mut Machine, source: &Value, index: Id, count: 
         return machine.emitter.arithmetic(Operator::Add, Prim::Usize, index, count);
     }
     Ok(Value::size(machine.builder().binary(BinaryOp::Add, index, count)))
+}
+
+/// Makes an `enumerate` go on after the item at `index`.
+pub(super) fn count_past(machine: &mut Machine, enumerate: &Unpacked, index: Id) -> Flow<()> {
+    let one = machine.emitter.size(1);
+    let next = count_on(machine, &enumerate.value.part(0), index, one)?;
+    machine.write_direct(&enumerate.fields[1], next)
 }
 
 pub(super) fn saturating_sub(builder: &mut Builder, a: Id, b: Id) -> Id {

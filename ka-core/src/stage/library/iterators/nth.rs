@@ -3,7 +3,7 @@
 
 use super::exits::{Exits, unwrap_or_jump};
 use super::kinds::{adapter, has_own_nth};
-use super::length::{count_on, saturating_sub};
+use super::length::{count_on, count_past, saturating_sub};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
 use crate::stage::library::caller::Caller;
@@ -31,9 +31,10 @@ pub fn step_by_nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Unpack
 
 /// The item after `index` others. Jumps to `done` if there is none.
 fn nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Place, index: Id, done: DestinationId) -> Flow {
-    let Unpacked { place, value, fields: [inner, second, _] } = cx.machine().unpack(iterator)?;
-    let Some((adapter, fields)) = adapter(&value).filter(|_| has_own_nth(cx.machine(), &value)) else {
-        return one_by_one(cx, advance, &place, index, done);
+    let unpacked = cx.machine().unpack(iterator)?;
+    let Unpacked { place, value, fields: [inner, second, _] } = &unpacked;
+    let Some((adapter, fields)) = adapter(value).filter(|_| has_own_nth(cx.machine(), value)) else {
+        return one_by_one(cx, advance, place, index, done);
     };
     let exits = Exits::of_next(done);
     let zero = cx.emitter().size(0);
@@ -45,46 +46,44 @@ fn nth<C: Caller>(cx: &mut C, advance: Advance<C>, iterator: &Place, index: Id, 
             let last = cx.builder().binary_with(BinaryOp::Sub, left, 1);
             let reached = cx.builder().binary(BinaryOp::UMin, index, last);
             let rest = cx.builder().binary(BinaryOp::Sub, last, reached);
-            cx.machine().write_direct(&second, Value::size(rest))?;
-            let item = nth(cx, advance, &inner, reached, done)?;
+            cx.machine().write_direct(second, Value::size(rest))?;
+            let item = nth(cx, advance, inner, reached, done)?;
             let is_inside = cx.builder().binary(BinaryOp::ULt, index, left);
             cx.jump_unless(is_inside, done).map(|()| item)
         }
         Adapter::Enumerate => {
-            let item = nth(cx, advance, &inner, index, done)?;
+            let item = nth(cx, advance, inner, index, done)?;
             let count = cx.machine().id(&fields[1])?;
             let position = count_on(cx.machine(), &fields[0], count, index)?;
             let reached = cx.machine().id(&position)?;
-            let one = cx.emitter().size(1);
-            let next = count_on(cx.machine(), &fields[0], reached, one)?;
-            cx.machine().write_direct(&second, next).map(|()| Value::tuple([position, item]))
+            count_past(cx.machine(), &unpacked, reached).map(|()| Value::tuple([position, item]))
         }
         Adapter::Skip => {
             let owed = cx.machine().id(&fields[1])?;
-            cx.machine().write_direct(&second, Value::size(zero))?;
+            cx.machine().write_direct(second, Value::size(zero))?;
             let index = saturating_add(cx.builder(), owed, index);
-            nth(cx, advance, &inner, index, done)
+            nth(cx, advance, inner, index, done)
         }
-        Adapter::StepBy => nth_of_step_by(cx, advance, &place, index, done),
-        Adapter::Project => nth(cx, advance, &inner, index, done).and_then(|item| cx.invoke(second, vec![item])),
+        Adapter::StepBy => nth_of_step_by(cx, advance, place, index, done),
+        Adapter::Project => nth(cx, advance, inner, index, done).and_then(|item| cx.invoke(second.clone(), vec![item])),
         Adapter::Fuse => {
-            exits.end_if_set(cx.machine(), &second)?;
+            exits.end_if_set(cx.machine(), second)?;
             exits.or_else(
                 cx,
-                |cx, exits| nth(cx, advance, &inner, index, exits.done),
-                |cx| exits.end_for_good(cx.machine(), &second),
+                |cx, exits| nth(cx, advance, inner, index, exits.done),
+                |cx| exits.end_for_good(cx.machine(), second),
             )
         }
         Adapter::Peekable => {
-            let has_peeked = cx.machine().is_variant(&second, 1)?;
+            let has_peeked = cx.machine().is_variant(second, 1)?;
             let none = cx.emitter().option(None);
-            cx.machine().write_direct(&second, none)?;
+            cx.machine().write_direct(second, none)?;
             let peeked = fields[1].payload(1).part(0);
             let held = cx.branch(has_peeked, |cx| unwrap_or_jump(cx.machine(), peeked, done), |_| Ok(Value::Unset))?;
             let passed = cx.emitter().resize_to_size(has_peeked);
             let is_held = cx.builder().binary(BinaryOp::ULt, index, passed);
             let rest = saturating_sub(cx.builder(), index, passed);
-            cx.branch(is_held, |_| Ok(held), |cx| nth(cx, advance, &inner, rest, done))
+            cx.branch(is_held, |_| Ok(held), |cx| nth(cx, advance, inner, rest, done))
         }
         _ => cx.emitter().bug("an adapter with an `nth` of its own"),
     }

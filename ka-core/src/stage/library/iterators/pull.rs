@@ -96,9 +96,7 @@ fn step<C: Caller>(cx: &mut C, iterator: &Place, from: End, exits: Exits) -> Flo
                 let before = length::exact(cx.machine(), inner)?;
                 index = cx.builder().binary(BinaryOp::Add, index, before);
             } else {
-                let one = cx.emitter().size(1);
-                let next = length::count_on(cx.machine(), &values[0], index, one)?;
-                cx.machine().write_direct(second, next)?;
+                length::count_past(cx.machine(), &iterator, index)?;
             }
             Ok(Value::tuple([Value::size(index), item]))
         }
