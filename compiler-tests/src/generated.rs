@@ -92,6 +92,8 @@ fn each_pass_keeps_results_and_faults() {
         Target { engine: Engine::Sanitizer, ..gpu },
     ];
     seeds(1000).into_par_iter().for_each(|seed| _ = compile(seed, &targets[seed as usize % targets.len()]));
+    // Here a long chain of branches ends in a `break` that all invocations take.
+    compile(21161, &gpu);
 }
 
 #[test]

@@ -58,6 +58,17 @@ pub enum Template {
     List(Vec<Template>),
     /// A tuple or a struct.
     Record(Record),
+    /// One of `core`'s ranges.
+    Range {
+        /// Its start, if it has one.
+        start: Option<Box<Template>>,
+        /// Its end likewise.
+        end: Option<Box<Template>>,
+        /// Whether it is written with `..=`.
+        is_inclusive: bool,
+        /// The flag that `a..=b` sets at its last item.
+        exhausted: Option<Box<Template>>,
+    },
     /// An enum.
     Enum {
         /// The word that holds the index of the variant.
@@ -128,6 +139,14 @@ impl Shown<'_> {
         match self.template {
             Template::List(items) => f.debug_list().entries(items.iter().map(|item| self.part(item))).finish(),
             Template::Record(record) => self.record(record, f),
+            Template::Range { start, end, is_inclusive, exhausted } => {
+                start.iter().try_for_each(|start| fmt::Debug::fmt(&self.part(start), f))?;
+                f.write_str(if *is_inclusive { "..=" } else { ".." })?;
+                end.iter().try_for_each(|end| fmt::Debug::fmt(&self.part(end), f))?;
+                let is_set =
+                    exhausted.as_ref().and_then(|flag| self.part(flag).scalar()).is_some_and(|flag| flag.1 != 0);
+                f.write_str(if is_set { " (exhausted)" } else { "" })
+            }
             Template::Enum { tag, variants } => {
                 let index = (self.word(*tag) as usize).min(variants.len() - 1);
                 self.record(&variants[index], f)

@@ -28,6 +28,8 @@ pub struct Function {
     pub checks: Option<Checks>,
     /// How it computes with floats.
     pub math: Math,
+    /// Whether it is the closure of an `op!` or of a loop.
+    pub is_operator: bool,
     /// How many locals there are.
     pub locals: u16,
     /// Parameters and body.

@@ -4,6 +4,12 @@ use std::fmt::Display;
 
 use quote::ToTokens;
 
+/// For an item that rustc has parsed and `syn` cannot.
+pub fn unreadable(error: syn::Error) -> syn::Error {
+    let advice = "put this part in parentheses, or write it in another way";
+    syn::Error::new(error.span(), format!("device code cannot have this syntax ({error}); {advice}"))
+}
+
 /// The mistakes found so far, in order.
 #[derive(Default)]
 pub struct Errors(Option<syn::Error>);

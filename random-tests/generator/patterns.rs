@@ -85,7 +85,7 @@ impl Generator {
             }
             U32 if matches!(wanted.binds, Binds::One(_)) => self.any_pattern(ty, wanted),
             _ if wanted.is_refutable && ty.is_integer() => self.integer_pattern(ty),
-            F32 if wanted.is_refutable => self.pick(&["0.0", "..0.0", "0.5..=4.0", "1.0.."]).into(),
+            F32 if wanted.is_refutable => self.pick(&["0.0", "(..0.0)", "0.5..=4.0", "(1.0..)"]).into(),
             Slice(element) if wanted.is_refutable => self.slice_pattern(*element, None, inner),
             Array(element, len) if self.one_in(2) && !matches!(wanted.binds, Binds::One(_)) => {
                 self.slice_pattern(*element, Some(len), inner)

@@ -95,20 +95,25 @@ pub fn fence(order: Ordering) {
 }
 
 pub mod twins {
+    use Ordering::{AcqRel, Acquire, Release};
+
     use super::*;
 
     #[library(AtomicTwins)]
     impl<A: Atomic<Plain = T>, T: Int> A {
         fn load(&self, order: Ordering) -> T {
+            assert!(!matches!(order, Release | AcqRel), "a load cannot have the ordering {order:?}");
             op::atomic_load(self, order)
         }
         fn store(&self, value: T, order: Ordering) {
+            assert!(!matches!(order, Acquire | AcqRel), "a store cannot have the ordering {order:?}");
             op::atomic_store(self, order, value);
         }
         fn swap(&self, value: T, order: Ordering) -> T {
             op::atomic_swap(self, order, value)
         }
         fn compare_exchange(&self, current: T, new: T, success: Ordering, failure: Ordering) -> Result<T, T> {
+            assert!(!matches!(failure, Release | AcqRel), "a failed exchange cannot have the ordering {failure:?}");
             let found = op::atomic_exchange_if(
                 self,
                 if failure == Ordering::Relaxed { success } else { Ordering::AcqRel },

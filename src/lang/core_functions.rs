@@ -33,6 +33,18 @@ pub fn take<T: Default>(place: &mut T) -> T {
 pub fn drop<T>(_: T) {}
 
 #[library(twins)]
+#[twin_of(core::mem::size_of::<T>)]
+pub fn size_of<T>() -> usize {
+    const { core::mem::size_of::<T>() }
+}
+
+#[library(twins)]
+#[twin_of(core::mem::align_of::<T>)]
+pub fn align_of<T>() -> usize {
+    const { core::mem::align_of::<T>() }
+}
+
+#[library(twins)]
 #[twin_of(core::convert::identity)]
 pub fn identity<T>(value: T) -> T {
     value

@@ -69,6 +69,10 @@ impl<'a> Binder<'a> {
                 signature::Argument::Value(Identity(ty), first, *by_ref)
             }
             Argument::Specialized { ty, bytes } => signature::Argument::Specialized(Identity(ty), bytes.clone()),
+            Argument::TooLarge => {
+                let advice = "call `collect` on a part of it";
+                return Err(error!(InvalidArgument, "a lazy expression or operator has too many steps; {advice}"));
+            }
             Argument::Op(operation) => signature::Argument::Op(self.operation(operation)?),
             Argument::Array { name, input, is_nd: false, role } => {
                 signature::Argument::Slice(self.source(name, input, *role)?, self.size(input.len()))
@@ -106,29 +110,39 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
-    /// The elements in row-major order.
-    fn source(&mut self, name: &'static str, input: &'a Input, role: Role) -> Result<Source> {
-        Ok(match &*input.0 {
-            Node::Region(region) => {
-                self.on(region.device(), name)?;
-                if let Some(start) = region.layout.dense_start() {
-                    return Ok(self.buffer(region, start, input.len(), role, false));
+    /// The elements in row-major order. A chain of maps can be long, so it takes a loop.
+    fn source(&mut self, name: &'static str, mut input: &'a Input, role: Role) -> Result<Source> {
+        let mut operations = Vec::new();
+        let innermost = loop {
+            match &*input.0 {
+                Node::Map(inner, operation) => {
+                    operations.push(operation);
+                    input = inner;
                 }
-                let (source, top) = self.below_top(region, role);
-                self.view(source, &top)
+                Node::Zip(a, b) => break self.pairs(name, a, b, role)?,
+                Node::Region(region) => break self.elements(name, region, role)?,
+                Node::Indices(device, layout) => {
+                    self.on(device, name)?;
+                    break layout.levels().iter().fold(Source::Indices, |source, level| self.view(source, level));
+                }
             }
-            Node::Map(inner, operation) => {
-                Source::Map(Box::new(self.source(name, inner, role)?), self.operation(operation)?)
-            }
-            Node::Zip(a, b) => {
-                input.check()?;
-                Source::Zip(Box::new(self.source(name, a, role)?), Box::new(self.source(name, b, role)?))
-            }
-            Node::Indices(device, layout) => {
-                self.on(device, name)?;
-                layout.levels().iter().fold(Source::Indices, |source, level| self.view(source, level))
-            }
-        })
+        };
+        let map = |inner, operation| Ok(Source::Map(Box::new(inner), self.operation(operation)?));
+        operations.into_iter().rev().try_fold(innermost, map)
+    }
+
+    fn pairs(&mut self, name: &'static str, a: &'a Input, b: &'a Input, role: Role) -> Result<Source> {
+        a.check_match(b, "`zip`")?;
+        Ok(Source::Zip(Box::new(self.source(name, a, role)?), Box::new(self.source(name, b, role)?)))
+    }
+
+    fn elements(&mut self, name: &'static str, region: &'a Region, role: Role) -> Result<Source> {
+        self.on(region.device(), name)?;
+        if let Some(start) = region.layout.dense_start() {
+            return Ok(self.buffer(region, start, region.layout.top().len(), role, false));
+        }
+        let (source, top) = self.below_top(region, role);
+        Ok(self.view(source, &top))
     }
 
     fn buffer(&mut self, region: &'a Region, start: usize, len: usize, role: Role, wrapped: bool) -> Source {

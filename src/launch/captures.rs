@@ -153,5 +153,5 @@ pub fn op<A, R, List, F>(_: PhantomData<A>, captures: Captures<'_, List>, _: F) 
 where
     F: Fn(Tag<List>, Tag<A>) -> (Tag<R>, Instance) + Copy,
 {
-    Op::new(Operation { function: || conjure::<F>()(tag(), tag()).1, captures: captures.0.into() })
+    Op::new(Operation::new(|| conjure::<F>()(tag(), tag()).1, captures.0))
 }

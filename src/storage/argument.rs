@@ -11,10 +11,24 @@ use crate::{Device, DeviceType};
 
 #[derive(Clone)]
 pub enum Argument {
-    Value { ty: Type, bytes: Vec<u8>, by_ref: bool },
-    Specialized { ty: Type, bytes: Vec<u8> },
-    Array { name: &'static str, input: Input, is_nd: bool, role: Role },
+    Value {
+        ty: Type,
+        bytes: Vec<u8>,
+        by_ref: bool,
+    },
+    Specialized {
+        ty: Type,
+        bytes: Vec<u8>,
+    },
+    Array {
+        name: &'static str,
+        input: Input,
+        is_nd: bool,
+        role: Role,
+    },
     Op(Operation),
+    /// What is left of a tree that has passed the limits. A launch refuses it.
+    TooLarge,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,11 +43,12 @@ pub enum Role {
 pub struct Operation {
     pub function: fn() -> Instance,
     pub captures: Arc<[Argument]>,
+    size: Size,
 }
 
 /// Anything that a kernel can read as an array.
 #[derive(Clone)]
-pub struct Input(pub Arc<Node>);
+pub struct Input(pub Arc<Node>, Size);
 
 pub enum Node {
     Region(Region),
@@ -52,7 +67,53 @@ impl From<Region> for Input {
 
 impl From<Node> for Input {
     fn from(node: Node) -> Self {
-        Self(Arc::new(node))
+        let size = match &node {
+            Node::Map(inner, operation) => Size::above([inner.1, operation.size]),
+            Node::Zip(a, b) => Size::above([a.1, b.1]),
+            Node::Region(_) | Node::Indices(..) => Size::default(),
+        };
+        match &node {
+            Node::Map(inner, _) | Node::Zip(inner, _) if size.is_too_large() => {
+                let indices = Node::Indices(inner.device().clone(), Layout::dense(inner.shape())).into();
+                Node::Map(indices, Operation::too_large()).into()
+            }
+            _ => Self(Arc::new(node), size),
+        }
+    }
+}
+
+impl Operation {
+    pub fn new(function: fn() -> Instance, captures: Vec<Argument>) -> Self {
+        // Each level of captures takes several times the stack of a `map`.
+        let size = Size::above(captures.iter().map(Argument::size));
+        let size = Size { depth: size.depth + 8, ..size };
+        if size.is_too_large() { Self::too_large() } else { Self { function, captures: captures.into(), size } }
+    }
+
+    fn too_large() -> Self {
+        let function = || unreachable!("binding refuses the capture");
+        Self { function, captures: [Argument::TooLarge].into(), size: Size::default() }
+    }
+}
+
+/// The size of a tree, where a shared part counts each time. All that walks a tree recurses, so none may pass the limits.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    depth: usize,
+    nodes: usize,
+}
+
+impl Size {
+    const MAX_DEPTH: usize = 4096;
+    const MAX_NODES: usize = 1 << 20;
+
+    fn above(parts: impl IntoIterator<Item = Self>) -> Self {
+        let add = |sum: Self, part: Self| Self { depth: sum.depth.max(part.depth + 1), nodes: sum.nodes + part.nodes };
+        parts.into_iter().fold(Self { depth: 1, nodes: 1 }, add)
+    }
+
+    fn is_too_large(self) -> bool {
+        self.depth > Self::MAX_DEPTH || self.nodes > Self::MAX_NODES
     }
 }
 
@@ -63,5 +124,13 @@ impl Argument {
 
     pub fn array(name: &'static str, input: Input, is_nd: bool, role: Role) -> Self {
         Self::Array { name, input, is_nd, role }
+    }
+
+    fn size(&self) -> Size {
+        match self {
+            Self::Array { input, .. } => input.1,
+            Self::Op(operation) => operation.size,
+            Self::Value { .. } | Self::Specialized { .. } | Self::TooLarge => Size::default(),
+        }
     }
 }

@@ -44,12 +44,18 @@ impl Input {
 
     /// Checks both, and that they match as `user` needs.
     pub fn check_beside(&self, other: &Self, user: &str) -> Result<()> {
+        self.check_match(other, user)?;
+        self.check().and_then(|()| other.check())
+    }
+
+    /// Checks only that their shapes and devices match.
+    pub fn check_match(&self, other: &Self, user: &str) -> Result<()> {
         let shapes = [self.shape(), other.shape()];
         let devices = [self.device(), other.device()];
         ensure!(
             shapes[0] == shapes[1],
             InvalidArgument,
-            "{user} needs equal shapes, but they are {:?} and {:?}",
+            "{user} needs equal shapes, but they are {:?} and {:?}; `broadcast` repeats an array to fill a larger shape",
             shapes[0],
             shapes[1]
         );
@@ -60,7 +66,7 @@ impl Input {
             devices[0],
             devices[1].beside(devices[0])
         );
-        self.check().and_then(|()| other.check())
+        Ok(())
     }
 
     /// Another view of the same elements. A lazy expression passes it on to its sources.

@@ -52,6 +52,20 @@ fn lend_quietly<T>(getter: Lender<T>, visit: &mut dyn FnMut(&T)) {
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| getter(visit)));
 }
 
+/// Fails to compile for mutable memory, which a constant expression cannot read.
+pub const fn a_device_cannot_use_a_static_mut<T>(value: &T) {
+    if size_of::<T>() > 0 {
+        // SAFETY: the value has a first byte, and any byte is a valid `MaybeUninit`.
+        let _ = unsafe { std::ptr::from_ref(value).cast::<std::mem::MaybeUninit<u8>>().read() };
+    }
+}
+
+/// Runs a closure that holds only a `const` block, so that rustc has to evaluate that.
+pub fn instantiated<G: Fn() + Copy>(_: Tag<G>) -> Site {
+    conjure::<G>()();
+    Site::Unknown
+}
+
 /// A function of the type `F` that gives `R`.
 fn constructor<F, R: Described>() -> Constant {
     let variant = R::constructors().into_iter().find(|&(id, _)| id == typeid::of::<F>()).map(|(_, index)| index);

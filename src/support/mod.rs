@@ -27,7 +27,7 @@ pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
 pub use casts::{float_for, integer_for};
 pub(crate) use constants::by_identity;
-pub use constants::{Concrete, Generic, Path};
+pub use constants::{Concrete, Generic, Path, a_device_cannot_use_a_static_mut, instantiated};
 pub use impls::*;
 pub use instances::{Bundle, Sites, as_tag};
 pub use names::*;

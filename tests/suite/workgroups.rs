@@ -79,6 +79,35 @@ fn a_barrier_that_only_some_reach_is_refused_with_both_lines() -> Result<()> {
     Ok(())
 }
 
+#[kernel(workgroup = 64)]
+fn parting(values: &mut [u32]) {
+    let i = global_index();
+    if group_index() == 0 {
+        if values[i] > 3 {
+            return;
+        }
+        values[i] = 10 / (values[i] + 1);
+        return;
+    }
+    let tile = shared::<u32, 64>();
+    tile[local_index()] = values[i];
+    barrier();
+    values[i] = tile[63 - local_index()];
+}
+
+#[test]
+fn invocations_may_part_in_a_branch_that_none_comes_back_from() -> Result<()> {
+    let input: Vec<u32> = (0..128).collect();
+    let first = input[..64].iter().map(|&x| if x > 3 { x } else { 10 / (x + 1) });
+    let expected: Vec<u32> = first.chain((64..128).rev()).collect();
+    for device in devices() {
+        let mut values = Array::from_slice(&device, &input)?;
+        parting(&mut values).launch(128)?;
+        assert_eq!(values.to_vec()?, expected, "{device}");
+    }
+    Ok(())
+}
+
 macro_rules! atomics {
     ($($test:ident $atomic:ident $ty:ident)*) => {$(
         #[test]

@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, Ident, Item, ItemFn, ItemImpl, ItemTrait, Token};
 
+use crate::errors::unreadable;
 use crate::spelling::traits::{OperatorTrait, may_be_of_core};
 use crate::syntax::{implemented_trait, last_segment, methods};
 
@@ -41,7 +42,7 @@ pub struct CoreImpl {
 pub fn attribute(options: TokenStream, tokens: TokenStream) -> syn::Result<(DeviceItem, bool)> {
     let misuse = || Error::new_spanned(&options, OPTIONS);
     let names = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options.clone()).map_err(|_| misuse())?;
-    let mut item = item(syn::parse2(tokens).map_err(|_| Error::new(Span::call_site(), USAGE))?)?;
+    let mut item = item(syn::parse2(tokens).map_err(unreadable)?)?;
     let mut fast_math = false;
     for name in names {
         match &mut item {

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::{Attribute, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, Token, Type};
 
-use crate::errors::Errors;
+use crate::errors::{Errors, unreadable};
 use crate::generated::hidden;
 use crate::spelling::paths::nd_slice_parts;
 use crate::syntax::{bare_type, closure_bound};
@@ -53,8 +53,9 @@ pub struct ArrayType {
 
 /// Fails only where no function for users to call can be made. Other mistakes go to `errors`.
 pub fn kernel(options: TokenStream, item: TokenStream, errors: &mut Errors) -> syn::Result<Kernel> {
-    let mut function: ItemFn = syn::parse2(item.clone())
-        .map_err(|_| Error::new_spanned(item.into_iter().next(), "`#[kernel]` goes on a free function with a body"))?;
+    let syn::Item::Fn(mut function) = syn::parse2(item.clone()).map_err(unreadable)? else {
+        return Err(Error::new_spanned(item.into_iter().next(), "`#[kernel]` goes on a free function with a body"));
+    };
     let options = errors.record(parse_options(options)).unwrap_or_default();
     let parameters = function.sig.inputs.iter_mut().enumerate().map(parameter).collect::<syn::Result<_>>()?;
     Ok(Kernel { function, options, parameters })

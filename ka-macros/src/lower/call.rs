@@ -63,9 +63,6 @@ impl Lowering<'_> {
 
     fn item_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
         let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
-        if call.args.is_empty() && functions::is_constant_function(name) {
-            return self.constant(call);
-        }
         if !is_capitalized(name) || owner(&path.path).is_some_and(is_primitive) {
             return self.function_call(call, path);
         }

@@ -24,7 +24,9 @@ impl Lowering<'_> {
             }
             Expr::Block(block) => self.block(&block.block),
             Expr::Unsafe(block) => {
+                let was_unsafe = std::mem::replace(&mut self.is_unsafe, true);
                 let Lowered { tree, shadow } = self.block(&block.block);
+                self.is_unsafe = was_unsafe;
                 Lowered { tree, shadow: quote!(unsafe #shadow) }
             }
             Expr::If(branch) => self.branch(branch),

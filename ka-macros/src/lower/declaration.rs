@@ -34,8 +34,9 @@ impl Lowering<'_> {
         let tag = self.sites.tag();
         self.sites.add(quote!(__ka::original_site(#tag)));
         // The library's twins need not have the generic parameters of `core`'s functions.
-        let generics = generic_names(&signature.generics).filter(|_| !self.context.is_of_core);
-        let function = quote!(__ka::see(#tag, #path::<#(#generics),*>));
+        let generics = generic_names(&signature.generics);
+        let turbofish = (!self.context.is_of_core).then(|| quote!(::<#(#generics),*>));
+        let function = quote!(__ka::see(#tag, #path #turbofish));
         if !self.context.is_of_core && !has_impl_trait(&signature.inputs) {
             return quote!(#function;);
         }

@@ -187,11 +187,13 @@ impl Lowering<'_> {
             Context { exact: true, .. } => quote!(Exact),
             _ => quote!(Inherited),
         };
+        let is_operator = self.context.captures_host;
         quote_spanned!(Span::mixed_site()=> {
             use __ka::tree::{self as __T, Expr as __E, Pattern as __P};
             use ::core::option::Option::{None, Some};
             static FUNCTION: __T::Function = __T::Function {
-                name: #name, file: #file, at: #at, checks: #checks, math: __T::Math::#math, locals: #locals, code: #code
+                name: #name, file: #file, at: #at, checks: #checks, math: __T::Math::#math,
+                is_operator: #is_operator, locals: #locals, code: #code
             };
             &FUNCTION
         })

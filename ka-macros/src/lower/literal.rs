@@ -9,7 +9,7 @@ use syn::{Expr, ExprPath, Ident, Lit, UnOp};
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::generated::hidden;
-use crate::spelling::paths::is_all_capitals;
+use crate::spelling::paths::{is_all_capitals, is_associated};
 use crate::syntax::{bare_expr, last_segment};
 
 /// A literal with its sign, which is part of it: `-128i8` has no positive form.
@@ -120,6 +120,13 @@ impl Lowering<'_> {
         // A variable of the host with a constant's name would be read once and never again.
         if self.context.captures_host && path.path.get_ident().is_some_and(is_all_capitals) {
             shadow = quote!(({ let _ = || const { let _ = &#path; }; #shadow }));
+        }
+        // A dependency's lints are off, so a `static mut` must also fail by being read at compile time.
+        if (self.context.captures_host || self.is_unsafe) && !is_associated(path.qself.as_ref(), &path.path) {
+            let getter = self.sites.tag();
+            let read = quote_spanned!(path.span()=> __ka::a_device_cannot_use_a_static_mut(&#path));
+            self.sites.add(quote!(__ka::instantiated(#getter)));
+            shadow = quote!(({ __ka::see(#getter, || const { #read }); #shadow }));
         }
         Lowered { tree, shadow }
     }

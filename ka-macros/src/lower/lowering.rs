@@ -37,6 +37,8 @@ pub struct Lowering<'a> {
     /// Whether the syntax at hand is a copy, as a macro's arguments are, so that the original
     /// cannot be rewritten through it.
     pub(super) is_copy: bool,
+    /// Whether the syntax at hand is in an `unsafe` block.
+    pub(super) is_unsafe: bool,
     /// The literal that ends the operand of the cast at hand, and the cast's type.
     pub(super) cast_literal: Option<(*const syn::Lit, syn::Type)>,
     /// How many shifts by a literal without a suffix there have been.
@@ -64,6 +66,7 @@ impl<'a> Lowering<'a> {
             proofs: Vec::new(),
             returns: false,
             is_copy: false,
+            is_unsafe: false,
             cast_literal: None,
             open_shifts: 0,
             positions: Cell::new(0),

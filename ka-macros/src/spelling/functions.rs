@@ -7,7 +7,8 @@ use crate::syntax::{last_segment, owner};
 
 /// The free functions of `core` that have twins in the library. A test compares the list with the
 /// library, and the first launch proves that a call which found one of these twins means `core`'s.
-pub const CORE_FUNCTIONS: &[&str] = &["swap", "replace", "take", "min", "max", "from_fn", "identity", "drop", "zip"];
+pub const CORE_FUNCTIONS: &[&str] =
+    &["swap", "replace", "take", "min", "max", "from_fn", "identity", "drop", "zip", "size_of", "align_of"];
 
 /// The modules that those functions are in.
 const CORE_MODULES: &[&str] = &["mem", "cmp", "array", "convert", "iter"];
@@ -31,11 +32,6 @@ pub fn is_core_function(path: &ExprPath) -> bool {
     path.qself.is_none()
         && is_among(&last_segment(&path.path).ident, CORE_FUNCTIONS)
         && owner(&path.path).is_none_or(|module| is_among(module, CORE_MODULES))
-}
-
-/// Whether the host computes a call without arguments, as it does a constant.
-pub fn is_constant_function(name: &Ident) -> bool {
-    is_among(name, &["size_of", "align_of"])
 }
 
 /// Whether a function of `core` is generic over its result alone, which the compiler must then be told.

@@ -70,6 +70,8 @@ struct Frame<'a> {
     overall: Control,
     /// The innermost loop that this is, or is inside.
     in_loop: Option<Label>,
+    /// The depth of the innermost construct that a jump has left this one for, which may be this one.
+    landing: usize,
 }
 
 /// Levels only rise, so walking the module until none changes ends.
@@ -169,6 +171,7 @@ impl<'a> Analysis<'a> {
         for frame in &mut self.frames[depth..] {
             frame.control = frame.control.worse(control);
             frame.overall = frame.overall.worse(control);
+            frame.landing = frame.landing.max(depth);
             if let Kind::Loop(Loop { head, exit, .. }) = frame.kind
                 && head.label != label
             {
@@ -252,9 +255,23 @@ impl<'a> Analysis<'a> {
             } else {
                 outer.and_then(|outer| outer.in_loop)
             };
-            self.frames.push(Frame { kind, control, overall, in_loop });
+            let before: Vec<_> = self.frames.iter().map(|frame| (frame.control, frame.overall)).collect();
+            self.frames.push(Frame { kind, control, overall, in_loop, landing: 0 });
             self.block(block);
-            self.frames.pop();
+            let landing = self.frames.pop().map_or(0, |frame| frame.landing);
+            if matches!(kind, Kind::If(_)) {
+                self.pass_over_arm(&before[landing..], control);
+            }
+        }
+    }
+
+    /// Nobody who enters an arm comes back before its first landing. So up to there, only the arm's own
+    /// condition decides who runs, however they part inside it. `before` is what the frames up to there had.
+    fn pass_over_arm(&mut self, before: &[(Control, Control)], condition: Control) {
+        let entering = before.iter().map(|&(control, _)| control).fold(condition, Control::worse);
+        for (frame, &(_, overall)) in self.frames.iter_mut().rev().zip(before.iter().rev()) {
+            frame.control = entering;
+            frame.overall = overall.worse(entering);
         }
     }
 

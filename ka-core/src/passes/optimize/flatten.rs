@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use crate::ir::{Block, Id, If, Join, Jump, Kind, Module, Scope, Statement};
+use crate::ir::{Block, Id, If, Join, Jump, Kind, Label, Module, Scope, Statement};
 
 /// A shorter chain stays nested, which is the faster code.
 pub const MAX_CHAIN: usize = 32;
@@ -24,7 +24,7 @@ fn visit(module: &mut Module, block: &mut Block) {
             let exit = branch.exit.clone();
             let first = If { condition: branch.condition, arms: take(&mut branch.arms), exit: exit.clone() };
             let first = Statement { kind: Kind::If(first), location: *location };
-            *kind = Kind::Scope(Scope { body: Box::new(unchain(module, first)), exit });
+            *kind = Kind::Scope(Scope { body: Box::new(unchain(module, first, exit.label)), exit });
         }
         kind.blocks_mut().iter_mut().for_each(|inner| visit(module, inner));
     }
@@ -41,7 +41,7 @@ fn chain_length(block: &Block, limit: usize) -> usize {
 }
 
 /// Takes the longer arm out of a branch, and then out of the branch that ends that arm, and so on.
-fn unchain(module: &mut Module, first: Statement) -> Block {
+fn unchain(module: &mut Module, first: Statement, end: Label) -> Block {
     let mut flat = Block { statements: vec![first], jump: Jump::default() };
     while let Some(Statement { kind: Kind::If(branch), .. }) = flat.statements.last_mut() {
         let [then, otherwise] = branch.arms.each_ref().map(|arm| chain_length(arm, MAX_CHAIN));
@@ -49,8 +49,9 @@ fn unchain(module: &mut Module, first: Statement) -> Block {
         let mut rest =
             std::mem::replace(&mut branch.arms[usize::from(otherwise >= then)], Block::empty(Jump::to(stays.label)));
         branch.exit = stays;
-        let goes_on = chain_length(&rest, 1) == 1;
-        if let Some(Statement { kind: Kind::If(next), .. }) = rest.statements.last_mut() {
+        // All invocations take a jump past `end` together, which copies of it in the arms would hide.
+        let goes_on = chain_length(&rest, 1) == 1 && rest.jump.label == end;
+        if goes_on && let Some(Statement { kind: Kind::If(next), .. }) = rest.statements.last_mut() {
             forward(next, &rest.jump);
         }
         flat.statements.append(&mut rest.statements);

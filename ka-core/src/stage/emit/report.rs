@@ -6,7 +6,7 @@ use crate::message::{MAX_FAULT_WORDS, Message, PRINT_WORDS, Record, Template, Te
 use crate::stage::stop::Stop;
 use crate::stage::value::{Head, Value};
 use crate::syntax::Checks;
-use crate::types::Variant;
+use crate::types::{RANGE_INCLUSIVE, RANGE_TO_INCLUSIVE, Variant};
 
 /// The most words that one `print!` sends.
 const MAX_PRINT_WORDS: usize = 1024;
@@ -98,6 +98,14 @@ impl Packet<'_> {
             Value::Aggregate(Head::Tuple, parts) => Template::Record(self.add_record(None, parts)),
             Value::Aggregate(Head::Struct(nominal), _) if nominal.is_f16() => {
                 Template::Half(Box::new(self.add(&value.part(0))))
+            }
+            Value::Aggregate(Head::Struct(nominal), parts) if nominal.is_range() => {
+                let fields = nominal.adt.variants[0].fields;
+                let [start, end, exhausted] = ["start", "end", "exhausted"].map(|name| {
+                    fields.iter().position(|field| *field == name).map(|at| Box::new(self.add(&parts[at])))
+                });
+                let is_inclusive = nominal.is(&RANGE_INCLUSIVE) || nominal.is(&RANGE_TO_INCLUSIVE);
+                Template::Range { start, end, is_inclusive, exhausted }
             }
             Value::Aggregate(Head::Struct(nominal), parts) => {
                 Template::Record(self.add_record(nominal.adt.variants.first(), parts))

@@ -12,7 +12,7 @@ use crate::stage::value::{Head, InstanceId, Place, Value};
 use crate::syntax::{At, Checks, Code, Expr, Math, Pattern, SiteIndex};
 use crate::types::{Callee, Form, Instance, Site, TypeSite};
 
-/// Deeper calls can only be recursion through closures.
+/// Deeper calls are recursion through closures, or a long chain of operators that capture each other.
 const MAX_CALL_DEPTH: usize = 256;
 
 impl Caller for Evaluator {
@@ -69,6 +69,7 @@ impl Evaluator {
         let checks = if emitter.target.sanitizes() { checks.max(Checks::Release) } else { checks };
         let result = instance.sites.iter().find_map(|site| if let Site::Result(ty) = site { Some(*ty) } else { None });
         let mut frame = Frame::of_function(id, instance);
+        frame.is_operator = source.is_operator;
         if let Some(Form::Reference { mutable: true, .. }) = result.map(|ty| ty.form()) {
             frame.reborrowed = returned_indices(source.code.body);
         }
@@ -83,7 +84,9 @@ impl Evaluator {
     /// Stages a body in a new frame. The caller's checks, float mode and location come back afterwards.
     pub(super) fn enter(&mut self, frame: Frame, checks: Checks, code: &'static Code, args: Vec<Value>) -> Flow {
         if self.stack.depth() == MAX_CALL_DEPTH {
-            return self.emitter().refuse("calls nest too deeply here, and a device cannot run recursion; use a loop");
+            return self.emitter().refuse(format!(
+                "calls and operators nest over {MAX_CALL_DEPTH} deep here; use a loop in place of recursion, or `collect` a lazy expression"
+            ));
         }
         let outer_location = self.builder().location;
         let outer_checks = std::mem::replace(&mut self.emitter().checks, checks);

@@ -39,7 +39,12 @@ impl Evaluator {
                     "`{name}` is no constructor, so a device cannot take it as a value; call it in a closure"
                 ));
             }
-            Constant::Variant(nominal, _) => return self.not_a_device_type(nominal.adt.name),
+            Constant::Variant(nominal, _) => {
+                return self.emitter().refuse(format!(
+                    "this constant `{}` holds a reference, or a value that is not known to be a device type here; build it in device code, or bound the type parameter by `DeviceType`",
+                    nominal.adt.name
+                ));
+            }
             Constant::Opaque(name) => return self.not_a_device_type(name),
             Constant::Refused(why) => return self.emitter().refuse(why),
         }))

@@ -13,6 +13,8 @@ pub struct Frame {
     pub instance: Rc<Instance>,
     pub function: InstanceId,
     is_closure: bool,
+    /// Whether it is the body of an `op!`.
+    pub is_operator: bool,
     locals: Vec<Option<Place>>,
     /// The cells that wait for temporaries of the `let`s that are being staged.
     pub reserved: Vec<Reserved>,
@@ -47,6 +49,7 @@ impl Frame {
         Self {
             function,
             is_closure: false,
+            is_operator: false,
             locals: vec![None; instance.function.locals.into()],
             reserved: Vec::new(),
             reborrowed: Vec::new(),
@@ -116,9 +119,11 @@ impl CallStack {
         self.0.last_mut().expect("a function is being staged")
     }
 
-    /// Whether a call of this function has not returned yet.
+    /// Whether a call of this function has not returned yet. Those outside an `op!` do not count: no type
+    /// tells operators apart, and a launch has only so many.
     pub fn is_active(&self, function: InstanceId) -> bool {
-        self.0.iter().any(|frame| frame.function == function && !frame.is_closure)
+        let mut frames = self.0.iter().rev().take_while(|frame| !frame.is_operator);
+        frames.any(|frame| frame.function == function && !frame.is_closure)
     }
 
     pub fn chain(&self) -> Vec<CallSite> {
