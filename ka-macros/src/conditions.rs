@@ -100,7 +100,7 @@ pub fn split(input: &TokenStream, call: impl Fn(TokenStream) -> TokenStream) -> 
 }
 
 /// Attributes come first in any piece of syntax, so its tokens show them.
-fn is_kept(node: &impl ToTokens) -> bool {
+pub fn is_kept(node: &impl ToTokens) -> bool {
     let parser = |input: ParseStream<'_>| {
         let attrs = Attribute::parse_outer(input)?;
         input.parse::<TokenStream>()?;

@@ -1,9 +1,11 @@
 //! The names and attributes of generated code, and the one change that originals get.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::Ident;
 use syn::visit_mut::{self, VisitMut};
+
+use crate::syntax::{is_punct, last_segment, refilled};
 
 /// The name of a method's twin, at the place of the original.
 pub fn twin_name(name: &Ident) -> Ident {
@@ -34,10 +36,45 @@ pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
     quote!(#(#conditions)*)
 }
 
-/// Removes `#[unroll]`, which rustc does not know, from an original.
-pub struct StripUnroll;
+/// The first statement of a body whose macros are expanded. It holds the body as it was written.
+pub fn written_form(body: &syn::Block) -> syn::Stmt {
+    let statements = &body.stmts;
+    syn::parse_quote!(::ka::__private::written_form! { #(#statements)* })
+}
 
-impl VisitMut for StripUnroll {
+pub fn is_written_form(statement: &syn::Stmt) -> bool {
+    matches!(statement, syn::Stmt::Macro(call) if last_segment(&call.mac.path).ident == "written_form")
+}
+
+/// Tokens without `#[unroll]`, which rustc does not know.
+pub fn without_unroll(tokens: TokenStream) -> TokenStream {
+    let mut kept: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        let TokenTree::Group(group) = token else {
+            kept.push(token);
+            continue;
+        };
+        let is_unroll = group.stream().into_iter().next().is_some_and(|first| first.to_string() == "unroll");
+        if kept.pop_if(|before| is_unroll && is_punct(before, '#')).is_none() {
+            kept.push(refilled(&group, without_unroll(group.stream())));
+        }
+    }
+    kept.into_iter().collect()
+}
+
+/// Makes an original of a function: its body as it was written, without `#[unroll]`.
+pub struct AsWritten;
+
+impl VisitMut for AsWritten {
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        match block.stmts.first() {
+            Some(first @ syn::Stmt::Macro(call)) if is_written_form(first) => {
+                block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(without_unroll(call.mac.tokens.clone())), None)];
+            }
+            _ => visit_mut::visit_block_mut(self, block),
+        }
+    }
+
     fn visit_expr_for_loop_mut(&mut self, node: &mut syn::ExprForLoop) {
         node.attrs.retain(|attr| !attr.path().is_ident("unroll"));
         visit_mut::visit_expr_for_loop_mut(self, node);

@@ -14,9 +14,12 @@
 //! | `conditions` | Lets rustc decide each `#[cfg]` in a macro's input. |
 //! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
 //! | `generated` | Has the names and attributes of generated code. |
+//! | `name` | Tells apart the variables of different expansions. |
+//! | `rules` | Expands the user's own `macro_rules` macros. |
 //! | `lower` | Turns a body into its tree and its shadow. |
 //! | `twin` | Wraps those in a function with the original's signature. |
 //! | `kernel`, `op`, `device`, `library` | Parse, validate and expand the input of one macro each. |
+//! | `pipeline` | Takes an input through its conditions and macros to one of those. |
 
 mod conditions;
 mod device;
@@ -27,82 +30,58 @@ mod kernel;
 mod library;
 mod limits;
 mod lower;
+mod name;
 mod op;
+mod pipeline;
+mod rules;
 mod spans;
 mod spelling;
 mod syntax;
 mod twin;
 
 use proc_macro::TokenStream;
-use quote::{format_ident, quote};
+use quote::format_ident;
+
+use rules::relay::Request;
 
 fn output(result: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     result.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Runs the attribute with this name once the conditions in its item are decided.
-fn attribute(
-    name: &str,
-    options: TokenStream,
-    item: TokenStream,
-    run: impl FnOnce(proc_macro2::TokenStream, proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream>,
-) -> TokenStream {
-    let name = format_ident!("{name}");
-    let options = options.into();
-    let item = item.into();
-    if let Err(error) = limits::check_brackets(&item) {
-        return output(Err(error));
-    }
-    let options = grouping::keep_in_arguments(options);
-    let item = grouping::keep_in_item(item);
-    match conditions::split(&item, |item| quote!(#[::ka::#name(#options)] #item)) {
-        Some(calls) => calls.into(),
-        None => output(run(options, conditions::prune_item(item))),
-    }
-}
-
-/// Runs `op!` or a loop once the conditions in its input are decided.
-fn closure_macro(form: op::Form, input: TokenStream) -> TokenStream {
-    let name = format_ident!("{}", form.name());
-    let input = input.into();
-    if let Err(error) = limits::check_brackets(&input) {
-        return output(Err(error));
-    }
-    let input = grouping::keep_in_arguments(input);
-    match conditions::split(&input, |input| quote!(() => ::ka::#name!(#input),)) {
-        Some(arms) => quote!(match () { #arms }).into(),
-        None => output(op::run(form, input)),
-    }
+fn start(name: &str, options: TokenStream, input: TokenStream) -> TokenStream {
+    let request =
+        Request { name: format_ident!("{name}"), options: options.into(), input: input.into(), known: Vec::new() };
+    output(pipeline::run(request))
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    attribute("kernel", options, item, kernel::run)
+    start("kernel", options, item)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    attribute("device", options, item, |options, item| Ok(device::run(options, item)))
+    start("device", options, item)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn op(input: TokenStream) -> TokenStream {
-    closure_macro(op::Form::Op, input)
+    start("op", TokenStream::new(), input)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foreachindex(input: TokenStream) -> TokenStream {
-    closure_macro(op::Form::ForEachIndex, input)
+    start("foreachindex", TokenStream::new(), input)
 }
 
 #[expect(missing_docs, reason = "documented where `ka` exports it")]
 #[proc_macro]
 pub fn foraxes(input: TokenStream) -> TokenStream {
-    closure_macro(op::Form::ForAxes, input)
+    start("foraxes", TokenStream::new(), input)
 }
 
 /// What `#[device]` adds to a struct or enum. A derive's input has passed through `#[cfg]`.
@@ -127,4 +106,28 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn check_shadowing(input: TokenStream) -> TokenStream {
     output(device::shadowing::run(input.into()))
+}
+
+/// Goes on with a macro of this crate, once a `#[device]` macro has added its definition to the input.
+#[proc_macro]
+pub fn with_macro(input: TokenStream) -> TokenStream {
+    output(syn::parse(input).and_then(pipeline::run))
+}
+
+/// Holds a body as it was written, and expands to nothing.
+#[proc_macro]
+pub fn written_form(_: TokenStream) -> TokenStream {
+    TokenStream::new()
+}
+
+/// Puts [`macro@method`] on each of the functions that a `#[device]` macro writes in an inherent `impl`.
+#[proc_macro]
+pub fn methods(input: TokenStream) -> TokenStream {
+    output(device::mark_methods(input.into()))
+}
+
+/// `#[device]` for one function of an inherent `impl`.
+#[proc_macro_attribute]
+pub fn method(options: TokenStream, item: TokenStream) -> TokenStream {
+    start("method", options, item)
 }

@@ -6,6 +6,10 @@ use proc_macro2::{TokenStream, TokenTree};
 const MAX_BRACKETS: usize = 256;
 /// Lowering recurses too. Each link of a chain of methods or operators is one level, and an `if` is two.
 pub const MAX_DEPTH: usize = 640;
+/// rustc's own limit on the nesting of macros, unless a crate raises it, is 128.
+pub const MAX_EXPANSION_DEPTH: usize = 512;
+/// A macro that calls itself twice soon passes any limit.
+pub const MAX_EXPANSIONS: usize = 20_000;
 /// Sites, variables and labels have 16-bit indices.
 pub const MAX_INDICES: usize = u16::MAX as usize;
 

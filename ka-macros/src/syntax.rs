@@ -1,9 +1,10 @@
 //! Questions about `syn`'s trees that the syntax alone answers.
 
-use proc_macro2::TokenTree;
-use quote::ToTokens;
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, Ident, Member, Path, PathSegment, Type};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Expr, Ident, Member, Pat, Path, PathSegment, Token, Type};
 
 /// A type without the parentheses and the invisible groups that `macro_rules` leaves.
 pub fn bare_type(ty: &Type) -> &Type {
@@ -111,4 +112,47 @@ pub fn methods(block: &syn::ItemImpl) -> impl Iterator<Item = &syn::ImplItemFn> 
 /// The trait that an `impl` implements.
 pub fn implemented_trait(block: &syn::ItemImpl) -> Option<&Path> {
     block.trait_.as_ref().map(|(_, path, _)| path)
+}
+
+/// A group with other contents.
+pub fn refilled(group: &Group, contents: TokenStream) -> TokenTree {
+    let mut refilled = Group::new(group.delimiter(), contents);
+    refilled.set_span(group.span());
+    refilled.into()
+}
+
+/// The names in the braces of a format string.
+pub fn placeholders(format: &syn::LitStr) -> Vec<Ident> {
+    let name = |placeholder: &str| {
+        let mut name = Ident::parse_any.parse_str(placeholder.split([':', '}']).next()?.trim()).ok()?;
+        name.set_span(format.span());
+        Some(name)
+    };
+    format.value().replace("{{", "").split('{').skip(1).filter_map(name).collect()
+}
+
+/// The input of `matches!`.
+pub struct Matches {
+    pub value: Expr,
+    pub pattern: Pat,
+    pub guard: Option<Expr>,
+}
+
+impl Parse for Matches {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self { value, pattern, guard })
+    }
+}
+
+impl ToTokens for Matches {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { value, pattern, guard } = self;
+        let guard = guard.iter();
+        tokens.extend(quote!(#value, #pattern #(if #guard)*));
+    }
 }

@@ -14,8 +14,7 @@ mod stand_ins;
 
 pub use inventory::submit;
 pub use ka_core::{tree, types};
-pub use ka_macros::check_shadowing;
-pub use ka_macros::{Describe, sorted_impl};
+pub use ka_macros::{Describe, check_shadowing, method, methods, sorted_impl, with_macro, written_form};
 
 pub use crate::__impls as impls;
 pub use crate::element::{Data, Described, UserType, nominal, record, type_of};

@@ -11,8 +11,9 @@ use syn::{ImplItem, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
 
 use super::parse::{CoreImpl, DeviceItem};
 use super::{mirror, shadowing};
-use crate::generated::{StripUnroll, allow_all, conditions, twin_name};
+use crate::generated::{AsWritten, allow_all, conditions, twin_name};
 use crate::lower::Context;
+use crate::rules::relay;
 use crate::syntax::{implemented_trait, methods};
 use crate::twin;
 
@@ -21,7 +22,7 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
         DeviceItem::Function { mut function, unchecked } => {
             let path = function.sig.ident.to_token_stream();
             let carrier = twin::carrier(&function, Context { unchecked, original: Some(&path), ..context });
-            StripUnroll.visit_block_mut(&mut function.block);
+            AsWritten.visit_block_mut(&mut function.block);
             quote!(#function #carrier)
         }
         DeviceItem::Data(input) => quote!(#[derive(::ka::__private::Describe)] #input),
@@ -30,9 +31,10 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
         DeviceItem::CoreImpl(mut implementation) => {
             let mirror = mirror::of(&implementation, context.within(&implementation.block));
             let block = &mut implementation.block;
-            StripUnroll.visit_item_impl_mut(block);
+            AsWritten.visit_item_impl_mut(block);
             quote!(#block #mirror)
         }
+        DeviceItem::Macro(definition) => relay::definition(definition),
         DeviceItem::Trait(definition) => device_trait(definition, context),
     }
 }
@@ -58,20 +60,26 @@ fn sort(CoreImpl { block, path, .. }: &CoreImpl, fast_math: bool) -> TokenStream
     }
 }
 
+/// The twin that stands beside a method in its `impl`.
+pub fn method_twin(method: &syn::ImplItemFn, context: Context<'_>) -> TokenStream {
+    let vis = &method.vis;
+    let attributes = twin::attributes(&method.attrs);
+    let ident = &method.sig.ident;
+    let path = context.implementation.map_or(quote!(Self::#ident), |owner| quote!(#owner::#ident));
+    let twin = twin::function(
+        &method.sig,
+        &twin_name(ident),
+        Some(&method.block),
+        Context { original: Some(&path), ..context },
+    );
+    quote!(#attributes #vis #twin)
+}
+
 fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
     let implementation = implemented_trait(&block).map(|path| quote!(<Self as #path>));
-    let twin_of = |method: &syn::ImplItemFn| {
-        let vis = &method.vis;
-        let attributes = twin::attributes(&method.attrs);
-        let name = twin_name(&method.sig.ident);
-        let ident = &method.sig.ident;
-        let path = implementation.as_ref().map_or(quote!(Self::#ident), |owner| quote!(#owner::#ident));
-        let context =
-            Context { original: Some(&path), implementation: implementation.as_ref(), ..context.within(&block) };
-        let twin = twin::function(&method.sig, &name, Some(&method.block), context);
-        ImplItem::Verbatim(quote!(#attributes #vis #twin))
-    };
-    let mut twins: Vec<ImplItem> = methods(&block).map(twin_of).collect();
+    let context = Context { implementation: implementation.as_ref(), ..context.within(&block) };
+    let mut twins: Vec<ImplItem> =
+        methods(&block).map(|method| ImplItem::Verbatim(method_twin(method, context))).collect();
     let (hidden_methods, check) = implemented_trait(&block).map(|path| shadowing::through_trait(&block, path)).unzip();
     if let Some(function) = hidden_methods {
         twins.push(ImplItem::Verbatim(function));
@@ -80,7 +88,7 @@ fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
             fn add_the_device_attribute_to_this_impl() {}
         ));
     }
-    StripUnroll.visit_item_impl_mut(&mut block);
+    AsWritten.visit_item_impl_mut(&mut block);
     block.items.extend(twins);
     match check {
         Some(check) => quote!(const _: () = { #block #check };),
@@ -111,7 +119,7 @@ fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream 
         #allow #[doc(hidden)]
         fn add_the_device_attribute_to_this_impl() where Self: ::core::marker::Sized;
     });
-    StripUnroll.visit_item_trait_mut(&mut definition);
+    AsWritten.visit_item_trait_mut(&mut definition);
     definition.items.extend(twins.into_iter().map(TraitItem::Verbatim));
 
     // A macro of the trait's name follows it through `use`, and tells each `impl` the methods.

@@ -9,8 +9,11 @@ pub mod shadowing;
 pub mod validate;
 
 use proc_macro2::TokenStream;
+use quote::quote;
 use syn::parse::Parser;
+use syn::visit_mut::VisitMut;
 
+use crate::generated::AsWritten;
 use crate::lower::Context;
 use parse::DeviceItem;
 
@@ -38,4 +41,22 @@ pub fn describe(input: TokenStream) -> syn::Result<TokenStream> {
     let input: syn::DeriveInput = syn::parse2(input)?;
     validate::item(&DeviceItem::Data(input.clone()))?;
     Ok(data::describe(&input, None))
+}
+
+/// Gives each function among the items of an `impl` the attribute that runs [`method`].
+pub fn mark_methods(input: TokenStream) -> syn::Result<TokenStream> {
+    let block: syn::ItemImpl = syn::parse2(quote!(impl Self { #input }))?;
+    let marked = |item: &syn::ImplItem| match item {
+        syn::ImplItem::Fn(_) => quote!(#[::ka::__private::method] #item),
+        _ => quote!(#item),
+    };
+    Ok(block.items.iter().map(marked).collect())
+}
+
+/// A function and its twin, in an inherent `impl` of which nothing is known.
+pub fn method(input: TokenStream) -> syn::Result<TokenStream> {
+    let mut method: syn::ImplItemFn = syn::parse2(input)?;
+    let twin = expand::method_twin(&method, Context { generic: true, ..Context::default() });
+    AsWritten.visit_block_mut(&mut method.block);
+    Ok(quote!(#method #twin))
 }

@@ -10,7 +10,8 @@ use crate::errors::unreadable;
 use crate::spelling::traits::{OperatorTrait, may_be_of_core};
 use crate::syntax::{implemented_trait, last_segment, methods};
 
-const USAGE: &str = "`#[device]` goes on a free function, a struct, an enum, a trait or a whole `impl`";
+const USAGE: &str =
+    "`#[device]` goes on a free function, a struct, an enum, a trait, a whole `impl` or a `macro_rules!`";
 const OPTIONS: &str =
     "the options are `unchecked`, on a free function, and `fast_math`, on a free function, an `impl` or a trait";
 
@@ -27,6 +28,7 @@ pub enum DeviceItem {
     /// An `impl` that looks like one of a trait of `core`, until rustc has said whether the trait has `#[device]`.
     Unsorted(CoreImpl),
     Trait(ItemTrait),
+    Macro(syn::ItemMacro),
 }
 
 /// An `impl` of a trait of `core`.
@@ -46,7 +48,7 @@ pub fn attribute(options: TokenStream, tokens: TokenStream) -> syn::Result<(Devi
     let mut fast_math = false;
     for name in names {
         match &mut item {
-            DeviceItem::Data(_) => return Err(misuse()),
+            DeviceItem::Data(_) | DeviceItem::Macro(_) => return Err(misuse()),
             DeviceItem::Function { unchecked, .. } if name == "unchecked" => *unchecked = true,
             _ if name == "fast_math" => fast_math = true,
             _ => return Err(misuse()),
@@ -62,6 +64,7 @@ pub fn item(item: Item) -> syn::Result<DeviceItem> {
         Item::Enum(definition) => Ok(DeviceItem::Data(definition.into())),
         Item::Impl(block) => Ok(implementation(block)),
         Item::Trait(definition) => Ok(DeviceItem::Trait(definition)),
+        Item::Macro(definition) if definition.ident.is_some() => Ok(DeviceItem::Macro(definition)),
         Item::Union(union) => {
             Err(Error::new_spanned(union.union_token, "a union cannot be a device type; use an enum"))
         }

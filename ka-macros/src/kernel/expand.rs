@@ -8,7 +8,7 @@ use syn::{Attribute, Generics, Ident, ItemFn, ReturnType, Type};
 
 use super::parse::{ArrayType, Kernel, Parameter, ParameterKind};
 use crate::errors::Errors;
-use crate::generated::{StripUnroll, allow_all};
+use crate::generated::{AsWritten, allow_all};
 use crate::lower::{Context, Lowering, Param};
 use crate::spelling::paths::is_primitive;
 use crate::syntax::{bare_type, generic_names, has_type_params, mentions, type_name};
@@ -55,7 +55,7 @@ fn is_expectation(attr: &Attribute) -> bool {
 fn body(kernel: &Kernel, instance: &TokenStream, passings: &[Passing]) -> TokenStream {
     let ItemFn { attrs, sig, block, .. } = &kernel.function;
     let mut block = block.clone();
-    StripUnroll.visit_block_mut(&mut block);
+    AsWritten.visit_block_mut(&mut block);
     let original = syn::Signature { ident: Ident::new("__ka_original", sig.ident.span()), ..sig.clone() };
     let expectations = attrs.iter().filter(|attr| is_expectation(attr));
     let allow = allow_all();

@@ -7,7 +7,7 @@ use super::items::Items;
 use super::lowered::{Lowered, optional, optional_node};
 use super::lowering::Lowering;
 use super::pattern::Refutability;
-use crate::generated::hidden;
+use crate::generated::{hidden, is_written_form};
 use crate::spans::FirstSpan;
 
 impl Lowering<'_> {
@@ -19,6 +19,8 @@ impl Lowering<'_> {
         let mut tail = None;
         for (index, statement) in block.stmts.iter().enumerate() {
             let (lowered, has_semicolon) = match statement {
+                _ if is_written_form(statement) => continue,
+                Stmt::Expr(Expr::Verbatim(nothing), _) if nothing.is_empty() => continue,
                 Stmt::Item(item) => {
                     shadows.push(item.to_token_stream());
                     continue;

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Expr, Ident, Member};
 
-use super::name::Name;
 use crate::generated::hidden;
+use crate::name::Name;
 use crate::syntax::bare_expr;
 
 /// How a capture is used. Each kind allows what those before it do.

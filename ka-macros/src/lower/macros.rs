@@ -2,18 +2,18 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, LitStr, Macro, Pat, Token, parse_quote_spanned};
+use syn::{Expr, Ident, LitStr, Macro, Token, parse_quote_spanned};
 
 use super::lowered::Lowered;
 use super::lowering::Lowering;
 use crate::conditions::prune_expr;
 use crate::generated::hidden;
+use crate::rules::without_marks;
+use crate::spelling::macros::{StandardMacro, standard_macro};
 use crate::spelling::paths::is_among;
-use crate::syntax::{bare_expr, last_segment};
+use crate::syntax::{Matches, bare_expr, last_segment, placeholders};
 
 /// A format string and its arguments.
 struct Format {
@@ -26,6 +26,10 @@ impl Format {
     /// `prefix` goes before the user's message, and alone if there is none.
     fn new(prefix: &str, args: &[Expr], span: Span) -> syn::Result<Self> {
         let [first, rest @ ..] = args else { return Ok(Self { text: prefix.into(), span, args: Vec::new() }) };
+        // A macro such as `concat!` gives its text only later, so that becomes an argument.
+        if let (Expr::Macro(_), []) = (bare_expr(first), rest) {
+            return Self::new(prefix, &[parse_quote_spanned!(span=> "{}"), first.clone()], span);
+        }
         let literal: LitStr = syn::parse2(bare_expr(first).to_token_stream())
             .map_err(|_| syn::Error::new_spanned(first, "device code needs a string literal here"))?;
         let argument = |arg: &Expr| match arg {
@@ -40,34 +44,12 @@ impl Format {
             span: literal.span(),
             args: rest.iter().map(argument).collect(),
         };
-        for placeholder in literal.value().replace("{{", "").split('{').skip(1) {
-            let name = placeholder.split([':', '}']).next().unwrap_or_default().trim();
-            if let Ok(mut name) = syn::parse::Parser::parse_str(Ident::parse_any, name)
-                && !format.args.iter().any(|(given, _)| given.as_ref() == Some(&name))
-            {
-                name.set_span(literal.span());
+        for name in placeholders(&literal) {
+            if !format.args.iter().any(|(given, _)| given.as_ref() == Some(&name)) {
                 format.args.push((Some(name.clone()), syn::parse_quote!(#name)));
             }
         }
         Ok(format)
-    }
-}
-
-/// The input of `matches!`.
-struct Matches {
-    value: Expr,
-    pattern: Pat,
-    guard: Option<Expr>,
-}
-
-impl Parse for Matches {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let value = input.parse()?;
-        input.parse::<Token![,]>()?;
-        let pattern = Pat::parse_multi_with_leading_vert(input)?;
-        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
-        input.parse::<Option<Token![,]>>()?;
-        Ok(Self { value, pattern, guard })
     }
 }
 
@@ -77,17 +59,18 @@ fn quoted(expr: &Expr) -> String {
         syn::parse_str::<Expr>(text)
             .is_ok_and(|parsed| parsed.to_token_stream().to_string() == expr.to_token_stream().to_string())
     });
-    text.unwrap_or_else(|| expr.to_token_stream().to_string()).replace('{', "{{").replace('}', "}}")
+    text.unwrap_or_else(|| without_marks(&expr.to_token_stream().to_string())).replace('{', "{{").replace('}', "}}")
 }
 
-/// The macros that the host expands and evaluates, so that it does not matter whose they are.
-const EVALUATED_BY_HOST: &[&str] = &["cfg", "line", "column", "file", "stringify", "concat", "include_bytes"];
+fn is_constant(name: &Ident) -> bool {
+    standard_macro(name) == Some(StandardMacro::Constant)
+}
 
 /// A statement that compiles only if `path` is the standard library's macro of that name.
 fn proof(path: &syn::Path) -> Option<TokenStream> {
     let name = &last_segment(path).ident;
     let starts_in_std = path.segments.len() == 2 && is_among(&path.segments[0].ident, &["core", "std"]);
-    if starts_in_std || is_among(name, EVALUATED_BY_HOST) {
+    if starts_in_std || is_constant(name) {
         return None;
     }
     // `core` and `std` each have one, so this goes by what it does: it cannot return or jump.
@@ -127,7 +110,7 @@ impl Lowering<'_> {
         let args = || arguments(call);
         Ok(match name.as_str() {
             "cfg" => Lowered { tree: quote!(__E::Bool(#call)), shadow: call.to_token_stream() },
-            name if EVALUATED_BY_HOST.contains(&name) => self.constant(call),
+            _ if is_constant(&last_segment(&call.path).ident) => self.constant(call),
             "matches" => {
                 let Matches { value, pattern, guard } = call.parse_body()?;
                 let guard = guard.map(|guard| quote!(if #guard));

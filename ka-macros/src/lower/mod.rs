@@ -22,7 +22,6 @@ mod literal;
 mod lowered;
 mod lowering;
 mod macros;
-mod name;
 mod operators;
 mod pattern;
 mod scope;

@@ -5,7 +5,7 @@ use syn::Ident;
 use syn::ext::IdentExt;
 
 use super::items::{ItemKind, Items};
-use super::name::{Expansion, Name, is_written, proof};
+use crate::name::{Expansion, Name, is_written, proof};
 use crate::spelling::paths::is_capitalized;
 
 struct Variable {

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprClosure, Ident};
 
 use super::parse::{Form, MacroCall};
-use crate::generated::{StripUnroll, hidden};
+use crate::generated::{AsWritten, hidden};
 use crate::lower::{Access, Capture, Context, Lowered, Lowering, Param};
 
 pub struct LoweredClosure {
@@ -86,7 +86,7 @@ impl VisitMut for Rename<'_> {
 
 fn operator(mut closure: ExprClosure, captures: &[Capture], instance: &TokenStream) -> TokenStream {
     Rename(captures).visit_expr_mut(&mut closure.body);
-    StripUnroll.visit_expr_mut(&mut closure.body);
+    AsWritten.visit_expr_mut(&mut closure.body);
     let ExprClosure { body, output, .. } = &closure;
     let params: Vec<Param<'_>> = closure.inputs.iter().map(Param::from).collect();
     let types = params.iter().map(|param| param.ty.map_or(quote!(_), ToTokens::to_token_stream));

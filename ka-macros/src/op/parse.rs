@@ -14,6 +14,10 @@ pub enum Form {
 }
 
 impl Form {
+    pub fn named(name: &syn::Ident) -> Option<Self> {
+        [Self::Op, Self::ForEachIndex, Self::ForAxes].into_iter().find(|form| name == form.name())
+    }
+
     /// The macro's name, which faults report as the name of the function.
     pub fn name(self) -> &'static str {
         match self {

@@ -4,6 +4,7 @@
 //! kept together so that each can be paired with a check in the shadow, or be replaced.
 
 pub mod functions;
+pub mod macros;
 pub mod paths;
 pub mod traits;
 

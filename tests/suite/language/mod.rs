@@ -43,6 +43,7 @@ mod functions;
 mod impls;
 mod integers;
 mod items;
+mod macros;
 mod names;
 mod order;
 mod temporaries;

@@ -1,0 +1,66 @@
+//! Chooses a macro's rule, and writes its body out.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+use super::definition::{Part, Rule, variables};
+use super::marks::{mark, plain_tokens};
+use super::matching::{Binding, Edition, whole};
+use super::tokens::Token;
+use crate::syntax::refilled;
+
+/// The expansion of a call, in which all that comes from the macro has this mark. An error says why there is none.
+pub fn expansion(rules: &[Rule], input: TokenStream, number: usize) -> Result<TokenStream, &'static str> {
+    let input = Token::split(input);
+    let choose = |edition| rules.iter().find_map(|rule| Some((rule, whole(&rule.matcher, &input, edition)?)));
+    let (rule, bindings) = choose(Edition::Of2024).ok_or("no rule of this macro matches its input")?;
+    if depends_on_edition(&input) && choose(Edition::Earlier).is_some_and(|(other, _)| !std::ptr::eq(rule, other)) {
+        return Err("the edition decides which rule matches here; put the `_` or the `const` block in parentheses");
+    }
+    let bindings = bindings.iter().map(|(name, binding)| (name.clone(), binding)).collect();
+    Ok(write(&rule.body, &bindings, number))
+}
+
+fn depends_on_edition(input: &[Token]) -> bool {
+    input.iter().any(|token| match token.brackets() {
+        Some(group) => depends_on_edition(&Token::split(group.stream())),
+        None => token.is("_") || token.is("const"),
+    })
+}
+
+fn write(parts: &[Part], bindings: &HashMap<String, &Binding>, number: usize) -> TokenStream {
+    let own =
+        |token: &Token| TokenStream::from_iter(token.to_token_stream().into_iter().map(|tree| mark(tree, number)));
+    let follows_hash = |index: usize| matches!(&parts[..index], [.., Part::Token(last)] if last.is("#"));
+    let written = |(index, part): (usize, &Part)| match part {
+        Part::Token(token) => own(token),
+        Part::Group(group, parts) if follows_hash(index) => {
+            refilled(group, plain_tokens(write(parts, bindings, number))).into()
+        }
+        Part::Group(group, parts) => refilled(group, write(parts, bindings, number)).into(),
+        Part::Variable { name, .. } if let Some(Binding::One(tokens)) = bindings.get(&name.text()) => tokens.clone(),
+        // This is `$crate`, or a variable of a macro that the body defines.
+        Part::Variable { dollar, name, .. } => match name.first() {
+            proc_macro2::TokenTree::Ident(word) if word == "crate" => word.to_token_stream(),
+            _ => TokenStream::from_iter([own(dollar), own(name)]),
+        },
+        Part::Repetition { parts, separator, .. } => {
+            let repeating = |name: String| match bindings.get(&name)? {
+                Binding::Many(each) => Some((name, each)),
+                Binding::One(_) => None,
+            };
+            let repeating: Vec<_> = variables(parts).into_iter().filter_map(repeating).collect();
+            let mut output = TokenStream::new();
+            let mut inner = bindings.clone();
+            for pass in 0..repeating.iter().map(|(_, each)| each.len()).min().unwrap_or(0) {
+                inner.extend(repeating.iter().map(|(name, each)| (name.clone(), &each[pass])));
+                output.extend(separator.as_ref().filter(|_| pass > 0).map(own));
+                output.extend(write(parts, &inner, number));
+            }
+            output
+        }
+    };
+    parts.iter().enumerate().map(written).collect()
+}
