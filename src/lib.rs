@@ -46,7 +46,7 @@ pub mod __private {
 }
 
 pub use algorithms::{IndexType, Integer, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm, SortOptions};
-pub use array::{Array, Axes, Lazy, Ranges, Readable, Shape, View, ViewMut, Writable};
+pub use array::{Array, Axes, Lazy, Ranges, Shape, View, ViewMut};
 pub use device::{Compiled, Device, DeviceInfo};
 pub use element::DeviceType;
 #[doc(no_inline)]
@@ -54,7 +54,8 @@ pub use half::f16;
 pub use ka_core::backend::{DeviceKind, MemoryUsage};
 pub use ka_core::{Error, ErrorKind, Result};
 pub use lang::NdSlice;
-pub use launch::{Launch, Op, SortKey};
+pub use launch::{Bound, Launch, Op, SortKey};
+pub use methods::{Readable, Writable};
 
 /// Turns a function into a kernel. Calling it on arrays gives a [`Launch`].
 ///
@@ -64,9 +65,11 @@ pub use launch::{Launch, Op, SortKey};
 /// | `&mut [T]`, `&mut NdSlice<T, N>` | `&mut` an array or mutable view |
 /// | `&[AtomicU32]` and the other atomics | `&mut` an array or mutable view of the plain number |
 /// | `T` or `&T`, for a [`DeviceType`] | the value |
+/// | `S<'_>`, `&S<'_>` or `&mut S<'_>`, for a struct of slices | a [`bind!`], or a reference to one |
 /// | `impl Fn(A, B) -> R` | an [`op!`] |
 ///
-/// `#[constant]` on a read-only array tells the driver that nothing writes or aliases it.
+/// `#[constant]` on a read-only array tells the driver that nothing writes or aliases it. On a struct,
+/// it does so for each such field.
 /// `#[specialize]` on a value compiles it in, so that it can size shared memory and unroll loops;
 /// each new value compiles the kernel again. `#[kernel(workgroup = 256)]` or
 /// `#[kernel(workgroup = [16, 16])]` fixes the workgroup's shape. In the body, `#[unroll]` or
@@ -129,6 +132,44 @@ pub use ka_macros::kernel;
 /// ```
 pub use ka_macros::device;
 
+/// Builds a `#[device]` struct of slices from arrays on a device, and gives a [`Bound`]. A kernel can take that for
+/// the struct, and [`op!`] can capture it.
+///
+/// | Field | Bound to |
+/// |---|---|
+/// | `&[T]`, `&NdSlice<T, N>` | `&` an array, view or [`Lazy`]; or a view or `Lazy` itself |
+/// | `&mut [T]`, `&mut NdSlice<T, N>`, a slice of atomics | `&mut` an array or mutable view; or a mutable view itself |
+/// | `T` or `&T`, for a [`DeviceType`] | the value, or a reference to it |
+/// | `S<'a>` or `&S<'a>`, for another such struct | another `bind!` |
+///
+/// ```
+/// use ka::prelude::*;
+///
+/// #[device]
+/// struct Rows<'a> { starts: &'a [u32], values: &'a [f32] }
+///
+/// #[device]
+/// impl Rows<'_> {
+///     fn sum(&self, row: usize) -> f32 {
+///         self.values[self.starts[row] as usize..self.starts[row + 1] as usize].iter().sum()
+///     }
+/// }
+///
+/// #[kernel]
+/// fn row_sums(#[constant] rows: Rows<'_>, sums: &mut [f32]) {
+///     sums[global_index()] = rows.sum(global_index());
+/// }
+///
+/// let device = Device::new()?;
+/// let starts = Array::from_slice(&device, &[0, 1, 3])?;
+/// let values = Array::from_slice(&device, &[1.0, 2.0, 4.0])?;
+/// let mut sums = Array::zeros(&device, 2)?;
+/// row_sums(ka::bind!(Rows { starts: &starts, values: &values }), &mut sums).launch(2)?;
+/// assert_eq!(sums.to_vec()?, [1.0, 6.0]);
+/// # Ok::<(), ka::Error>(())
+/// ```
+pub use ka_macros::bind;
+
 /// Makes an [`Op`] from a closure whose body is device code.
 ///
 /// It can capture [`DeviceType`] values, which it copies, and arrays and views, which it can read.
@@ -188,6 +229,8 @@ pub mod prelude {
         Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst},
     };
 
+    #[doc(hidden)]
+    pub use crate::lang::atomic::Atomic as _;
     #[doc(no_inline)]
     pub use crate::lang::{
         AtomicF32, AtomicF64, barrier, global_index, global_position, global_shape, global_size, grid_shape,

@@ -30,6 +30,21 @@ pub enum Intrinsic {
     HasDeviceOrd,
     Clone,
     Convert,
+    TryConvert,
+    CheckedCast,
+    Transmute,
+    AsReference(Operator),
+    Zeroed { is_read: bool },
+    Construct,
+    Overloaded(Operator),
+    HasOverload(Operator),
+    Hash,
+    IntegerSize,
+    IsPrimitive,
+    IsRangeWith(RangePart),
+    IsTuple,
+    TextBytes,
+    Computed,
     Default,
     Constant,
     Identity,
@@ -54,6 +69,12 @@ pub enum Intrinsic {
 #[rustfmt::skip]
 pub enum Geometry { Global, Local, Group, GlobalSize, GroupSize, GroupCount, SubgroupSize, Subgroup, Lane }
 
+/// What one of `core`'s ranges can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+#[rustfmt::skip]
+pub enum RangePart { Start, ExcludedEnd, IncludedEnd, Nothing }
+
 /// Which order to compare by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -75,6 +96,7 @@ pub enum Adapter {
     /// A range of indices, a slice, and whether it yields values instead of references.
     Elements,
     /// An iterator and a closure of the library that has no effect, so that a dropped item need not pass it.
+    /// Chunks keep their remainder in a third field.
     Project,
     /// An iterator and a closure.
     Map,

@@ -45,8 +45,8 @@ pub enum Template {
         prim: Prim,
         /// Its first word.
         word: usize,
-        /// Whether it takes two words.
-        long: bool,
+        /// How many words it takes.
+        words: usize,
     },
     /// The bits of an `f16`, which prints as the `f32` of the same value.
     Half(Box<Template>),
@@ -116,20 +116,19 @@ impl Shown<'_> {
     }
 
     /// The type and the bits, if this is a primitive. Signed integers are sign-extended.
-    fn scalar(&self) -> Option<(Prim, u64)> {
+    fn scalar(&self) -> Option<(Prim, u128)> {
         match *self.template {
             Template::Half(ref bits) => {
                 let (_, bits) = self.part(bits).scalar()?;
                 Some((Prim::F32, f16::from_bits(bits as u16).to_f32().to_bits().into()))
             }
-            Template::Scalar { prim, word, long } => {
-                let low = self.word(word);
-                let bits = match (long, prim.is_signed()) {
-                    (true, _) => u64::from(low) | u64::from(self.word(word + 1)) << 32,
-                    (false, true) => i64::from(low as i32) as u64,
-                    (false, false) => u64::from(low),
-                };
-                Some((prim, bits))
+            Template::Scalar { prim, word, words } => {
+                let is_negative = prim.is_signed() && (self.word(word + words - 1) as i32) < 0;
+                let sign = if is_negative { u128::MAX } else { 0 };
+                Some((
+                    prim,
+                    (word..word + words).rev().fold(sign, |bits, index| bits << 32 | u128::from(self.word(index))),
+                ))
             }
             _ => None,
         }
@@ -184,11 +183,12 @@ macro_rules! forward {
                     Prim::Bool => fmt::$rest::fmt(&(bits != 0), f),
                     Prim::Char => fmt::$rest::fmt(&char::from_u32(bits as u32).unwrap_or_default(), f),
                     Prim::F32 => fmt::$float::fmt(&f32::from_bits(bits as u32), f),
-                    Prim::F64 => fmt::$float::fmt(&f64::from_bits(bits), f),
+                    Prim::F64 => fmt::$float::fmt(&f64::from_bits(bits as u64), f),
                     Prim::I8 => fmt::$trait::fmt(&(bits as i8), f),
                     Prim::I16 => fmt::$trait::fmt(&(bits as i16), f),
                     Prim::I32 => fmt::$trait::fmt(&(bits as i32), f),
                     Prim::I64 | Prim::Isize => fmt::$trait::fmt(&(bits as i64), f),
+                    Prim::I128 => fmt::$trait::fmt(&(bits as i128), f),
                     _ => fmt::$trait::fmt(&bits, f),
                 }
             }

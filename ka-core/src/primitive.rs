@@ -31,14 +31,14 @@ macro_rules! primitives {
 
 primitives! {
     Bool bool 1, Char char 4, F32 f32 4, F64 f64 8,
-    U8 u8 1, U16 u16 2, U32 u32 4, U64 u64 8, Usize usize 8,
-    I8 i8 1, I16 i16 2, I32 i32 4, I64 i64 8, Isize isize 8,
+    U8 u8 1, U16 u16 2, U32 u32 4, U64 u64 8, U128 u128 16, Usize usize 8,
+    I8 i8 1, I16 i16 2, I32 i32 4, I64 i64 8, I128 i128 16, Isize isize 8,
 }
 
 impl Prim {
     /// Whether this is a signed integer.
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Isize)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128 | Self::Isize)
     }
 
     /// Whether this is `f32` or `f64`.

@@ -4,7 +4,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::types::{Instance, Type};
+use crate::types::{Instance, Nominal, Type};
 
 /// An index into the parameters of a launch.
 pub type Param = u32;
@@ -100,6 +100,8 @@ pub enum Argument {
     NdSlice(Source, Vec<Param>, Strides),
     /// An operator.
     Op(Operation),
+    /// A struct with these fields, and whether it goes by reference.
+    Struct(Nominal, Vec<Argument>, bool),
 }
 
 /// A function with the values that it captures, which it takes as a tuple before its arguments.
@@ -131,6 +133,8 @@ pub enum Source {
     Map(Box<Source>, Operation),
     /// Pairs of elements.
     Zip(Box<Source>, Box<Source>),
+    /// Tuples of elements, which can be written.
+    Columns(Vec<Source>),
     /// Each element is its own index, as a `usize`.
     Indices,
 }

@@ -79,6 +79,9 @@ pub enum Operator {
     BitAndAssign, BitOrAssign, BitXorAssign, ShlAssign, ShrAssign,
     Neg, Not, Index, IndexMut,
     Eq, PartialCmp, Cmp, Clone, Default, From, Next,
+    NextBack, Len, IntoIter, Deref, DerefMut, Into, TryFrom, TryInto, AsRef, AsMut, Sum, Product, Hash,
+    /// Any other method of a trait that the library knows. The right operand is a type that stands for its name.
+    Method,
 }
 
 /// A comparison operator.
@@ -180,7 +183,7 @@ pub enum Expr {
     Labelled(u16, Node),
     /// `loop`, with its label's number.
     Loop(u16, Node, At),
-    /// `for`: label, pattern, iterable and body.
+    /// `for`: label, pattern, iterable and body. An iterable that is a `Coerce` shows its type.
     For(u16, &'static Pattern, Node, Node, Unroll, At),
     /// `break`
     Break(u16, Option<Node>),
@@ -188,8 +191,8 @@ pub enum Expr {
     Continue(u16),
     /// `return`
     Return(Option<Node>),
-    /// `a?`
-    Try(Node, At),
+    /// `a?`, with the site of the `From` that may convert its error.
+    Try(Node, Option<SiteIndex>, At),
     /// `panic!`
     Panic(Format, At),
     /// `print!`, or `eprint!` if true.

@@ -1,5 +1,7 @@
 //! The names and attributes of generated code, and the one change that originals get.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::Ident;
@@ -10,6 +12,16 @@ use crate::syntax::{is_punct, last_segment, refilled};
 /// The name of a method's twin, at the place of the original.
 pub fn twin_name(name: &Ident) -> Ident {
     format_ident!("__ka_{}", name, span = name.span())
+}
+
+/// A number that stands for a name in a type.
+pub fn name_key(name: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(name)
+}
+
+/// Whether a parameter of the library stands for a receiver, in a twin that must not be a method itself.
+pub fn is_this(pattern: &syn::Pat) -> bool {
+    matches!(pattern, syn::Pat::Ident(binding) if binding.ident == "this")
 }
 
 /// A variable that the user's code cannot name.

@@ -13,17 +13,23 @@
 //! | `grouping` | Keeps each expression that a `macro_rules` has passed in together. |
 //! | `conditions` | Lets rustc decide each `#[cfg]` in a macro's input. |
 //! | `spelling` | Says what a name is taken to mean, where rustc cannot be asked in time. |
+//! | `arrays` | Reads the types that stand for arrays. |
 //! | `generated` | Has the names and attributes of generated code. |
 //! | `name` | Tells apart the variables of different expansions. |
 //! | `rules` | Expands the user's own `macro_rules` macros. |
+//! | `nested` | Marks the functions that a body declares and calls. |
 //! | `lower` | Turns a body into its tree and its shadow. |
-//! | `twin` | Wraps those in a function with the original's signature. |
+//! | `sized`, `twin` | Wrap those in a function with the original's signature. |
 //! | `kernel`, `op`, `device`, `library` | Parse, validate and expand the input of one macro each. |
+//! | `bind`, `forwarding` | Expand `bind!`, and give `Readable` and `Writable` the methods of arrays. |
 //! | `pipeline` | Takes an input through its conditions and macros to one of those. |
 
+mod arrays;
+mod bind;
 mod conditions;
 mod device;
 mod errors;
+mod forwarding;
 mod generated;
 mod grouping;
 mod kernel;
@@ -31,9 +37,11 @@ mod library;
 mod limits;
 mod lower;
 mod name;
+mod nested;
 mod op;
 mod pipeline;
 mod rules;
+mod sized;
 mod spans;
 mod spelling;
 mod syntax;
@@ -99,7 +107,7 @@ pub fn sorted_impl(input: TokenStream) -> TokenStream {
 /// `#[device]` for the kernel language's own library. The module `library` lists its options.
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
-    output(library::run(options.into(), item.into()))
+    start("library", options, item)
 }
 
 /// Refuses an inherent method that would hide a trait's from the host but not from a device.
@@ -130,4 +138,16 @@ pub fn methods(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn method(options: TokenStream, item: TokenStream) -> TokenStream {
     start("method", options, item)
+}
+
+#[expect(missing_docs, reason = "documented where `ka` exports it")]
+#[proc_macro]
+pub fn bind(input: TokenStream) -> TokenStream {
+    output(bind::run(input.into()))
+}
+
+/// Declares, in a trait, methods that call those of an array.
+#[proc_macro]
+pub fn forwarded(input: TokenStream) -> TokenStream {
+    output(forwarding::run(input.into()))
 }

@@ -2,19 +2,20 @@
 //!
 //! Two of them need an answer from rustc, so they end in a call that starts again with that answer.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 
 use crate::op::Form;
 use crate::rules::relay::Request;
 use crate::rules::{self, Outcome};
-use crate::{conditions, device, grouping, kernel, limits, op};
+use crate::{conditions, device, grouping, kernel, library, limits, nested, op};
 
 pub fn run(mut request: Request) -> syn::Result<TokenStream> {
     limits::check_brackets(&request.input)?;
     let form = Form::named(&request.name);
     request.options = grouping::keep_in_arguments(request.options);
-    let is_definition = syn::parse2::<syn::ItemMacro>(request.input.clone()).is_ok();
+    let is_definition =
+        request.input.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "macro_rules"));
     if !is_definition {
         if let Some(calls) = decide_conditions(&mut request, form) {
             return Ok(calls);
@@ -35,10 +36,15 @@ pub fn run(mut request: Request) -> syn::Result<TokenStream> {
     let Request { name, options, input, .. } = request;
     match form {
         Some(form) => op::run(form, input),
-        None if name == "kernel" => kernel::run(options, conditions::prune_item(input)),
-        None if name == "method" => device::method(conditions::prune_item(input)),
-        None => Ok(device::run(options, conditions::prune_item(input))),
+        None if name == "kernel" => kernel::run(options, prepared(input)),
+        None if name == "library" => library::run(options, input),
+        None if name == "method" => device::method(prepared(input)),
+        None => Ok(device::run(options, prepared(input))),
     }
+}
+
+fn prepared(item: TokenStream) -> TokenStream {
+    nested::mark_functions(conditions::prune_item(item))
 }
 
 /// If a `#[cfg]` is still open, a call for each of its outcomes.

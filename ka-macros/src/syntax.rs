@@ -156,3 +156,15 @@ impl ToTokens for Matches {
         tokens.extend(quote!(#value, #pattern #(if #guard)*));
     }
 }
+
+/// A path as a `use` takes it.
+pub fn without_arguments(path: &Path) -> Path {
+    let mut bare = path.clone();
+    bare.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    bare
+}
+
+/// Whether a type is written as a slice or as `str`.
+pub fn is_unsized(ty: &Type) -> bool {
+    matches!(bare_type(ty), Type::Slice(_)) || type_name(ty).is_some_and(|segment| segment.ident == "str")
+}

@@ -6,7 +6,9 @@ use syn::{Block, FnArg, Ident, ItemFn, ReturnType, Signature, Type};
 
 use crate::generated::{allow_all, conditions, hidden};
 use crate::lower::{Context, Lowering, Param};
-use crate::syntax::{closure_bound, has_impl_trait, has_type_params};
+use crate::sized::for_sized_types;
+use crate::spelling::paths::{is_built_in_type, is_name_of_a_type};
+use crate::syntax::{closure_bound, generic_names, has_impl_trait, has_type_params};
 
 /// Leaving out checks is only for a function whose callers vouch for its arguments.
 pub fn allow_unchecked(signature: &Signature) -> syn::Result<()> {
@@ -103,7 +105,7 @@ pub fn body(original: &Signature, block: &Block, types: &TokenStream, context: C
 
 /// A whole twin, named `name`. Without a block it is a stub.
 pub fn function(original: &Signature, name: &Ident, block: Option<&Block>, context: Context<'_>) -> TokenStream {
-    let signature = signature(original, name);
+    let signature = signature(&if context.library { original.clone() } else { for_sized_types(original) }, name);
     let arguments = arguments(original);
     let types = quote!(::ka::__private::tag_of((#(#arguments,)*)));
     let body = block.map_or_else(stub, |block| body(original, block, &types, context));
@@ -117,7 +119,23 @@ pub fn carrier(original: &ItemFn, context: Context<'_>) -> TokenStream {
     let attributes = attributes(attrs);
     let conditions = conditions(attrs);
     let allow = allow_all();
-    let twin = function(sig, &format_ident!("__ka_twin"), Some(block), context);
+    let twin = function(sig, &format_ident!("__ka_twin"), Some(block), Context { is_free: true, ..context });
+    if is_name_of_a_type(name) {
+        let is_concrete = generic_names(&sig.generics).next().is_none() && !has_impl_trait(&sig.inputs);
+        let operands = sig.inputs.iter().map(|_| quote!(::ka::__private::get(::ka::__private::tag())));
+        let entry = quote!(::ka::__private::registered_twin(#name, || __KaCarrier::__ka_twin(#(#operands),*)));
+        let entry =
+            is_concrete.then(|| quote!(::ka::__private::submit! { ::ka::__private::RegisteredTwin(|| #entry) }));
+        return quote!(#conditions #allow const _: () = { enum __KaCarrier {} impl __KaCarrier { #attributes #twin } #entry };);
+    }
+    if is_built_in_type(name) {
+        return quote! {
+            #conditions #allow #[doc(hidden)]
+            #vis mod #name { pub enum Carrier {} }
+            #conditions
+            impl #name::Carrier { #attributes pub #twin }
+        };
+    }
     quote! {
         #conditions #allow #[doc(hidden)]
         #vis enum #name {}

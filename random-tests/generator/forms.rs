@@ -66,6 +66,8 @@ impl Generator {
             form("(*$.get_or_insert($))", [Receiver(Mutable, ty.maybe()), Value(ty)]),
             form("[$, $][$]", [Value(ty), Value(ty), Size(2)]),
             form("($, $).1", [Value(other), Value(ty)]),
+            form("reordered!($, t.tick()).0", [Value(ty)]),
+            form("(unsafe { MaybeUninit::new($).assume_init() })", [Value(ty)]),
             form(format!("[#[cfg({})] t.pass($), $][0]", self.pick(&["any()", "not(any())"])), [Value(ty), Value(ty)]),
         ];
         if ty.is_ord() {
@@ -102,6 +104,8 @@ impl Generator {
             form(format!("({{ t.pass($); {literal} }} as {ty})"), [Value(other)]),
             form(format!("{ty}::from($)"), [Value(Bool)]),
         ];
+        let foreign = self.foreign_forms(ty);
+        forms.extend([self.pick(&foreign), self.pick(&foreign)]);
         if ty == U32 {
             let any = self.plain_type();
             let measured = self.pick(&[Point, Shape, Maybe(&Shape)]);
@@ -117,6 +121,50 @@ impl Generator {
         forms
     }
 
+    /// The integer forms that other people's crates use.
+    fn foreign_forms(&mut self, ty: Ty) -> Vec<Form> {
+        let both = || [Value(ty), Value(ty)];
+        let other = self.integer_type();
+        let wide = self.pick(&["u128", "i128"]);
+        let operation =
+            self.pick(&["wrapping_mul", "wrapping_sub", "saturating_mul", "wrapping_div", "wrapping_rem", "min"]);
+        let rare = self.pick(&["midpoint", "wrapping_div_euclid", "saturating_div", "strict_add"]);
+        let mut forms = vec![
+            form(
+                format!("((($ as {wide}) << 40).{operation}($ as {wide}).rotate_right($) as {ty})"),
+                [Value(ty), Value(other), Value(U32)],
+            ),
+            form(format!("(Wrapping($) {} Wrapping($)).0", self.pick(&["+", "*", "^"])), both()),
+            form(format!("(Saturating($) {} Saturating($)).0", self.pick(&["+", "-", "*"])), both()),
+            form("NonZero::new($).map_or(5, |value| value.get())", [Value(ty)]),
+            form(format!("std::ops::{}($, $)", self.pick(&["Add::add", "BitXor::bitxor"])), both()),
+            form(format!("$.{rare}($)"), both()),
+            form("of_integers($, $)", both()),
+        ];
+        if ty == U32 {
+            let two = || Value(Array(&U32, 2));
+            let slice = || Receiver(Shared, Slice(&U32));
+            forms.extend([
+                form(
+                    self.pick(&[
+                        "Two($)[0]",
+                        "Two($).iter().count().digest()",
+                        "Two($).into_iter().sum::<Two>().0.digest()",
+                    ]),
+                    [two()],
+                ),
+                form("({ let mut two = Two($); two.swap(0, 1); two[0] })", [two()]),
+                form("second($).unwrap_or_else(|error| error + 1)", [Value(U32)]),
+                form("hashed(&($, $))", [Value(other), Value(Maybe(&U8))]),
+                form("(unsafe { std::mem::transmute::<[u8; 4], u32>($) })", [Value(Array(&U8, 4))]),
+                form("$.split_first_chunk::<2>().digest()", [slice()]),
+                form("$.rchunks($ + 1).last().digest()", [slice(), Size(3)]),
+                form("$.split(|item| item % 3 == 0).nth($).digest()", [slice(), Size(2)]),
+            ]);
+        }
+        forms
+    }
+
     /// Leaves out what the manual lets a device compute differently, and what would show the sign of a zero or NaN.
     fn float_forms(&mut self) -> Vec<Form> {
         let both = || [Value(F32), Value(F32)];
@@ -126,6 +174,7 @@ impl Generator {
             form(self.pick(&["(-$)", "($ / 4.0)"]), [Value(F32)]),
             form(format!("$.{}($)", self.pick(&["min", "max"])), both()),
             form(format!("$.{}()", self.pick(&["abs", "floor", "ceil", "round", "trunc", "fract"])), [Value(F32)]),
+            form("of_floats($, $)", both()),
             form("$.mul_add($, $)", [Value(F32), Value(F32), Value(F32)]),
             form("($ as f32)", [Value(self.integer_type())]),
             form("f32::from($)", [Value(self.pick(&[U8, I8, U16, Bool]))]),

@@ -77,8 +77,8 @@ pub fn copy<T: DeviceType>(from: &Input, to: &Input) -> Result<()> {
 
 /// The same in row-major order, without the element's Rust type.
 pub fn copy_untiled(from: &Input, to: &Input) -> Result<()> {
-    let (from, to) = if let Node::Region(region) = &*from.0 {
-        (plain(region), plain(to.region()))
+    let (from, to) = if let (Node::Region(from), Node::Region(to)) = (&*from.0, &*to.0) {
+        (plain(from), plain(to))
     } else {
         (from.clone(), to.clone())
     };

@@ -23,7 +23,7 @@ pub(crate) mod transfer;
 
 pub(crate) use index::index_fits;
 pub use index::{IndexType, Integer};
-pub(crate) use operand::scratch;
+pub(crate) use operand::{Operand, mapped, scratch};
 pub use reduce::ReduceShape;
 pub use scan::{ScanAlgorithm, ScanOptions};
 pub use sort::{SortAlgorithm, SortOptions};

@@ -2,32 +2,35 @@
 //!
 //! They hide which array type stands for an input, so that no algorithm calls the public methods that are built on it.
 
+use std::marker::PhantomData;
+
 use ka_core::backend::Placement;
 
 use crate::storage::{Input, Region};
-use crate::{Device, DeviceType, Lazy, Op, Readable, Result, ViewMut, Writable, op};
+use crate::{Device, DeviceType, Lazy, Op, Result, op};
 
 /// An operator that a reduction or a scan folds with.
 pub type Combine<'a, T> = Op<'a, (T, T), T>;
 
-/// Any input as a kernel's `&[T]`.
-pub fn reading<T: DeviceType>(input: &Input) -> impl Readable<T, 1> + use<T> {
-    Lazy::new(input.clone())
+/// An input that a kernel can take, with the element type and the rank that the caller vouches for.
+pub struct Operand<T, const N: usize>(pub Input, PhantomData<fn() -> T>);
+
+/// Any input, in row-major order.
+pub fn reading<T>(input: &Input) -> Operand<T, 1> {
+    reading_nd(input)
 }
 
-/// Any array or view as a kernel's `&mut [T]`.
-pub fn writing<T: DeviceType>(input: &Input) -> impl Writable<T, 1> + use<T> {
-    ViewMut::new(input.clone())
+/// An array or view, in row-major order.
+pub fn writing<T>(input: &Input) -> Operand<T, 1> {
+    reading_nd(input)
 }
 
-/// An input of rank `N` as a kernel's `&NdSlice<T, N>`.
-pub fn reading_nd<T: DeviceType, const N: usize>(input: &Input) -> impl Readable<T, N> + use<T, N> {
-    Lazy::new(input.clone())
+pub fn reading_nd<T, const N: usize>(input: &Input) -> Operand<T, N> {
+    Operand(input.clone(), PhantomData)
 }
 
-/// An array or view of rank `N` as a kernel's `&mut NdSlice<T, N>`.
-pub fn writing_nd<T: DeviceType, const N: usize>(input: &Input) -> impl Writable<T, N> + use<T, N> {
-    ViewMut::new(input.clone())
+pub fn writing_nd<T, const N: usize>(input: &Input) -> Operand<T, N> {
+    reading_nd(input)
 }
 
 /// Applies an operator to each element, lazily.

@@ -1,5 +1,7 @@
 //! Moves elements between the host and a device. A view that is not dense goes through a dense copy.
 
+use std::ops::Bound::Included;
+
 use ka_core::ensure;
 
 use super::copy;
@@ -16,8 +18,9 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
         to.shape(),
         to.len()
     );
-    let region @ &Region { ty, .. } = to.region();
-    let Some(offset) = region.dense_offset() else {
+    let ty = T::__ty();
+    let region = if let Node::Region(region) = &*to.0 { Some(region) } else { None };
+    let Some((region, offset)) = region.zip(region.and_then(Region::dense_offset)) else {
         let dense = Region::allocate(to.device(), ty, to.shape())?.into();
         return upload(&dense, values).and_then(|()| copy::copy::<T>(&dense, to));
     };
@@ -42,6 +45,15 @@ pub fn download<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
 pub fn to_vec<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
     let values = download(from)?;
     take_fault(from).map(|()| values)
+}
+
+/// The same for one element.
+pub fn element<T: DeviceType>(from: &Input, position: &[usize]) -> Result<T> {
+    let shape = from.shape();
+    let is_inside = position.iter().zip(shape).all(|(index, extent)| index < extent);
+    ensure!(is_inside, InvalidArgument, "there is no position {position:?} in the shape {shape:?}");
+    let ends: Vec<_> = position.iter().map(|&index| (Included(index), Included(index))).collect();
+    Ok(to_vec(&from.viewed(|layout| layout.slice(&ends))?)?[0])
 }
 
 /// The same into a slice.

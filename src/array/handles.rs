@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use super::{Readable, Writable};
 use crate::storage::Input;
 
 /// A dense, row-major array of rank `N` in a device's memory.
@@ -30,7 +29,7 @@ pub struct ViewMut<'a, T, const N: usize = 1> {
 }
 
 /// Elements that are computed where they are used, with no temporary array: the result of
-/// [`map`](Array::map), [`zip`](Array::zip) and [`enumerate`](Array::enumerate).
+/// [`map`](Array::map), [`zip`](Array::zip), [`enumerate`](Array::enumerate) and the operators `+ - * /`.
 #[must_use = "a `Lazy` computes nothing until it is collected, reduced or passed to a kernel"]
 pub struct Lazy<'a, T, const N: usize = 1> {
     pub(crate) input: Input,
@@ -44,31 +43,10 @@ macro_rules! handles {
                 Self { input, element: PhantomData }
             }
         }
-
-        #[diagnostic::do_not_recommend]
-        impl<T, const N: usize> Readable<T, N> for $name<$($lifetime,)? T, N> {
-            fn __input(&self) -> Input {
-                self.input.clone()
-            }
-        }
     )*};
 }
 
 handles!(Array, View<'_>, ViewMut<'_>, Lazy<'_>);
-
-#[diagnostic::do_not_recommend]
-impl<T, const N: usize> Writable<T, N> for Array<T, N> {
-    fn __output(&mut self) -> Input {
-        self.__input()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, const N: usize> Writable<T, N> for ViewMut<'_, T, N> {
-    fn __output(&mut self) -> Input {
-        self.__input()
-    }
-}
 
 impl<T, const N: usize> Clone for View<'_, T, N> {
     fn clone(&self) -> Self {

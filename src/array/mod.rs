@@ -3,9 +3,11 @@
 
 mod access;
 mod handles;
+mod rank;
 mod shape;
 mod views;
 
-pub use access::{Readable, Writable};
+pub use access::{Reads, Writes};
 pub use handles::{Array, Lazy, View, ViewMut};
+pub use rank::{Above, Broadcasts, Rank};
 pub use shape::{Axes, Ranges, Shape};

@@ -1,8 +1,7 @@
 //! Making views.
 
-use super::{Array, Ranges, Shape, View, ViewMut};
+use super::{Above, Array, Lazy, Ranges, Rank, Shape, View, ViewMut};
 use crate::Result;
-use crate::storage::{Input, Layout};
 
 /// The methods that keep a view's kind. `$view` is what they give, and `$this` how they take `self`.
 macro_rules! rearrange {
@@ -10,57 +9,90 @@ macro_rules! rearrange {
         /// The same elements, in row-major order, in another shape with as many. It works on any
         /// view, however its elements lie in memory.
         pub fn reshape<const M: usize>($self: $this, shape: impl Shape<M>) -> Result<$view<$lifetime, T, M>> {
-            Ok($view::new($self.with($self.layout().reshape(&shape.__extents())?)))
+            let shape = shape.__extents();
+            Ok($view::new($self.input.viewed(|layout| layout.reshape(&shape))?))
         }
 
         /// The axes in reverse order.
         pub fn transpose($self: $this) -> $view<$lifetime, T, N> {
-            $view::new($self.with($self.layout().transpose()))
+            $view::new($self.input.transposed())
         }
 
         /// The axes in another order: the new axis `i` is the old axis `axes[i]`.
         #[doc(alias("permutedims", "permuted_axes"))]
         pub fn permute($self: $this, axes: [usize; N]) -> Result<$view<$lifetime, T, N>> {
-            Ok($view::new($self.with($self.layout().permute(&axes)?)))
+            Ok($view::new($self.input.viewed(|layout| layout.permute(&axes))?))
         }
 
         /// Every `step`-th element along an axis, from the first.
         pub fn step($self: $this, axis: usize, step: usize) -> Result<$view<$lifetime, T, N>> {
-            Ok($view::new($self.with($self.layout().step(axis, step)?)))
+            Ok($view::new($self.input.viewed(|layout| layout.step(axis, step))?))
         }
 
         /// The elements in reverse order along an axis.
         pub fn flip($self: $this, axis: usize) -> Result<$view<$lifetime, T, N>> {
-            Ok($view::new($self.with($self.layout().flip(axis)?)))
+            Ok($view::new($self.input.viewed(|layout| layout.flip(axis))?))
         }
     };
 }
 
 /// The methods that always give a read-only view.
 macro_rules! borrow {
-    ($lifetime:lifetime) => {
-        fn layout(&self) -> &Layout {
-            &self.input.region().layout
-        }
-
-        fn with(&self, layout: Layout) -> Input {
-            self.input.region().with_layout(layout).into()
-        }
-
+    ($view:ident<$lifetime:lifetime>) => {
         /// A read-only view of all the elements.
-        pub fn view(&self) -> View<$lifetime, T, N> {
-            View::new(self.input.clone())
+        pub fn view(&self) -> $view<$lifetime, T, N> {
+            $view::new(self.input.clone())
         }
 
         /// A range of each axis: `slice(1..4)`, `slice([0..4, 0..4])` or `slice((.., 0..4))`.
-        pub fn slice(&self, ranges: impl Ranges<N>) -> Result<View<$lifetime, T, N>> {
-            Ok(View::new(self.with(self.layout().slice(&ranges.__ends())?)))
+        pub fn slice(&self, ranges: impl Ranges<N>) -> Result<$view<$lifetime, T, N>> {
+            let ends = ranges.__ends();
+            self.input.viewed(|layout| layout.slice(&ends)).map($view::new)
         }
 
         /// Repeats the elements to fill a shape, by NumPy's rule: new axes go in front, and an axis
         /// of extent 1 can take any extent.
-        pub fn broadcast<const M: usize>(&self, shape: impl Shape<M>) -> Result<View<$lifetime, T, M>> {
-            Ok(View::new(self.with(self.layout().broadcast(&shape.__extents())?)))
+        pub fn broadcast<const M: usize>(&self, shape: impl Shape<M>) -> Result<$view<$lifetime, T, M>> {
+            let shape = shape.__extents();
+            self.input.viewed(|layout| layout.broadcast(&shape)).map($view::new)
+        }
+
+        /// The elements at one index along an axis. They have one axis fewer.
+        pub fn index_axis<const M: usize>(&self, axis: usize, index: usize) -> Result<$view<$lifetime, T, M>>
+        where
+            Rank<N>: Above<M>,
+        {
+            self.input.viewed(|layout| layout.index_axis(axis, index)).map($view::new)
+        }
+    };
+}
+
+/// The read-only views of a matrix.
+macro_rules! lines {
+    ($view:ident<$lifetime:lifetime>) => {
+        /// One row.
+        pub fn row(&self, index: usize) -> Result<$view<$lifetime, T>> {
+            self.index_axis(0, index)
+        }
+
+        /// One column.
+        pub fn column(&self, index: usize) -> Result<$view<$lifetime, T>> {
+            self.index_axis(1, index)
+        }
+    };
+}
+
+/// The mutable views of a matrix.
+macro_rules! lines_mut {
+    ($lifetime:lifetime, $self:ident: $this:ty) => {
+        /// [`row`](Self::row), for writing.
+        pub fn row_mut($self: $this, index: usize) -> Result<ViewMut<$lifetime, T>> {
+            $self.index_axis_mut(0, index)
+        }
+
+        /// [`column`](Self::column), for writing.
+        pub fn column_mut($self: $this, index: usize) -> Result<ViewMut<$lifetime, T>> {
+            $self.index_axis_mut(1, index)
         }
     };
 }
@@ -84,7 +116,20 @@ macro_rules! borrow_mut {
             axis: usize,
             middle: usize,
         ) -> Result<(ViewMut<$lifetime, T, N>, ViewMut<$lifetime, T, N>)> {
-            Ok($self.layout().split(axis, middle)?.map(|half| ViewMut::new($self.with(half))).into())
+            let half = |half: usize| $self.input.viewed(|layout| Ok(layout.split(axis, middle)?[half].clone()));
+            Ok((ViewMut::new(half(0)?), ViewMut::new(half(1)?)))
+        }
+
+        /// [`index_axis`](Self::index_axis), for writing.
+        pub fn index_axis_mut<const M: usize>(
+            $self: $this,
+            axis: usize,
+            index: usize,
+        ) -> Result<ViewMut<$lifetime, T, M>>
+        where
+            Rank<N>: Above<M>,
+        {
+            Ok(ViewMut::new($self.index_axis(axis, index)?.input))
         }
 
         /// Lets `foreachindex!` borrow an array or a reference to one alike.
@@ -96,18 +141,41 @@ macro_rules! borrow_mut {
 }
 
 impl<T, const N: usize> Array<T, N> {
-    borrow!('_);
+    borrow!(View<'_>);
     borrow_mut!('_, self: &mut Self);
     rearrange!(View<'_>, self: &Self);
 }
 
 impl<'a, T, const N: usize> View<'a, T, N> {
-    borrow!('a);
+    borrow!(View<'a>);
     rearrange!(View<'a>, self: &Self);
 }
 
 impl<'a, T, const N: usize> ViewMut<'a, T, N> {
-    borrow!('_);
+    borrow!(View<'_>);
     borrow_mut!('a, self: Self);
     rearrange!(ViewMut<'a>, self: Self);
+}
+
+impl<'a, T, const N: usize> Lazy<'a, T, N> {
+    borrow!(Lazy<'a>);
+    rearrange!(Lazy<'a>, self: &Self);
+}
+
+impl<T> Array<T, 2> {
+    lines!(View<'_>);
+    lines_mut!('_, self: &mut Self);
+}
+
+impl<'a, T> View<'a, T, 2> {
+    lines!(View<'a>);
+}
+
+impl<'a, T> ViewMut<'a, T, 2> {
+    lines!(View<'_>);
+    lines_mut!('a, self: Self);
+}
+
+impl<'a, T> Lazy<'a, T, 2> {
+    lines!(Lazy<'a>);
 }

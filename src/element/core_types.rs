@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 use std::mem::offset_of;
+use std::ops::{self, Bound, ControlFlow};
 use std::sync::atomic;
 
-use ka_core::types::{self, Adt, Layout, Prim, Type, read_bits};
+use ka_core::types::{self, Adt, Layout, Prim, Type};
 
 use super::{Data, Described, nominal, record};
 
@@ -21,12 +22,15 @@ macro_rules! scalars {
                 fn __encode(&self, _: Type, bytes: &mut [u8]) {
                     let $value = *self;
                     let size = Prim::$prim.bytes() as usize;
-                    bytes[..size].copy_from_slice(&u64::to_le_bytes($bits)[..size]);
+                    bytes[..size].copy_from_slice(&u128::to_le_bytes($bits)[..size]);
                 }
 
                 #[inline]
                 fn __decode(_: Type, bytes: &[u8]) -> Self {
-                    let $raw = read_bits(&bytes[..Prim::$prim.bytes() as usize]);
+                    let size = Prim::$prim.bytes() as usize;
+                    let mut padded = [0; 16];
+                    padded[..size].copy_from_slice(&bytes[..size]);
+                    let $raw = u128::from_le_bytes(padded);
                     $decoded
                 }
             }
@@ -43,17 +47,19 @@ scalars! {
     bool Bool: |value| value.into(), |raw| raw != 0;
     char Char: |value| value.into(), |raw| char::from_u32(raw as u32).unwrap_or_default();
     f32 F32: |value| value.to_bits().into(), |raw| f32::from_bits(raw as u32);
-    f64 F64: |value| value.to_bits(), |raw| f64::from_bits(raw);
+    f64 F64: |value| value.to_bits().into(), |raw| f64::from_bits(raw as u64);
     u8 U8: |value| value.into(), |raw| raw as u8;
     u16 U16: |value| value.into(), |raw| raw as u16;
     u32 U32: |value| value.into(), |raw| raw as u32;
-    u64 U64: |value| value, |raw| raw;
-    usize Usize: |value| value as u64, |raw| raw as usize;
-    i8 I8: |value| value as u64, |raw| raw as i8;
-    i16 I16: |value| value as u64, |raw| raw as i16;
-    i32 I32: |value| value as u64, |raw| raw as i32;
-    i64 I64: |value| value as u64, |raw| raw as i64;
-    isize Isize: |value| value as u64, |raw| raw as isize;
+    u64 U64: |value| value.into(), |raw| raw as u64;
+    u128 U128: |value| value, |raw| raw;
+    usize Usize: |value| value as u128, |raw| raw as usize;
+    i8 I8: |value| value as u128, |raw| raw as i8;
+    i16 I16: |value| value as u128, |raw| raw as i16;
+    i32 I32: |value| value as u128, |raw| raw as i32;
+    i64 I64: |value| value as u128, |raw| raw as i64;
+    i128 I128: |value| value as u128, |raw| raw as i128;
+    isize Isize: |value| value as u128, |raw| raw as isize;
 }
 
 // SAFETY: an array has no padding of its own, so it is `pod` exactly if its element is.
@@ -98,16 +104,76 @@ tuples! {
     (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
 }
 
+impl<T: ?Sized> Described for PhantomData<T> {
+    const ADT: &'static Adt = &types::PHANTOM_DATA;
+
+    fn variant(&self) -> usize {
+        0
+    }
+}
+
 // SAFETY: it has no bytes.
-unsafe impl<T: ?Sized + 'static> Data for PhantomData<T> {
+unsafe impl<T: ?Sized> Data for PhantomData<T> {
     fn __layout() -> Layout {
-        <()>::__layout()
+        record::<Self>(Some(nominal::<Self>()), &[], &[])
     }
 
     fn __encode(&self, _: Type, _: &mut [u8]) {}
 
     fn __decode(_: Type, _: &[u8]) -> Self {
         Self
+    }
+}
+
+/// A range is not `Copy`, so it can be a constant but no element.
+macro_rules! ranges {
+    ($($name:ident = $adt:ident [$($field:ident $index:literal)*];)*) => {$(
+        impl<T> Described for ops::$name<T> {
+            const ADT: &'static Adt = &types::$adt;
+
+            fn variant(&self) -> usize {
+                0
+            }
+        }
+
+        // SAFETY: the layout is not `pod`.
+        unsafe impl<T: Data> Data for ops::$name<T> {
+            fn __layout() -> Layout {
+                Layout::record(Some(nominal::<Self>()), &[$($index),*].map(|_| T::__ty()), None)
+            }
+
+            fn __encode(&self, ty: Type, bytes: &mut [u8]) {
+                $(self.$field.__encode_field(ty.fields(0)[$index], bytes);)*
+            }
+
+            fn __decode(ty: Type, bytes: &[u8]) -> Self {
+                Self { $($field: T::__decode_field(ty.fields(0)[$index], bytes)),* }
+            }
+        }
+    )*};
+}
+
+ranges! {
+    Range = RANGE [start 0 end 1];
+    RangeFrom = RANGE_FROM [start 0];
+    RangeTo = RANGE_TO [end 0];
+    RangeToInclusive = RANGE_TO_INCLUSIVE [end 0];
+}
+
+// SAFETY: the layout is not `pod`.
+unsafe impl<T: Data> Data for ops::RangeInclusive<T> {
+    fn __layout() -> Layout {
+        Layout::record(Some(types::RANGE_INCLUSIVE.nominal()), &[T::__ty(), T::__ty(), bool::__ty()], None)
+    }
+
+    fn __encode(&self, ty: Type, bytes: &mut [u8]) {
+        self.start().__encode_field(ty.fields(0)[0], bytes);
+        self.end().__encode_field(ty.fields(0)[1], bytes);
+        matches!(ops::RangeBounds::end_bound(self), Bound::Excluded(_)).__encode_field(ty.fields(0)[2], bytes);
+    }
+
+    fn __decode(ty: Type, bytes: &[u8]) -> Self {
+        T::__decode_field(ty.fields(0)[0], bytes)..=T::__decode_field(ty.fields(0)[1], bytes)
     }
 }
 
@@ -151,6 +217,10 @@ macro_rules! enums {
 enums! {
     <T> Option<T> = OPTION { 0 None, 1 Some(value: T) }
     <T, E> Result<T, E> = RESULT { 0 Ok(value: T), 1 Err(error: E) }
+    <T> Bound<T> = BOUND { 0 Included(value: T), 1 Excluded(value: T), 2 Unbounded }
+    <B, C> ControlFlow<B, C> = CONTROL_FLOW { 0 Continue(value: C), 1 Break(value: B) }
+    <> std::num::FpCategory = FP_CATEGORY { 0 Nan, 1 Infinite, 2 Zero, 3 Subnormal, 4 Normal }
+    <> std::slice::GetDisjointMutError = DISJOINT_ERROR { 0 IndexOutOfBounds, 1 OverlappingIndices }
     <> std::cmp::Ordering = ORDERING { 0 Less, 1 Equal, 2 Greater }
     <> atomic::Ordering = MEMORY_ORDERING { 0 Relaxed, 1 Release, 2 Acquire, 3 AcqRel, 4 SeqCst }
 }

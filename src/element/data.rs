@@ -1,11 +1,9 @@
 //! The traits of a type that a device can hold.
 #![allow(missing_docs, reason = "all but `DeviceType` is macro support")]
 
-use std::any::TypeId;
-
 use ka_core::types::{self, Adt, Field, HostLayout, Layout, Nominal, Type};
 
-/// A type that arrays can hold and kernels can take: integers to 64 bits, floats, `bool`, `char`,
+/// A type that arrays can hold and kernels can take: integers, floats, `bool`, `char`,
 /// `Ordering`, and tuples, arrays, `Option`s and `Result`s of these.
 ///
 /// For a struct or enum of your own, put [`#[device]`](macro@crate::device) above its
@@ -29,7 +27,7 @@ impl<T: Data + Copy + Send + Sync + 'static> DeviceType for T {}
     label = "a device cannot hold this",
     note = "use numbers, `bool`, `char`, tuples, arrays and `Option`, or put `#[device]` on your own struct or enum"
 )]
-pub unsafe trait Data: Sized + 'static {
+pub unsafe trait Data: Sized {
     fn __layout() -> Layout;
     /// Writes to the start of `bytes`, which are zero.
     fn __encode(&self, ty: Type, bytes: &mut [u8]);
@@ -37,7 +35,7 @@ pub unsafe trait Data: Sized + 'static {
     fn __decode(ty: Type, bytes: &[u8]) -> Self;
 
     fn __ty() -> Type {
-        types::register(TypeId::of::<Self>(), Self::__layout, |value, bytes| {
+        types::register(typeid::of::<Self>(), Self::__layout, |value, bytes| {
             // SAFETY: the registry's users pass a pointer to a valid value of the registered type.
             unsafe { &*value.cast::<Self>() }.__encode(Self::__ty(), bytes)
         })

@@ -12,6 +12,23 @@ struct Complex<T> {
     im: T,
 }
 
+/// The product of the repeated squares that the exponent's bits select, from the lowest.
+#[library(twins)]
+fn power<T: Number>(mut square: Complex<T>, mut exponent: u32) -> Complex<T> {
+    let times = |a: Complex<T>, b: Complex<T>| Complex { re: a.re * b.re - a.im * b.im, im: a.re * b.im + a.im * b.re };
+    let mut product = None;
+    while exponent > 0 {
+        if exponent & 1 == 1 {
+            product = Some(product.map_or(square, |product| times(product, square)));
+        }
+        exponent >>= 1;
+        if exponent > 0 {
+            square = times(square, square);
+        }
+    }
+    product.unwrap_or(Complex { re: T::ONE, im: T::ZERO })
+}
+
 #[library(ComplexTwins)]
 impl<T: Number> Complex<T> {
     fn new(re: T, im: T) -> Complex<T> {
@@ -19,6 +36,9 @@ impl<T: Number> Complex<T> {
     }
     fn i() -> Complex<T> {
         Complex { re: T::ZERO, im: T::ONE }
+    }
+    fn powu(&self, exponent: u32) -> Complex<T> {
+        power(*self, exponent)
     }
     fn norm_sqr(&self) -> T {
         self.re * self.re + self.im * self.im
@@ -35,6 +55,9 @@ impl<T: Number> Complex<T> {
 impl<T: Number + std::ops::Neg<Output = T>> Complex<T> {
     fn conj(&self) -> Complex<T> {
         Complex { re: self.re, im: -self.im }
+    }
+    fn powi(&self, exponent: i32) -> Complex<T> {
+        power(if exponent < 0 { self.inv() } else { *self }, exponent.unsigned_abs())
     }
     fn inv(&self) -> Complex<T> {
         let square = self.re * self.re + self.im * self.im;
@@ -121,6 +144,57 @@ macro_rules! floats {
             }
             fn ln(self) -> Complex<$float> {
                 Complex { re: self.norm().ln(), im: self.arg() }
+            }
+            fn sqrt(self) -> Complex<$float> {
+                // On the axes, the polar form would round a part that is zero.
+                let (re, im) = match (self.re, self.im) {
+                    (re, 0.0) if re.is_sign_positive() => (re.sqrt(), 0.0),
+                    (re, 0.0) => (0.0, (-re).sqrt()),
+                    (0.0, im) => ((im.abs() / 2.0).sqrt(), (im.abs() / 2.0).sqrt()),
+                    _ => return Complex::<$float>::from_polar(self.norm().sqrt(), self.arg() / 2.0),
+                };
+                Complex { re, im: if self.im.is_sign_positive() { im } else { -im } }
+            }
+            fn powf(self, exponent: $float) -> Complex<$float> {
+                if exponent == 0.0 { Complex::ONE } else { Complex::<$float>::from_polar(self.norm().powf(exponent), self.arg() * exponent) }
+            }
+            fn powc(self, exponent: Complex<$float>) -> Complex<$float> {
+                if exponent == Complex::ZERO { Complex::ONE } else { (exponent * self.ln()).exp() }
+            }
+            fn exp2(self) -> Complex<$float> {
+                Complex::<$float>::from_polar(self.re.exp2(), self.im * std::$float::consts::LN_2)
+            }
+            fn log2(self) -> Complex<$float> {
+                self.ln() / std::$float::consts::LN_2
+            }
+            fn log10(self) -> Complex<$float> {
+                self.ln() / std::$float::consts::LN_10
+            }
+            fn sin(self) -> Complex<$float> {
+                Complex { re: self.re.sin() * self.im.cosh(), im: self.re.cos() * self.im.sinh() }
+            }
+            fn cos(self) -> Complex<$float> {
+                Complex { re: self.re.cos() * self.im.cosh(), im: -self.re.sin() * self.im.sinh() }
+            }
+            fn tan(self) -> Complex<$float> {
+                let twice = self + self;
+                Complex { re: twice.re.sin(), im: twice.im.sinh() } / (twice.re.cos() + twice.im.cosh())
+            }
+            fn sinh(self) -> Complex<$float> {
+                Complex { re: self.re.sinh() * self.im.cos(), im: self.re.cosh() * self.im.sin() }
+            }
+            fn cosh(self) -> Complex<$float> {
+                Complex { re: self.re.cosh() * self.im.cos(), im: self.re.sinh() * self.im.sin() }
+            }
+            fn tanh(self) -> Complex<$float> {
+                let twice = self + self;
+                Complex { re: twice.re.sinh(), im: twice.im.sin() } / (twice.re.cosh() + twice.im.cos())
+            }
+            fn finv(self) -> Complex<$float> {
+                self.conj() / self.norm() / self.norm()
+            }
+            fn is_infinite(self) -> bool {
+                !self.is_nan() && !self.is_finite()
             }
             fn is_nan(self) -> bool {
                 self.re.is_nan() || self.im.is_nan()

@@ -4,6 +4,8 @@
 mod complex;
 #[cfg(feature = "glam")]
 mod glam;
+#[cfg(feature = "glam")]
+pub mod glam_functions;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 

@@ -26,17 +26,46 @@ pub struct AtomicF64(());
     message = "a device has no `{Self}`",
     note = "use the atomics of 32 or 64 bits, or `AtomicF32` or `AtomicF64`"
 )]
+#[allow(missing_docs, reason = "each is the atomic's own method")]
 pub trait Atomic: Sized + 'static {
     /// What the host stores for it.
     type Plain: DeviceType;
+
+    fn load(&self, order: Ordering) -> Self::Plain;
+    fn store(&self, value: Self::Plain, order: Ordering);
+    fn swap(&self, value: Self::Plain, order: Ordering) -> Self::Plain;
+    fn fetch_add(&self, value: Self::Plain, order: Ordering) -> Self::Plain;
+    fn fetch_sub(&self, value: Self::Plain, order: Ordering) -> Self::Plain;
+    fn fetch_min(&self, value: Self::Plain, order: Ordering) -> Self::Plain;
+    fn fetch_max(&self, value: Self::Plain, order: Ordering) -> Self::Plain;
 }
 
+/// A number that has atomics: an integer or a float of 32 or 64 bits. Other crates cannot implement it.
+///
+/// In generic code, a kernel's parameter `&[T::Atomic]` takes `&mut` an array of `T`. With the prelude, its
+/// elements have `load`, `store`, `swap`, `fetch_add`, `fetch_sub`, `fetch_min` and `fetch_max`.
+///
+/// ```
+/// use ka::{lang::AtomicNumber, prelude::*};
+///
+/// #[kernel]
+/// fn total<T: AtomicNumber>(x: &[T], sum: &[T::Atomic]) {
+///     sum[0].fetch_add(x[global_index()], Relaxed);
+/// }
+///
+/// let device = Device::new()?;
+/// let mut sum = Array::zeros(&device, 1)?;
+/// total(&Array::full(&device, 8, 0.5f32)?, &mut sum).launch(8)?;
+/// assert_eq!(sum.get(0)?, 4.0);
+/// # Ok::<(), ka::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "an array of `{Self}` cannot be updated atomically",
     note = "use integers or floats of 32 or 64 bits"
 )]
-pub trait HasAtomic: DeviceType {
-    type Atomic: Atomic;
+pub trait AtomicNumber: DeviceType {
+    /// Its atomic, such as `AtomicU32` for `u32`.
+    type Atomic: Atomic<Plain = Self> + SharedType;
 }
 
 /// What a kernel's slice can have as its elements.
@@ -50,16 +79,34 @@ pub trait Element {}
 #[diagnostic::do_not_recommend]
 impl<T: DeviceType> Element for T {}
 
+macro_rules! updates {
+    ($plain:ident: $($name:ident)*) => {$(
+        fn $name(&self, value: $plain, order: Ordering) -> $plain {
+            self.$name(value, order)
+        }
+    )*};
+}
+
 macro_rules! atomics {
     ($($atomic:ident $plain:ident),*) => {$(
         impl Atomic for $atomic {
             type Plain = $plain;
+
+            fn load(&self, order: Ordering) -> $plain {
+                self.load(order)
+            }
+
+            fn store(&self, value: $plain, order: Ordering) {
+                self.store(value, order);
+            }
+
+            updates!($plain: swap fetch_add fetch_sub fetch_min fetch_max);
         }
 
         #[diagnostic::do_not_recommend]
         impl Element for $atomic {}
 
-        impl HasAtomic for $plain {
+        impl AtomicNumber for $plain {
             type Atomic = $atomic;
         }
 
@@ -98,6 +145,46 @@ pub mod twins {
     use Ordering::{AcqRel, Acquire, Release};
 
     use super::*;
+
+    /// The method of the atomic that `A` is.
+    #[ka_macros::device]
+    macro_rules! own {
+        ($this:ident.$name:ident $args:tt) => {
+            own!($this.$name $args: AtomicF32 AtomicF64 AtomicU32 AtomicI32 AtomicU64 AtomicI64 AtomicUsize; AtomicIsize)
+        };
+        ($this:ident.$name:ident($($arg:ident),*): ; $last:ident) => {
+            pretend(pretend::<_, &$last>($this).$name($(pretend($arg)),*))
+        };
+        ($this:ident.$name:ident $args:tt: $first:ident $($later:ident)*; $last:ident) => {
+            if op::is::<A, $first>() { own!($this.$name $args: ; $first) } else { own!($this.$name $args: $($later)*; $last) }
+        };
+    }
+
+    // Lookup tries `&mut` last, so these serve only an atomic whose type is not known.
+    #[library(AnyAtomicTwins)]
+    impl<A: Atomic<Plain = T>, T> A {
+        fn load(&mut self, order: Ordering) -> T {
+            own!(self.load(order))
+        }
+        fn store(&mut self, value: T, order: Ordering) {
+            own!(self.store(value, order))
+        }
+        fn swap(&mut self, value: T, order: Ordering) -> T {
+            own!(self.swap(value, order))
+        }
+        fn fetch_add(&mut self, value: T, order: Ordering) -> T {
+            own!(self.fetch_add(value, order))
+        }
+        fn fetch_sub(&mut self, value: T, order: Ordering) -> T {
+            own!(self.fetch_sub(value, order))
+        }
+        fn fetch_min(&mut self, value: T, order: Ordering) -> T {
+            own!(self.fetch_min(value, order))
+        }
+        fn fetch_max(&mut self, value: T, order: Ordering) -> T {
+            own!(self.fetch_max(value, order))
+        }
+    }
 
     #[library(AtomicTwins)]
     impl<A: Atomic<Plain = T>, T: Int> A {

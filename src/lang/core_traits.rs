@@ -1,12 +1,10 @@
-//! The methods of the prelude's traits, and of `bool`, `char`, `Ordering` and ranges.
+//! The methods of the prelude's traits, and of `bool` and `Ordering`.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
-use std::ops::{Range, RangeInclusive};
 
 use ka_macros::library;
 
-use super::intrinsics::{self as op, cast, pretend};
-use super::number::Int;
+use super::intrinsics as op;
 use crate::support::{Receiver, Twin, get, tag};
 
 #[library(CloneTwins)]
@@ -14,6 +12,10 @@ impl<T: Clone> T {
     #[twin_of(Clone::clone)]
     fn clone(&self) -> T {
         op::clone(self)
+    }
+    #[twin_of(Clone::clone_from)]
+    fn clone_from(&mut self, source: &T) {
+        *self = op::clone(source);
     }
 }
 
@@ -112,33 +114,30 @@ impl<T: Ord> T {
     }
 }
 
-#[library(FromTwins)]
-impl<T> T {
-    #[twin_of(From::from)]
-    fn from<U>(value: U) -> T
-    where
-        T: From<U>,
-    {
-        op::convert(value)
-    }
-}
-
-/// A value of an error type that device code can pass on and drop, but not look into.
-#[library(twins)]
-fn narrow<T: Int, U: Int, E>(value: T) -> Result<U, E> {
-    let narrowed: U = cast(value);
-    let same = cast::<U, T>(narrowed) == value && (narrowed < U::ZERO) == (value < T::ZERO);
-    if same { Ok(narrowed) } else { Err(pretend(())) }
-}
-
 #[library(TryFromTwins)]
-impl<T: Int> T {
+impl<T> T {
     #[twin_of(TryFrom::try_from)]
-    fn try_from<U: Int>(value: U) -> Result<T, T::Error>
+    fn try_from<U>(value: U) -> Result<T, T::Error>
     where
         T: TryFrom<U>,
     {
-        narrow(value)
+        op::try_convert(value)
+    }
+}
+
+#[library(AsRefTwins)]
+impl<T: AsRef<U> + ?Sized, U: ?Sized> T {
+    #[twin_of(AsRef::as_ref)]
+    fn as_ref(&self) -> &U {
+        op::as_ref(self)
+    }
+}
+
+#[library(AsMutTwins)]
+impl<T: AsMut<U> + ?Sized, U: ?Sized> T {
+    #[twin_of(AsMut::as_mut)]
+    fn as_mut(&mut self) -> &mut U {
+        op::as_mut(self)
     }
 }
 
@@ -146,6 +145,9 @@ impl<T: Int> T {
 impl<T> T {
     fn converted<U>(self) -> U {
         op::convert(self)
+    }
+    fn try_converted<U, E>(self) -> Result<U, E> {
+        op::try_convert(self)
     }
 }
 
@@ -156,25 +158,37 @@ pub trait IntoTwins<T> {
     fn __ka_into<U>(self) -> impl Twin<Output = U>
     where
         T: Into<U>;
+
+    #[doc(hidden)]
+    fn __ka_try_into<U>(self) -> impl Twin<Output = Result<U, T::Error>>
+    where
+        T: TryInto<U>;
 }
 
-impl<T> IntoTwins<T> for Receiver<T> {
-    fn __ka_into<U>(self) -> impl Twin<Output = U>
-    where
-        T: Into<U>,
-    {
-        <T as ConversionTwins<T>>::__ka_converted(get(tag()))
-    }
+macro_rules! into_twins {
+    ($(<$($param:tt),*> $receiver:ty => $ty:ty;)*) => {$(
+        impl<$($param),*> IntoTwins<$ty> for Receiver<$receiver> {
+            fn __ka_into<U>(self) -> impl Twin<Output = U>
+            where
+                $ty: Into<U>,
+            {
+                <$ty as ConversionTwins<$ty>>::__ka_converted(get(tag()))
+            }
+
+            fn __ka_try_into<U>(self) -> impl Twin<Output = Result<U, <$ty as TryInto<U>>::Error>>
+            where
+                $ty: TryInto<U>,
+            {
+                <$ty as ConversionTwins<$ty>>::__ka_try_converted(get(tag()))
+            }
+        }
+    )*};
 }
 
-#[library(TryIntoTwins)]
-impl<T> Receiver<T> {
-    fn try_into<U: Int>(self) -> Result<U, T::Error>
-    where
-        T: Int + TryInto<U>,
-    {
-        narrow::<T, _, _>(pretend(self))
-    }
+// A slice has no size, so Rust borrows it.
+into_twins! {
+    <T> T => T;
+    <'a, T> [T] => &'a [T];
 }
 
 /// For `Default::default()` and `From::from(x)`. rustc picks no `impl` for a type that it has yet
@@ -241,113 +255,5 @@ impl Ordering {
     }
     fn then_with(self, other: impl FnOnce() -> Ordering) -> Ordering {
         if self == Equal { other() } else { self }
-    }
-}
-
-/// `u8` and `char`.
-pub trait Ascii: crate::DeviceType {}
-
-impl Ascii for u8 {}
-impl Ascii for char {}
-
-#[library(AsciiTwins)]
-impl<T: Ascii> T {
-    fn is_ascii(&self) -> bool {
-        cast::<T, u32>(*self) < 128
-    }
-    fn is_ascii_digit(&self) -> bool {
-        matches!(cast(*self), 0x30..=0x39u32)
-    }
-    fn is_ascii_uppercase(&self) -> bool {
-        matches!(cast(*self), 0x41..=0x5au32)
-    }
-    fn is_ascii_lowercase(&self) -> bool {
-        matches!(cast(*self), 0x61..=0x7au32)
-    }
-    fn is_ascii_hexdigit(&self) -> bool {
-        matches!(cast(*self), 0x30..=0x39u32 | 0x41..=0x46 | 0x61..=0x66)
-    }
-    fn is_ascii_whitespace(&self) -> bool {
-        matches!(cast(*self), 9u32 | 10 | 12 | 13 | 32)
-    }
-    fn is_ascii_graphic(&self) -> bool {
-        matches!(cast(*self), 0x21..=0x7eu32)
-    }
-    fn is_ascii_alphabetic(&self) -> bool {
-        self.is_ascii_uppercase() || self.is_ascii_lowercase()
-    }
-    fn is_ascii_alphanumeric(&self) -> bool {
-        self.is_ascii_alphabetic() || self.is_ascii_digit()
-    }
-    fn is_ascii_punctuation(&self) -> bool {
-        self.is_ascii_graphic() && !self.is_ascii_alphanumeric()
-    }
-    fn to_ascii_uppercase(&self) -> T {
-        if self.is_ascii_lowercase() { cast(cast::<T, u32>(*self) ^ 32) } else { *self }
-    }
-    fn to_ascii_lowercase(&self) -> T {
-        if self.is_ascii_uppercase() { cast(cast::<T, u32>(*self) ^ 32) } else { *self }
-    }
-}
-
-#[library(CharTwins)]
-impl char {
-    fn from_u32(code: u32) -> Option<char> {
-        matches!(code, ..0xd800 | 0xe000..0x11_0000).then_some(cast(code))
-    }
-    fn from_digit(digit: u32, radix: u32) -> Option<char> {
-        assert!(radix <= 36, "from_digit: radix is too high (maximum 36)");
-        (digit < radix).then(|| cast(digit + if digit < 10 { 0x30 } else { 0x57 }))
-    }
-    fn to_digit(self, radix: u32) -> Option<u32> {
-        assert!(matches!(radix, 2..=36), "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive");
-        let digit = if self.is_ascii_digit() {
-            self as u32 - 0x30
-        } else if self.is_ascii_alphabetic() {
-            (self as u32 | 32) - 0x57
-        } else {
-            radix
-        };
-        (digit < radix).then_some(digit)
-    }
-    fn is_digit(self, radix: u32) -> bool {
-        self.to_digit(radix).is_some()
-    }
-    fn len_utf8(self) -> usize {
-        1 + [0x80, 0x800, 0x1_0000].into_iter().filter(|&first| self as u32 >= first).count()
-    }
-}
-
-#[library(RangeTwins)]
-impl<T: PartialOrd> Range<T> {
-    fn contains(&self, item: &T) -> bool {
-        self.start <= *item && *item < self.end
-    }
-    fn is_empty(&self) -> bool {
-        !(self.start < self.end)
-    }
-}
-
-/// The fields that `RangeInclusive` keeps private.
-struct Inclusive<T> {
-    start: T,
-    end: T,
-    exhausted: bool,
-}
-
-#[library(RangeInclusiveTwins)]
-impl<T: PartialOrd> RangeInclusive<T> {
-    fn start(&self) -> &T {
-        &pretend::<_, &Inclusive<T>>(self).start
-    }
-    fn end(&self) -> &T {
-        &pretend::<_, &Inclusive<T>>(self).end
-    }
-    fn is_empty(&self) -> bool {
-        pretend::<_, &Inclusive<T>>(self).exhausted || !(self.start() <= self.end())
-    }
-    fn contains(&self, item: &T) -> bool {
-        let exhausted = pretend::<_, &Inclusive<T>>(self).exhausted;
-        self.start() <= item && if exhausted { item < self.end() } else { item <= self.end() }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::f64::consts::PI;
+use std::num::FpCategory;
 
 use ka_macros::library;
 
@@ -22,6 +23,40 @@ impl<T: Float> T {
     }
     fn from_bits(bits: T::Bits) -> T {
         bitcast(bits)
+    }
+    fn to_le_bytes(self) -> <T::Bits as Int>::Bytes {
+        self.to_bits().to_le_bytes()
+    }
+    fn from_le_bytes(bytes: <T::Bits as Int>::Bytes) -> T {
+        T::from_bits(T::Bits::from_le_bytes(bytes))
+    }
+    fn to_be_bytes(self) -> <T::Bits as Int>::Bytes {
+        self.to_bits().to_be_bytes()
+    }
+    fn from_be_bytes(bytes: <T::Bits as Int>::Bytes) -> T {
+        T::from_bits(T::Bits::from_be_bytes(bytes))
+    }
+    fn to_ne_bytes(self) -> <T::Bits as Int>::Bytes {
+        self.to_bits().to_ne_bytes()
+    }
+    fn from_ne_bytes(bytes: <T::Bits as Int>::Bytes) -> T {
+        T::from_bits(T::Bits::from_ne_bytes(bytes))
+    }
+    fn to_int_unchecked<I: Int>(self) -> I {
+        op::cast(self)
+    }
+    fn classify(self) -> FpCategory {
+        if self.is_normal() {
+            FpCategory::Normal
+        } else if self.is_subnormal() {
+            FpCategory::Subnormal
+        } else if self.is_finite() {
+            FpCategory::Zero
+        } else if self.is_nan() {
+            FpCategory::Nan
+        } else {
+            FpCategory::Infinite
+        }
     }
     fn is_nan(self) -> bool {
         magnitude(self) > magnitude::<T>(of(f64::INFINITY))
@@ -68,6 +103,9 @@ impl<T: Float> T {
 
     fn abs(self) -> T {
         op::abs(self)
+    }
+    fn abs_sub(self, other: T) -> T {
+        if self <= other { T::ZERO } else { self - other }
     }
     fn copysign(self, sign: T) -> T {
         T::from_bits(magnitude(self) | (sign.to_bits() ^ magnitude(sign)))

@@ -2,6 +2,7 @@
 //! feature of the device.
 
 use std::cmp::Ordering;
+use std::num::FpCategory;
 
 use half::f16;
 use ka_core::types::{Adt, Layout, Type, Variant};
@@ -76,6 +77,46 @@ impl f16 {
             _ => normal,
         };
         f16::from_bits((value.to_bits() >> 16 & 0x8000 | magnitude) as u16)
+    }
+    fn from_f64(value: f64) -> f16 {
+        let near = value as f32;
+        // On x86-64 the host rounds twice. Elsewhere, an odd last bit keeps the second rounding right.
+        if cfg!(target_arch = "x86_64") || f64::from(near) == value || !near.is_finite() {
+            return f16::from_f32(near);
+        }
+        let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+        f16::from_f32(f32::from_bits(toward_zero | 1))
+    }
+    fn to_le_bytes(self) -> [u8; 2] {
+        self.to_bits().to_le_bytes()
+    }
+    fn from_le_bytes(bytes: [u8; 2]) -> f16 {
+        f16::from_bits(u16::from_le_bytes(bytes))
+    }
+    fn to_be_bytes(self) -> [u8; 2] {
+        self.to_bits().to_be_bytes()
+    }
+    fn from_be_bytes(bytes: [u8; 2]) -> f16 {
+        f16::from_bits(u16::from_be_bytes(bytes))
+    }
+    fn classify(self) -> FpCategory {
+        if matches!(self.to_bits() & 0x7fff, 1..0x400) { FpCategory::Subnormal } else { self.to_f32().classify() }
+    }
+    fn is_normal(self) -> bool {
+        matches!(self.to_bits() & 0x7fff, 0x400..0x7c00)
+    }
+    fn signum(self) -> f16 {
+        if self.is_nan() { self } else { f16::ONE.copysign(self) }
+    }
+    fn clamp(self, min: f16, max: f16) -> f16 {
+        assert!(min <= max);
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
     }
     fn to_f64(self) -> f64 {
         self.to_f32().into()

@@ -10,11 +10,15 @@ fn checked<T>((value, overflowed): (T, bool)) -> Option<T> {
     if overflowed { None } else { Some(value) }
 }
 
-/// The low and high 32 bits. Two shifts keep a narrow `usize` narrow.
+/// The 32-bit words, the lowest first. Two shifts keep a narrow `usize` narrow.
 #[library(twins)]
-fn words<T: Int>(value: T) -> (u32, u32) {
+fn words<T: Int>(value: T) -> [u32; 4] {
     let bits: T::Unsigned = cast(value);
-    (cast(bits), if T::BITS > 32 { cast(bits >> 16 >> 16) } else { 0 })
+    match T::BITS {
+        128 => [cast(bits), cast(bits >> 32), cast(bits >> 64), cast(bits >> 96)],
+        64 => [cast(bits), cast(bits >> 16 >> 16), 0, 0],
+        _ => [cast(bits), 0, 0, 0],
+    }
 }
 
 #[library(twins)]
@@ -25,6 +29,20 @@ fn quotient_overflows<T: Int>(a: T, b: T) -> bool {
 #[library(twins)]
 fn limit<T: Int>(below: bool) -> T {
     if below { T::MIN } else { T::MAX }
+}
+
+/// The upper half of a product.
+#[library(twins)]
+fn high_product<T: Unsigned>(a: T, b: T) -> T {
+    let product = |a: u128, b: u128| a.wrapping_mul(b);
+    let (a, b): (u128, u128) = (cast(a), cast(b));
+    if T::BITS < 128 {
+        return cast(product(a, b).wrapping_shr(T::BITS));
+    }
+    let low = |half: u128| half as u64 as u128;
+    let first = product(a >> 64, low(b)).wrapping_add(product(low(a), low(b)) >> 64);
+    let second = product(low(a), b >> 64).wrapping_add(low(first));
+    cast(product(a >> 64, b >> 64).wrapping_add(first >> 64).wrapping_add(second >> 64))
 }
 
 #[library(IntTwins, IntReceiver)]
@@ -52,6 +70,12 @@ impl<T: Int> T {
     }
     fn overflowing_rem(self, other: T) -> (T, bool) {
         if quotient_overflows(self, other) { (T::ZERO, true) } else { (self % other, false) }
+    }
+    fn overflowing_div_euclid(self, other: T) -> (T, bool) {
+        (self.wrapping_div_euclid(other), quotient_overflows(self, other))
+    }
+    fn overflowing_rem_euclid(self, other: T) -> (T, bool) {
+        (self.wrapping_rem_euclid(other), quotient_overflows(self, other))
     }
     fn overflowing_pow(self, mut exponent: u32) -> (T, bool) {
         let mut base = self;
@@ -157,6 +181,46 @@ impl<T: Int> T {
         self.checked_pow(exponent).unwrap_or(limit(self < T::ZERO && exponent & 1 == 1))
     }
 
+    fn strict_add(self, other: T) -> T {
+        self.checked_add(other).expect("attempt to add with overflow")
+    }
+    fn strict_sub(self, other: T) -> T {
+        self.checked_sub(other).expect("attempt to subtract with overflow")
+    }
+    fn strict_mul(self, other: T) -> T {
+        self.checked_mul(other).expect("attempt to multiply with overflow")
+    }
+    fn strict_neg(self) -> T {
+        self.checked_neg().expect("attempt to negate with overflow")
+    }
+    fn strict_shl(self, other: u32) -> T {
+        self.checked_shl(other).expect("attempt to shift left with overflow")
+    }
+    fn strict_shr(self, other: u32) -> T {
+        self.checked_shr(other).expect("attempt to shift right with overflow")
+    }
+    fn strict_pow(self, other: u32) -> T {
+        self.checked_pow(other).expect("attempt to exponentiate with overflow")
+    }
+    fn strict_div(self, other: T) -> T {
+        self / other
+    }
+    fn strict_rem(self, other: T) -> T {
+        self % other
+    }
+    fn strict_div_euclid(self, other: T) -> T {
+        self.div_euclid(other)
+    }
+    fn strict_rem_euclid(self, other: T) -> T {
+        self.rem_euclid(other)
+    }
+
+    fn unchecked_shl(self, amount: u32) -> T {
+        self.wrapping_shl(amount)
+    }
+    fn unchecked_shr(self, amount: u32) -> T {
+        self.wrapping_shr(amount)
+    }
     fn unchecked_add(self, other: T) -> T {
         op::exact_add(self, other)
     }
@@ -173,6 +237,12 @@ impl<T: Int> T {
         self.checked_shr(amount).unwrap_or(self >> (T::BITS - 1) >> 1)
     }
 
+    fn min_value() -> T {
+        T::MIN
+    }
+    fn max_value() -> T {
+        T::MAX
+    }
     fn pow(self, mut exponent: u32) -> T {
         let mut base = self;
         let mut result = T::ONE;
@@ -258,17 +328,27 @@ impl<T: Int> T {
     }
 
     fn count_ones(self) -> u32 {
-        let (low, high) = words(self);
-        op::count_ones(low) + op::count_ones(high)
+        let [a, b, c, d] = words(self);
+        op::count_ones(a) + op::count_ones(b) + op::count_ones(c) + op::count_ones(d)
     }
     fn leading_zeros(self) -> u32 {
-        let (low, high) = words(self);
-        if high != 0 { op::leading_zeros(high) } else { op::leading_zeros(low).wrapping_add(T::BITS).wrapping_sub(32) }
+        let [a, b, c, d] = words(self);
+        let (top, below) = if d != 0 {
+            (d, 128u32)
+        } else if c != 0 {
+            (c, 96)
+        } else if b != 0 {
+            (b, 64)
+        } else {
+            (a, 32)
+        };
+        op::leading_zeros(top).wrapping_add(T::BITS).wrapping_sub(below)
     }
     fn trailing_zeros(self) -> u32 {
-        let (low, high) = words(self);
+        let [a, b, c, d] = words(self);
         let in_word = |word| op::leading_zeros(op::reverse_bits(word));
-        if low != 0 { in_word(low) } else { (32 + in_word(high)).min(T::BITS) }
+        let in_high_half = if c != 0 { 64 + in_word(c) } else { 96 + in_word(d) };
+        if a != 0 { in_word(a) } else { (if b != 0 { 32 + in_word(b) } else { in_high_half }).min(T::BITS) }
     }
     fn count_zeros(self) -> u32 {
         T::BITS - self.count_ones()
@@ -287,10 +367,13 @@ impl<T: Int> T {
         self.rotate_left(amount.wrapping_neg())
     }
     fn reverse_bits(self) -> T {
-        let (low, high) = words(self);
-        let low = op::reverse_bits(low);
-        let high = op::reverse_bits(high);
-        if T::BITS > 32 { cast(u64::from(low) << 32 | u64::from(high)) } else { cast(low >> (32 - T::BITS)) }
+        let [a, b, c, d] = words(self);
+        let word = |word: u32| -> T { cast(op::reverse_bits(word)) };
+        match T::BITS {
+            128 => word(a) << 96 | word(b) << 64 | word(c) << 32 | word(d),
+            64 => word(a) << 32 | word(b),
+            _ => cast(op::reverse_bits(a) >> (32 - T::BITS)),
+        }
     }
     fn swap_bytes(self) -> T {
         T::from_le_bytes(self.to_be_bytes())
@@ -302,7 +385,8 @@ impl<T: Int> T {
             8 => pretend([byte(0)]),
             16 => pretend([0, 1].map(byte)),
             32 => pretend([0, 1, 2, 3].map(byte)),
-            _ => pretend([0, 1, 2, 3, 4, 5, 6, 7].map(byte)),
+            64 => pretend([0, 1, 2, 3, 4, 5, 6, 7].map(byte)),
+            _ => pretend(op::array_from_fn::<_, _, 16>(byte)),
         }
     }
     fn to_be_bytes(self) -> T::Bytes {
@@ -374,6 +458,41 @@ impl<T: Signed> T {
     fn cast_unsigned(self) -> T::Unsigned {
         cast(self)
     }
+    fn strict_abs(self) -> T {
+        self.checked_abs().expect("attempt to negate with overflow")
+    }
+    fn strict_add_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_add_unsigned(other).expect("attempt to add with overflow")
+    }
+    fn strict_sub_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_sub_unsigned(other).expect("attempt to subtract with overflow")
+    }
+    fn unchecked_neg(self) -> T {
+        op::exact_sub(T::ZERO, self)
+    }
+    fn checked_isqrt(self) -> Option<T> {
+        (self >= T::ZERO).then(|| self.isqrt())
+    }
+    fn overflowing_add_unsigned(self, other: T::Unsigned) -> (T, bool) {
+        let (sum, overflowed) = self.overflowing_add(cast(other));
+        (sum, overflowed != (cast::<_, T>(other) < T::ZERO))
+    }
+    fn overflowing_sub_unsigned(self, other: T::Unsigned) -> (T, bool) {
+        let (difference, overflowed) = self.overflowing_sub(cast(other));
+        (difference, overflowed != (cast::<_, T>(other) < T::ZERO))
+    }
+    fn checked_add_unsigned(self, other: T::Unsigned) -> Option<T> {
+        checked(self.overflowing_add_unsigned(other))
+    }
+    fn checked_sub_unsigned(self, other: T::Unsigned) -> Option<T> {
+        checked(self.overflowing_sub_unsigned(other))
+    }
+    fn saturating_add_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_add_unsigned(other).unwrap_or(T::MAX)
+    }
+    fn saturating_sub_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_sub_unsigned(other).unwrap_or(T::MIN)
+    }
     fn wrapping_add_unsigned(self, other: T::Unsigned) -> T {
         self.wrapping_add(cast(other))
     }
@@ -408,6 +527,51 @@ impl<T: Unsigned> T {
     fn overflowing_add_signed(self, other: T::Signed) -> (T, bool) {
         let (sum, carried) = self.overflowing_add(cast(other));
         (sum, carried != (other < T::Signed::ZERO))
+    }
+    fn strict_add_signed(self, other: T::Signed) -> T {
+        self.checked_add_signed(other).expect("attempt to add with overflow")
+    }
+    fn strict_sub_signed(self, other: T::Signed) -> T {
+        self.checked_sub_signed(other).expect("attempt to subtract with overflow")
+    }
+    fn overflowing_sub_signed(self, other: T::Signed) -> (T, bool) {
+        let (difference, borrowed) = self.overflowing_sub(cast(other));
+        (difference, borrowed != (other < T::Signed::ZERO))
+    }
+    fn wrapping_sub_signed(self, other: T::Signed) -> T {
+        self.overflowing_sub_signed(other).0
+    }
+    fn checked_sub_signed(self, other: T::Signed) -> Option<T> {
+        checked(self.overflowing_sub_signed(other))
+    }
+    fn saturating_sub_signed(self, other: T::Signed) -> T {
+        self.checked_sub_signed(other).unwrap_or(limit(other > T::Signed::ZERO))
+    }
+    fn checked_signed_diff(self, other: T) -> Option<T::Signed> {
+        let difference: T::Signed = cast(self.wrapping_sub(other));
+        checked((difference, (self >= other) == (difference < T::Signed::ZERO)))
+    }
+    fn checked_next_multiple_of(self, other: T) -> Option<T> {
+        let rest = self.checked_rem(other)?;
+        if rest == T::ZERO { Some(self) } else { self.checked_add(other - rest) }
+    }
+    fn carrying_add(self, other: T, carry: bool) -> (T, bool) {
+        let (partial, first) = self.overflowing_add(other);
+        let (sum, second) = partial.overflowing_add(cast(carry));
+        (sum, first | second)
+    }
+    fn borrowing_sub(self, other: T, borrow: bool) -> (T, bool) {
+        let (partial, first) = self.overflowing_sub(other);
+        let (difference, second) = partial.overflowing_sub(cast(borrow));
+        (difference, first | second)
+    }
+    fn carrying_mul(self, other: T, carry: T) -> (T, T) {
+        self.carrying_mul_add(other, carry, T::ZERO)
+    }
+    fn carrying_mul_add(self, other: T, carry: T, addend: T) -> (T, T) {
+        let (partial, first) = self.wrapping_mul(other).overflowing_add(carry);
+        let (low, second) = partial.overflowing_add(addend);
+        (low, high_product(self, other).wrapping_add(cast(first)).wrapping_add(cast(second)))
     }
     fn wrapping_add_signed(self, other: T::Signed) -> T {
         self.overflowing_add_signed(other).0

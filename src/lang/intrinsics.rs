@@ -7,13 +7,13 @@ use std::panic::catch_unwind;
 use std::sync::atomic::Ordering as MemoryOrdering;
 
 use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, Estimate, SubgroupOp, UnaryOp};
-use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order};
+use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order, RangePart};
 use ka_core::tree::{Callee, Constant, Operator, Site};
-use ka_core::types::Prim;
+use ka_core::types::{Layout, Prim, intern};
 
 use super::SharedType;
-use crate::element::{self, Data};
-use crate::support::{Twin, builtin, by_identity, described_site, diverge, operands_site, tag, type_site};
+use crate::element::{self, Data, Described, encode_all, nominal};
+use crate::support::{Attempt, Twin, builtin, by_identity, described_site, diverge, operands_site, tag, type_site};
 
 /// Declares each as a function, for originals to type, and its twin. The sites follow `with`.
 macro_rules! intrinsics {
@@ -67,7 +67,32 @@ fn number<T, Item>(value: impl FnOnce() -> T) -> Site {
     if prim::<T>().is_some() && [typeid::of::<T>(), typeid::of::<&T>()].contains(&typeid::of::<Item>()) {
         return constant(&value());
     }
-    Site::Constant(Constant::Refused("a device has `sum` and `product` only for numbers; use `fold`"))
+    Site::Constant(Constant::Refused(
+        "no device code is known for this `Sum` or `Product`; put `#[device]` on that `impl`, or use `fold`",
+    ))
+}
+
+fn described<T: Described>() -> Site {
+    described_site(tag::<T>(), Some(nominal::<T>()), None)
+}
+
+/// The classes of `char` that need tables, as a const argument.
+pub mod class {
+    pub const ALPHABETIC: usize = 0;
+    pub const LOWERCASE: usize = 1;
+    pub const UPPERCASE: usize = 2;
+    pub const NUMERIC: usize = 3;
+    pub const WHITESPACE: usize = 4;
+}
+
+/// The rising codes at which the host's answer for a class changes.
+fn class_edges(class: usize) -> Site {
+    let test =
+        [char::is_alphabetic, char::is_lowercase, char::is_uppercase, char::is_numeric, char::is_whitespace][class];
+    let mut is_inside = false;
+    let changes = |code: &char| test(*code) != std::mem::replace(&mut is_inside, test(*code));
+    let edges: Vec<char> = ('\0'..=char::MAX).filter(changes).collect();
+    Site::Constant(Constant::Data(intern(Layout::array(char::__ty(), edges.len())), encode_all(&edges), 1))
 }
 
 /// `Geometry` as a const argument.
@@ -173,6 +198,45 @@ intrinsics! {
     /// The order of `<`, also for a type whose device code has only `Ord`.
     fn natural_cmp[T](&T, &T) -> Option<Ordering> = I::Order(Order::Either), with operands_site::<T, T>(true);
     fn convert[T, U](T) -> U = I::Convert, with operands_site::<U, T>(true), of::<Option<T>>();
+    /// `E` is the error.
+    fn try_convert[T, U, E](T) -> Result<U, E> = I::TryConvert, with operands_site::<U, T>(true), of::<E>();
+    /// `as`, and whether the type can hold the value, apart from rounding.
+    fn checked_cast[T, U](T) -> (U, bool) = I::CheckedCast, with of::<U>();
+    fn transmute[T, U](T) -> U = I::Transmute, with operands_site::<U, T>(true);
+    fn as_ref['a, T: ?Sized, U: ?Sized + 'a](&'a T) -> &'a U = I::AsReference(Operator::AsRef), with operands_site::<T, U>(true);
+    fn as_mut['a, T: ?Sized, U: ?Sized + 'a](&'a mut T) -> &'a mut U = I::AsReference(Operator::AsMut), with operands_site::<T, U>(true);
+    /// Zero bytes. A value that is not `READ` may be any.
+    fn zeroed[T, const READ: bool]() -> T = I::Zeroed { is_read: READ }, with of::<T>();
+    /// The struct with this one field.
+    fn wrap[T, R: Described](T) -> R = I::Construct, with described::<R>();
+    /// What `?` takes this value out of.
+    fn succeed[R: Attempt](R::Value) -> R = I::Construct, with described::<R>(), Site::Number(R::SUCCESS);
+    /// Whether two types are one. It is a constant, as are the next seven.
+    fn is[T, U]() -> bool = I::Constant, with constant(&(typeid::of::<T>() == typeid::of::<U>()));
+    fn is_primitive_type[T]() -> bool = I::Constant, with constant(&prim::<T>().is_some());
+    fn is_primitive[T: ?Sized](&T) -> bool = I::IsPrimitive;
+    fn is_tuple[T: ?Sized](&T) -> bool = I::IsTuple;
+    fn has_start[T: ?Sized](&T) -> bool = I::IsRangeWith(RangePart::Start);
+    fn has_excluded_end[T: ?Sized](&T) -> bool = I::IsRangeWith(RangePart::ExcludedEnd);
+    fn has_included_end[T: ?Sized](&T) -> bool = I::IsRangeWith(RangePart::IncludedEnd);
+    fn is_full_range[T: ?Sized](&T) -> bool = I::IsRangeWith(RangePart::Nothing);
+    fn class_table[const CLASS: usize]() -> &'static [char] = I::Constant, with class_edges(CLASS);
+
+    /// Calls the method `Name` of a user's `impl` for `T`, with a tuple of arguments. An erased `T` is the type of the first.
+    fn method[T, Name, Args, R](Args) -> R = I::Overloaded(Operator::Method), with operands_site::<T, Name>(true);
+    /// Whether there is device code for that. It is a constant.
+    fn has_method[T, Name, Args](Args) -> bool = I::HasOverload(Operator::Method), with operands_site::<T, Name>(true);
+    // The same for `Sum`, `Product` and `ExactSizeIterator`.
+    fn own_sum[S, T, Args](Args) -> S = I::Overloaded(Operator::Sum), with operands_site::<S, T>(true);
+    fn has_own_sum[S, T](()) -> bool = I::HasOverload(Operator::Sum), with operands_site::<S, T>(true);
+    fn own_product[S, T, Args](Args) -> S = I::Overloaded(Operator::Product), with operands_site::<S, T>(true);
+    fn has_own_product[S, T](()) -> bool = I::HasOverload(Operator::Product), with operands_site::<S, T>(true);
+    fn own_len[T, Args](Args) -> usize = I::Overloaded(Operator::Len), with operands_site::<T, T>(true);
+    fn has_own_len[T, Args](Args) -> bool = I::HasOverload(Operator::Len), with operands_site::<T, T>(true);
+    /// Feeds a value to a hasher, through a tuple of closures: one for each integer type, for a slice and for a string.
+    fn hash[T, H, Writers](&T, &mut H, Writers) -> () = I::Hash;
+    /// The size of the items if they are integers, and otherwise zero. It is a constant.
+    fn integer_size[T](&[T]) -> usize = I::IntegerSize;
     /// The words of a type's device layout.
     fn word_count[T: Data]() -> usize = I::Constant, with constant(&element::word_count::<T>());
     /// A word of a value's device layout.
@@ -195,6 +259,9 @@ intrinsics! {
     fn pretend[T, U](T) -> U = I::Identity;
 
     fn len[T](&[T]) -> usize = I::Len;
+    fn text_bytes[](&str) -> &[u8] = I::TextBytes;
+    /// A slice of this length, whose elements are those that a `move` closure refers to for each index.
+    fn computed[F, R](usize, F) -> R = I::Computed;
     fn shape[T, const N: usize](&T) -> [usize; N] = I::Shape;
     fn in_bounds[S: ?Sized, X](&S, X) -> bool = I::InBounds;
     /// Starts to bring an element, which must exist, into the cache.
@@ -203,7 +270,7 @@ intrinsics! {
     fn index_unchecked[S: ?Sized, X, R](&S, X) -> R = I::IndexUnchecked;
     fn array_from_fn[T, F: FnMut(usize) -> T, const N: usize](F) -> [T; N] = I::ArrayFromFn, with Site::Number(N);
 
-    fn into_iter[T: IntoIterator](T) -> T::IntoIter = I::IntoIterator;
+    fn into_iter[T: IntoIterator](T) -> T::IntoIter = I::IntoIterator, with of::<T>();
     /// The next item, from the back if the flag is set.
     fn next[T: Iterator](&mut T, bool) -> Option<T::Item> = I::Next;
     /// `next`, for the `skip` that stands for a call of `nth`.
@@ -215,6 +282,7 @@ intrinsics! {
     fn remaining[T](&T) -> usize = I::Remaining;
     // These take the fields that `Adapter` lists. `R` is the type that `core` would return.
     fn projected[T, F, R](T, F) -> R = I::Adapt(Adapter::Project);
+    fn chunked[T, F, S, R](T, F, S) -> R = I::Adapt(Adapter::Project);
     fn mapped[T, F, R](T, F) -> R = I::Adapt(Adapter::Map);
     fn inspected[T, F, R](T, F) -> R = I::Adapt(Adapter::Inspect);
     fn filter_mapped[T, F, R](T, F) -> R = I::Adapt(Adapter::FilterMap);

@@ -6,11 +6,32 @@ use std::iter::{self, Product, Sum};
 use ka_macros::library;
 
 use super::intrinsics::{self as op, next, pretend};
+use crate::support::{Any, Attempt};
 
 /// The first thing that `f` gives, going from the back.
 #[library(twins)]
 fn last_some<I: Iterator, B>(items: &mut I, f: impl FnMut(I::Item) -> Option<B>) -> Option<B> {
     next(&mut items.filter_map(f), true)
+}
+
+/// The iterator whose items a closure gives, as any type. The closure learns whether the back was asked.
+#[library(twins)]
+pub(super) fn generated<T, R>(item: impl FnMut(bool) -> Option<T>) -> R {
+    op::mapped_while(().., item)
+}
+
+/// Compares two iterators item by item, until `decide` gives an answer or one of them ends.
+#[library(twins)]
+fn compare<A: Iterator, B: Iterator, R>(
+    mut a: A,
+    mut b: B,
+    mut decide: impl FnMut(A::Item, B::Item) -> Option<R>,
+) -> Result<R, Ordering> {
+    let decided = a.find_map(|x| match b.next() {
+        Some(y) => decide(x, y).map(|answer| Ok(answer)),
+        None => Some(Err(Ordering::Greater)),
+    });
+    decided.unwrap_or_else(|| Err(if b.next().is_some() { Ordering::Less } else { Ordering::Equal }))
 }
 
 #[library(IntoIteratorTwins)]
@@ -29,7 +50,10 @@ impl<I: Iterator> I {
         next(self, true)
     }
     fn len(&self) -> usize {
-        op::remaining(self)
+        if op::has_own_len::<Any, _>((self,)) { op::own_len::<Any, _>((self,)) } else { op::remaining(self) }
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (op::remaining(self), Some(op::remaining(self)))
     }
     fn by_ref(&mut self) -> &mut I {
         self
@@ -121,7 +145,35 @@ impl<I: Iterator> I {
     fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U>(self, f: F) -> iter::FlatMap<I, U, F> {
         op::flattened(self.map(f).fuse(), None, None)
     }
+    fn cycle(self) -> iter::Cycle<I>
+    where
+        I: Clone,
+    {
+        let start = self.clone();
+        let mut current = self;
+        generated(move |_| {
+            current.next().or_else(|| {
+                current = start.clone();
+                current.next()
+            })
+        })
+    }
 
+    fn try_fold<B, F: FnMut(B, I::Item) -> R, R: Attempt<Value = B>>(&mut self, mut folded: B, mut f: F) -> R {
+        for item in op::for_folding(self) {
+            folded = f(folded, item)?;
+        }
+        op::succeed(folded)
+    }
+    fn try_for_each<F: FnMut(I::Item) -> R, R: Attempt<Value = ()>>(&mut self, mut f: F) -> R {
+        self.try_fold((), |(), item| f(item))
+    }
+    fn try_rfold<B, F: FnMut(B, I::Item) -> R, R: Attempt<Value = B>>(&mut self, folded: B, f: F) -> R {
+        op::reversed::<_, I>(self).try_fold(folded, f)
+    }
+    fn rfold<B, F: FnMut(B, I::Item) -> B>(self, folded: B, f: F) -> B {
+        op::reversed::<_, I>(self).fold(folded, f)
+    }
     fn fold<B, F: FnMut(B, I::Item) -> B>(self, mut folded: B, mut f: F) -> B {
         for item in op::for_folding(self) {
             folded = f(folded, item);
@@ -136,9 +188,15 @@ impl<I: Iterator> I {
     }
     // Staging goes by the values, so `f32` stands for any number.
     fn sum<S: Sum<I::Item>>(self) -> S {
+        if op::has_own_sum::<S, I::Item>(()) {
+            return op::own_sum::<S, I::Item, _>((self,));
+        }
         self.fold(op::empty_sum::<S, I::Item>(), |sum, item| pretend(pretend::<_, f32>(sum) + pretend::<_, f32>(item)))
     }
     fn product<P: Product<I::Item>>(self) -> P {
+        if op::has_own_product::<P, I::Item>(()) {
+            return op::own_product::<P, I::Item, _>((self,));
+        }
         let one = op::empty_product::<P, I::Item>();
         self.fold(one, |product, item| pretend(pretend::<_, f32>(product) * pretend::<_, f32>(item)))
     }
@@ -202,6 +260,70 @@ impl<I: Iterator> I {
     fn max_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, mut key: F) -> Option<I::Item> {
         Some(self.map(|item| (key(&item), item)).max_by(|a, b| op::cmp(&a.0, &b.0))?.1)
     }
+
+    fn cmp<U: IntoIterator<Item = I::Item>>(self, other: U) -> Ordering
+    where
+        I::Item: Ord,
+    {
+        compare(self, other.into_iter(), |a, b| Some(op::cmp(&a, &b)).filter(|order| order.is_ne()))
+            .unwrap_or_else(|order| order)
+    }
+    fn partial_cmp<U: IntoIterator>(self, other: U) -> Option<Ordering>
+    where
+        I::Item: PartialOrd<U::Item>,
+    {
+        let decide = |a, b| Some(op::partial_cmp(&a, &b)).filter(|order| !matches!(order, Some(Ordering::Equal)));
+        compare(self, other.into_iter(), decide).unwrap_or_else(|order| Some(order))
+    }
+    fn eq<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialEq<U::Item>,
+    {
+        matches!(compare(self, other.into_iter(), |a, b| (!(a == b)).then_some(())), Err(Ordering::Equal))
+    }
+    fn ne<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialEq<U::Item>,
+    {
+        !self.eq(other)
+    }
+    fn lt<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialOrd<U::Item>,
+    {
+        self.partial_cmp(other).is_some_and(|order| order.is_lt())
+    }
+    fn le<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialOrd<U::Item>,
+    {
+        self.partial_cmp(other).is_some_and(|order| order.is_le())
+    }
+    fn gt<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialOrd<U::Item>,
+    {
+        self.partial_cmp(other).is_some_and(|order| order.is_gt())
+    }
+    fn ge<U: IntoIterator>(self, other: U) -> bool
+    where
+        I::Item: PartialOrd<U::Item>,
+    {
+        self.partial_cmp(other).is_some_and(|order| order.is_ge())
+    }
+    fn is_sorted_by<F: FnMut(&I::Item, &I::Item) -> bool>(mut self, mut is_ordered: F) -> bool {
+        let Some(mut last) = self.next() else { return true };
+        self.all(|item| is_ordered(&core::mem::replace(&mut last, item), &item))
+    }
+    fn is_sorted(self) -> bool
+    where
+        I::Item: PartialOrd,
+    {
+        self.is_sorted_by(|a, b| a <= b)
+    }
+    fn is_sorted_by_key<F: FnMut(I::Item) -> K, K: PartialOrd>(self, key: F) -> bool {
+        self.map(key).is_sorted()
+    }
 }
 
 /// The fields of a `Peekable`.
@@ -218,6 +340,12 @@ impl<I: Iterator> iter::Peekable<I> {
     }
     fn peek(&mut self) -> Option<&I::Item> {
         pretend(self.peek_mut())
+    }
+    fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
+    where
+        I::Item: PartialEq<T>,
+    {
+        self.next_if(|item| *item == *expected)
     }
     fn next_if(&mut self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
         let item = self.next();

@@ -20,17 +20,21 @@ mod nd_slice;
 pub(crate) mod number;
 mod option;
 pub(crate) mod order;
-mod reverse;
+mod range;
 mod shared_type;
 mod slice;
 mod subgroup;
+mod text;
 mod words;
 mod workgroup_memory;
+mod wrappers;
 
+#[doc(hidden)]
+pub mod by_path;
 #[doc(hidden)]
 pub mod core_functions;
 
-pub use atomic::{AtomicF32, AtomicF64, fence};
+pub use atomic::{AtomicF32, AtomicF64, AtomicNumber, fence};
 pub(crate) use collectives::{Prefix, scan_subgroups};
 pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
 pub use hints::{can_speculate, prefetch};
@@ -47,6 +51,7 @@ use ka_core::types::Overload;
 /// The twins of `core`'s methods.
 pub(crate) mod twins {
     pub use super::atomic::twins::*;
+    pub use super::by_path::by_method::*;
     pub use super::core_traits::*;
     pub use super::exclusive::*;
     pub use super::float::*;
@@ -54,7 +59,10 @@ pub(crate) mod twins {
     pub use super::integer::*;
     pub use super::iterator::*;
     pub use super::option::*;
+    pub use super::range::*;
     pub use super::slice::*;
+    pub use super::text::*;
+    pub use super::wrappers::*;
 }
 
 /// The operators of primitives that are written in the kernel language, and those that the program has registered.

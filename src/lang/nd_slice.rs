@@ -58,6 +58,21 @@ impl<T, const N: usize> NdSlice<T, N> {
     }
 }
 
+#[library]
+impl<T> NdSlice<T, 2> {
+    /// One row, as a slice. An index past the last row is a fault.
+    pub fn row(&self, index: usize) -> &[T] {
+        let [rows, columns] = self.shape();
+        assert!(index < rows, "index out of bounds: there are {rows} rows but the index is {index}");
+        op::computed(columns, move |column: usize| op::index_unchecked::<_, _, &T>(self, [index, column]))
+    }
+
+    /// One row, as a mutable slice.
+    pub fn row_mut(&mut self, index: usize) -> &mut [T] {
+        op::pretend(self.row(index))
+    }
+}
+
 impl<T, const N: usize> Index<[usize; N]> for NdSlice<T, N> {
     type Output = T;
 

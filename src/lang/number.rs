@@ -68,9 +68,9 @@ macro_rules! receivers {
 }
 
 receivers! {
-    IntReceiver: u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
-    SignedReceiver: i8 i16 i32 i64 isize;
-    UnsignedReceiver: u8 u16 u32 u64 usize;
+    IntReceiver: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize;
+    SignedReceiver: i8 i16 i32 i64 i128 isize;
+    UnsignedReceiver: u8 u16 u32 u64 u128 usize;
     FloatReceiver: f32 f64;
 }
 
@@ -99,7 +99,7 @@ macro_rules! integers {
     };
 }
 
-integers!(u8 i8, u16 i16, u32 i32, u64 i64, usize isize);
+integers!(u8 i8, u16 i16, u32 i32, u64 i64, u128 i128, usize isize);
 
 macro_rules! floats {
     ($($ty:ident $bits:ident),*) => {$(

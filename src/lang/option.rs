@@ -1,4 +1,6 @@
-//! The methods of `Option` and `Result`.
+//! The methods of `Option`, `Result` and `ControlFlow`.
+
+use std::ops::{ControlFlow, Deref, DerefMut};
 
 use ka_macros::library;
 
@@ -26,6 +28,39 @@ impl<T> Option<T> {
     }
     fn iter(&self) -> std::option::Iter<'_, T> {
         pretend(op::into_iter(self))
+    }
+    fn iter_mut(&mut self) -> std::option::IterMut<'_, T> {
+        pretend(op::into_iter(self))
+    }
+    fn as_slice(&self) -> &[T] {
+        op::computed(self.is_some() as usize, move |_: usize| self.as_ref().unwrap())
+    }
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        op::computed(self.is_some() as usize, move |_: usize| self.as_mut().unwrap())
+    }
+    fn as_deref(&self) -> Option<&T::Target>
+    where
+        T: Deref,
+    {
+        self.as_ref().map(|value| &**value)
+    }
+    fn as_deref_mut(&mut self) -> Option<&mut T::Target>
+    where
+        T: DerefMut,
+    {
+        self.as_mut().map(|value| &mut **value)
+    }
+    fn unwrap_unchecked(self) -> T {
+        self.unwrap()
+    }
+    fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, test: P) -> Option<T> {
+        if self.as_mut().is_some_and(test) { self.take() } else { None }
+    }
+    fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        self.get_or_insert_with(|| op::default())
     }
     fn expect(self, message: &str) -> T {
         if let Some(value) = self { value } else { panic!("{message}") }
@@ -104,19 +139,45 @@ impl<T> Option<T> {
     }
 }
 
-#[library(OptionRefTwins)]
-impl<'a, T: 'a> Option<&'a T> {
-    fn copied(self) -> Option<T>
-    where
-        T: Copy,
-    {
-        self.map(|value| *value)
+macro_rules! of_references {
+    ($($option:ident $result:ident $($mutability:ident)?;)*) => {$(
+        #[library($option)]
+        impl<'a, T: Clone + 'a> Option<&'a $($mutability)? T> {
+            fn copied(self) -> Option<T> { self.map(|value| *value) }
+            fn cloned(self) -> Option<T> { self.map(|value| op::clone(&*value)) }
+        }
+
+        #[library($result)]
+        impl<'a, T: Clone + 'a, E> Result<&'a $($mutability)? T, E> {
+            fn copied(self) -> Result<T, E> { self.map(|value| *value) }
+            fn cloned(self) -> Result<T, E> { self.map(|value| op::clone(&*value)) }
+        }
+    )*};
+}
+
+of_references! {
+    OptionRefTwins ResultRefTwins;
+    OptionMutTwins ResultMutTwins mut;
+}
+
+#[library(OptionOfResultTwins)]
+impl<T, E> Option<Result<T, E>> {
+    fn transpose(self) -> Result<Option<T>, E> {
+        self.map_or(Ok(None), |result| result.map(|value| Some(value)))
     }
-    fn cloned(self) -> Option<T>
-    where
-        T: Clone,
-    {
-        self.map(|value| op::clone(value))
+}
+
+#[library(ResultOfOptionTwins)]
+impl<T, E> Result<Option<T>, E> {
+    fn transpose(self) -> Option<Result<T, E>> {
+        self.map_or_else(|error| Some(Err(error)), |option| option.map(|value| Ok(value)))
+    }
+}
+
+#[library(NestedResultTwins)]
+impl<T, E> Result<Result<T, E>, E> {
+    fn flatten(self) -> Result<T, E> {
+        self?
     }
 }
 
@@ -141,6 +202,80 @@ impl<T, E> Result<T, E> {
     }
     fn is_err(&self) -> bool {
         matches!(self, Err(_))
+    }
+    fn is_ok_and(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.ok().is_some_and(test)
+    }
+    fn is_err_and(self, test: impl FnOnce(E) -> bool) -> bool {
+        self.err().is_some_and(test)
+    }
+    fn as_ref(&self) -> Result<&T, &E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+    fn as_mut(&mut self) -> Result<&mut T, &mut E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+    fn as_deref(&self) -> Result<&T::Target, &E>
+    where
+        T: Deref,
+    {
+        self.as_ref().map(|value| &**value)
+    }
+    fn as_deref_mut(&mut self) -> Result<&mut T::Target, &mut E>
+    where
+        T: DerefMut,
+    {
+        self.as_mut().map(|value| &mut **value)
+    }
+    fn iter(&self) -> std::result::Iter<'_, T> {
+        pretend(op::into_iter(self))
+    }
+    fn iter_mut(&mut self) -> std::result::IterMut<'_, T> {
+        pretend(op::into_iter(self))
+    }
+    fn inspect<F: FnOnce(&T)>(self, f: F) -> Result<T, E> {
+        self.as_ref().ok().map(f);
+        self
+    }
+    fn inspect_err<F: FnOnce(&E)>(self, f: F) -> Result<T, E> {
+        self.as_ref().err().map(f);
+        self
+    }
+    fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
+        self.map(f).unwrap_or_else(default)
+    }
+    fn and<U>(self, other: Result<U, E>) -> Result<U, E> {
+        self.and_then(|_| other)
+    }
+    fn or<F>(self, other: Result<T, F>) -> Result<T, F> {
+        self.or_else(|_| other)
+    }
+    fn or_else<F, O: FnOnce(E) -> Result<T, F>>(self, other: O) -> Result<T, F> {
+        self.map_or_else(other, |value| Ok(value))
+    }
+    fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.ok().unwrap_or_default()
+    }
+    fn expect_err(self, message: &str) -> E {
+        self.map_or_else(|error| error, |value| panic!("{message}: {value:?}"))
+    }
+    fn unwrap_err(self) -> E {
+        self.expect_err("called `Result::unwrap_err()` on an `Ok` value")
+    }
+    fn unwrap_unchecked(self) -> T {
+        self.unwrap()
+    }
+    fn unwrap_err_unchecked(self) -> E {
+        self.unwrap_err()
     }
     fn ok(self) -> Option<T> {
         if let Ok(value) = self { Some(value) } else { None }
@@ -177,5 +312,21 @@ impl<T, E> Result<T, E> {
     }
     fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
         f(self?)
+    }
+}
+
+#[library(ControlFlowTwins)]
+impl<B, C> ControlFlow<B, C> {
+    fn is_break(&self) -> bool {
+        matches!(self, ControlFlow::Break(_))
+    }
+    fn is_continue(&self) -> bool {
+        !self.is_break()
+    }
+    fn break_value(self) -> Option<B> {
+        if let ControlFlow::Break(value) = self { Some(value) } else { None }
+    }
+    fn continue_value(self) -> Option<C> {
+        if let ControlFlow::Continue(value) = self { Some(value) } else { None }
     }
 }

@@ -4,10 +4,12 @@
 //! `E` would not, and one wrong element type would then cause an error at each mention of the kernel.
 #![allow(missing_docs, reason = "only the macros' output uses this")]
 
+use super::bound::Written;
+use crate::array::{Reads, Writes};
 use crate::lang::atomic::{Atomic, Element};
 use crate::launch::launcher::Launcher;
 use crate::support::Tag;
-use crate::{DeviceType, Readable, Writable};
+use crate::{DeviceType, Lazy};
 
 /// The answer where the inherent constant does not apply.
 pub trait NotAtomic {
@@ -25,14 +27,18 @@ pub struct Elements<const ATOMIC: bool>;
 
 pub trait Lends {
     type Borrow<'a, A: 'a>;
+    /// What `bind!` holds for a slice of these.
+    type Held<'a, T: 'a, const N: usize>;
 }
 
 impl Lends for Elements<false> {
     type Borrow<'a, A: 'a> = &'a A;
+    type Held<'a, T: 'a, const N: usize> = Lazy<'a, T, N>;
 }
 
 impl Lends for Elements<true> {
     type Borrow<'a, A: 'a> = &'a mut A;
+    type Held<'a, T: 'a, const N: usize> = Written<'a, T, N>;
 }
 
 /// The reference to an array `A` that the caller passes.
@@ -53,6 +59,9 @@ impl<E: Atomic> Stores<E> for Elements<true> {
 /// The element type of the caller's array.
 pub type Stored<E, const ATOMIC: bool> = <Elements<ATOMIC> as Stores<E>>::Stored;
 
+/// What `bind!` holds for a field `&[E]`.
+pub type Held<'a, E, const N: usize, const ATOMIC: bool> = <Elements<ATOMIC> as Lends>::Held<'a, Stored<E, ATOMIC>, N>;
+
 /// What the kernel's signature says of an array.
 pub struct ArrayParameter {
     pub name: &'static str,
@@ -60,7 +69,7 @@ pub struct ArrayParameter {
     pub is_constant: bool,
 }
 
-/// [`Readable`] for plain data, and [`Writable`] for atomics.
+/// `Readable` for plain data, and `Writable` for atomics.
 #[diagnostic::on_unimplemented(
     message = "expected an array of `{T}` with rank {N}, found `{Self}`",
     label = "wrong element type or rank, not an array on a device, or not writable for atomics",
@@ -72,13 +81,13 @@ pub trait ArrayOf<T, const N: usize, const ATOMIC: bool>: Sized {
         Elements<ATOMIC>: Lends;
 }
 
-impl<A: Readable<T, N>, T: DeviceType, const N: usize> ArrayOf<T, N, false> for A {
+impl<A: Reads<T, N>, T: DeviceType, const N: usize> ArrayOf<T, N, false> for A {
     fn pass(array: &A, parameter: ArrayParameter, launcher: Launcher) -> Launcher {
         launcher.read(parameter.name, array, parameter.is_nd, parameter.is_constant)
     }
 }
 
-impl<A: Writable<T, N>, T: DeviceType, const N: usize> ArrayOf<T, N, true> for A {
+impl<A: Writes<T, N>, T: DeviceType, const N: usize> ArrayOf<T, N, true> for A {
     fn pass(array: &mut A, parameter: ArrayParameter, launcher: Launcher) -> Launcher {
         launcher.write(parameter.name, array, parameter.is_nd)
     }

@@ -69,9 +69,10 @@ impl<'a> Binder<'a> {
                 signature::Argument::Value(Identity(ty), first, *by_ref)
             }
             Argument::Specialized { ty, bytes } => signature::Argument::Specialized(Identity(ty), bytes.clone()),
-            Argument::TooLarge => {
-                let advice = "call `collect` on a part of it";
-                return Err(error!(InvalidArgument, "a lazy expression or operator has too many steps; {advice}"));
+            Argument::Refused(why) => return Err(error!(InvalidArgument, "{why}")),
+            Argument::Struct { nominal, fields, by_ref } => {
+                let fields = fields.iter().map(|field| self.argument(field)).collect::<Result<_>>()?;
+                signature::Argument::Struct(*nominal, fields, *by_ref)
             }
             Argument::Op(operation) => signature::Argument::Op(self.operation(operation)?),
             Argument::Array { name, input, is_nd: false, role } => {
@@ -120,6 +121,12 @@ impl<'a> Binder<'a> {
                     input = inner;
                 }
                 Node::Zip(a, b) => break self.pairs(name, a, b, role)?,
+                Node::Columns(columns) => {
+                    input.check()?;
+                    break Source::Columns(
+                        columns.iter().map(|column| self.source(name, column, role)).collect::<Result<_>>()?,
+                    );
+                }
                 Node::Region(region) => break self.elements(name, region, role)?,
                 Node::Indices(device, layout) => {
                     self.on(device, name)?;

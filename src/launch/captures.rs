@@ -5,11 +5,12 @@ use std::marker::PhantomData;
 
 use ka_core::tree::Instance;
 
-use crate::array::Readable;
-use crate::lang::atomic::HasAtomic;
-use crate::storage::{Argument, Operation, Role};
+use super::bound::{Bindable, Bound, Written};
+use crate::array::{Rank, Reads, Writes};
+use crate::lang::AtomicNumber;
+use crate::storage::{Argument, Input, Operation, Role};
 use crate::support::{Tag, conjure, tag};
-use crate::{Array, DeviceType, Lazy, NdSlice, Op, View, ViewMut, Writable};
+use crate::{Array, DeviceType, Lazy, NdSlice, Op, View, ViewMut};
 
 /// `Kind` keeps the implementations apart. An array is borrowed for `'a`, and a value is copied.
 #[diagnostic::on_unimplemented(
@@ -24,7 +25,8 @@ pub trait Capture<'a, 'b, Kind> {
 
 pub struct ByValue;
 pub struct ByReference;
-pub struct AsArray;
+pub struct AsArray<T, const N: usize>(PhantomData<T>);
+pub struct AsStruct;
 
 #[diagnostic::do_not_recommend]
 impl<T: DeviceType> Capture<'_, '_, ByValue> for T {
@@ -62,8 +64,6 @@ macro_rules! operators {
 operators!(() (A) (A B) (A B C) (A B C D));
 
 /// Gives each rank the type that its arrays have in device code.
-pub struct Rank<const N: usize>;
-
 pub trait Seen {
     type As<T: 'static>: ?Sized + 'static;
 }
@@ -79,9 +79,9 @@ macro_rules! ranks {
 ranks!(2 3 4 5 6 7 8);
 
 macro_rules! arrays {
-    ($($ty:ty, borrowed for $borrow:lifetime;)*) => {$(
+    ($($(<$array:ident: $bound:ident>)? for $ty:ty, borrowed for $borrow:lifetime, |$this:ident| $input:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, 'b, 'r, T: DeviceType, const N: usize> Capture<'a, 'b, AsArray> for $ty
+        impl<'a, 'b, 'r, $($array: $bound<T, N>,)? T: DeviceType, const N: usize> Capture<'a, 'b, AsArray<T, N>> for $ty
         where
             Rank<N>: Seen,
             $borrow: 'a,
@@ -89,23 +89,60 @@ macro_rules! arrays {
             type Device = &'static <Rank<N> as Seen>::As<T>;
 
             fn capture(&'b self) -> Argument {
-                Argument::array("a captured array", Readable::<T, N>::__input(self), N != 1, Role::Constant)
+                let $this = self;
+                Argument::array("a captured array", $input, N != 1, Role::Constant)
             }
         }
     )*};
 }
 
 arrays! {
-    Array<T, N>, borrowed for 'b;
-    View<'r, T, N>, borrowed for 'r;
-    ViewMut<'r, T, N>, borrowed for 'b;
-    Lazy<'r, T, N>, borrowed for 'r;
-    &'r Array<T, N>, borrowed for 'r;
-    &'r View<'_, T, N>, borrowed for 'r;
-    &'r ViewMut<'_, T, N>, borrowed for 'r;
-    &'r Lazy<'_, T, N>, borrowed for 'r;
-    &'r mut Array<T, N>, borrowed for 'b;
-    &'r mut ViewMut<'_, T, N>, borrowed for 'b;
+    for Array<T, N>, borrowed for 'b, |array| array.input.clone();
+    for View<'r, T, N>, borrowed for 'r, |array| array.input.clone();
+    for ViewMut<'r, T, N>, borrowed for 'b, |array| array.input.clone();
+    for Written<'r, T, N>, borrowed for 'b, |array| array.input.clone();
+    for Lazy<'r, T, N>, borrowed for 'r, |array| array.input.clone();
+    <R: Reads> for &'r R, borrowed for 'r, |array| R::input(array);
+    <W: Writes> for &'r mut W, borrowed for 'b, |array| W::output(array);
+}
+
+macro_rules! structs {
+    ($($ty:ty, borrowed for $borrow:lifetime;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b, 'r, S: Bindable + 'a> Capture<'a, 'b, AsStruct> for $ty
+        where
+            $borrow: 'a,
+        {
+            type Device = S::Captured<'a>;
+
+            fn capture(&'b self) -> Argument {
+                Bound::<S>::argument(self, Role::Constant, S::IS_CAPTURED_BY_REFERENCE)
+            }
+        }
+    )*};
+}
+
+structs! {
+    Bound<S>, borrowed for 'b;
+    &'r Bound<S>, borrowed for 'r;
+    &'r mut Bound<S>, borrowed for 'b;
+}
+
+/// The borrow of an array that is written.
+pub trait Lent<'a, T, const N: usize> {
+    fn into_input(self) -> Input;
+}
+
+impl<'a, W: Writes<T, N>, T, const N: usize> Lent<'a, T, N> for &'a mut W {
+    fn into_input(self) -> Input {
+        W::output(self)
+    }
+}
+
+impl<'a, T, const N: usize> Lent<'a, T, N> for &'a Written<'_, T, N> {
+    fn into_input(self) -> Input {
+        self.input.clone()
+    }
 }
 
 /// `List` is the device types so far, as pairs nested to the left.
@@ -129,22 +166,22 @@ impl<'a, List> Captures<'a, List> {
 
     pub fn write<T: DeviceType, const N: usize>(
         self,
-        array: &'a mut impl Writable<T, N>,
+        array: impl Lent<'a, T, N>,
     ) -> Captures<'a, (List, &'static mut <Rank<N> as Seen>::As<T>)>
     where
         Rank<N>: Seen,
     {
-        self.with(Argument::array("a captured array", array.__output(), N != 1, Role::Written))
+        self.with(Argument::array("a captured array", array.into_input(), N != 1, Role::Written))
     }
 
-    pub fn atomic<T: HasAtomic, const N: usize>(
+    pub fn atomic<T: AtomicNumber, const N: usize>(
         self,
-        array: &'a mut impl Writable<T, N>,
+        array: impl Lent<'a, T, N>,
     ) -> Captures<'a, (List, &'static <Rank<N> as Seen>::As<T::Atomic>)>
     where
         Rank<N>: Seen,
     {
-        self.with(Argument::array("a captured array", array.__output(), N != 1, Role::Written))
+        self.with(Argument::array("a captured array", array.into_input(), N != 1, Role::Written))
     }
 }
 

@@ -1,10 +1,11 @@
 //! What `foreachindex!` and `foraxes!` launch.
 #![allow(missing_docs, reason = "macro support")]
 
-use super::captures::{Rank, Seen};
+use super::captures::Seen;
+use crate::array::{Rank, Reads};
 use crate::lang::{global_index, global_position};
 use crate::storage::extent;
-use crate::{Array, Device, DeviceType, Launch, Lazy, Op, Result, View, ViewMut, kernel};
+use crate::{Device, Launch, Op, Result, kernel};
 
 #[kernel]
 fn foreachindex(body: impl Fn(usize)) {
@@ -23,7 +24,8 @@ pub struct Indices<const N: usize>(Result<[usize; N]>, Option<Device>);
     message = "`{Self}` has no indices to loop over",
     note = "pass a length, a shape, or a reference to an array or view"
 )]
-pub trait HasIndices<const N: usize> {
+/// `Kind` keeps the implementations apart.
+pub trait HasIndices<const N: usize, Kind = ()> {
     fn indices(&self) -> Indices<N>;
 }
 
@@ -51,18 +53,13 @@ impl<H: HasIndices<N>, const N: usize> HasIndices<N> for &mut H {
     }
 }
 
-macro_rules! arrays {
-    ($($ty:ty),*) => {$(
-        impl<T: DeviceType, const N: usize> HasIndices<N> for $ty {
-            fn indices(&self) -> Indices<N> {
-                let shape = std::array::from_fn(|axis| self.input.shape()[axis]);
-                Indices(Ok(shape), Some(self.input.device().clone()))
-            }
-        }
-    )*};
+#[diagnostic::do_not_recommend]
+impl<R: Reads<T, N>, T, const N: usize> HasIndices<N, [T; 0]> for R {
+    fn indices(&self) -> Indices<N> {
+        let input = self.input();
+        Indices(Ok(std::array::from_fn(|axis| input.shape()[axis])), Some(input.device().clone()))
+    }
 }
-
-arrays!(Array<T, N>, View<'_, T, N>, ViewMut<'_, T, N>, Lazy<'_, T, N>);
 
 /// The type of an index at each rank.
 pub trait Indexed: Seen {
@@ -93,11 +90,11 @@ macro_rules! ranks {
 ranks!(2 3 4 5 6 7 8);
 
 impl<const N: usize> Indices<N> {
-    pub fn over(range: impl HasIndices<N>) -> Self {
+    pub fn over<Kind>(range: impl HasIndices<N, Kind>) -> Self {
         range.indices()
     }
 
-    pub fn along_axis(range: impl HasIndices<N>, axis: usize) -> Indices<1> {
+    pub fn along_axis<Kind>(range: impl HasIndices<N, Kind>, axis: usize) -> Indices<1> {
         let Self(shape, device) = range.indices();
         Indices(shape.and_then(|shape| Ok([extent(&shape, axis)?])), device)
     }

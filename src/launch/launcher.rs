@@ -3,9 +3,10 @@
 
 use ka_core::tree::Instance;
 
+use crate::array::{Reads, Writes};
 use crate::element::encode;
 use crate::storage::{Argument, Role};
-use crate::{DeviceType, Launch, Op, Readable, Shape, Writable};
+use crate::{DeviceType, Launch, Op, Shape};
 
 pub struct Launcher(Launch);
 
@@ -18,7 +19,7 @@ impl Launcher {
         Self(Launch { fixed_group: Some(shape.__extents().into()), ..self.0 })
     }
 
-    fn with(mut self, argument: Argument) -> Self {
+    pub(super) fn with(mut self, argument: Argument) -> Self {
         self.0.arguments.push(argument);
         self
     }
@@ -34,20 +35,20 @@ impl Launcher {
     pub fn read<T: DeviceType, const N: usize>(
         self,
         name: &'static str,
-        array: &impl Readable<T, N>,
+        array: &impl Reads<T, N>,
         is_nd: bool,
         constant: bool,
     ) -> Self {
-        self.with(Argument::array(name, array.__input(), is_nd, if constant { Role::Constant } else { Role::Read }))
+        self.with(Argument::array(name, array.input(), is_nd, if constant { Role::Constant } else { Role::Read }))
     }
 
     pub fn write<T: DeviceType, const N: usize>(
         self,
         name: &'static str,
-        array: &mut impl Writable<T, N>,
+        array: &mut impl Writes<T, N>,
         is_nd: bool,
     ) -> Self {
-        self.with(Argument::array(name, array.__output(), is_nd, Role::Written))
+        self.with(Argument::array(name, (*array).output(), is_nd, Role::Written))
     }
 
     pub fn op<Args, R>(self, op: Op<'_, Args, R>) -> Self {

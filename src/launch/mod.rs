@@ -2,6 +2,7 @@
 
 pub(crate) mod array_parameters;
 mod bind;
+pub(crate) mod bound;
 pub(crate) mod captures;
 pub(crate) mod for_each;
 pub(crate) mod launcher;
@@ -12,6 +13,7 @@ mod request;
 mod run;
 mod wipe;
 
+pub use bound::Bound;
 pub use op::Op;
 pub use order::SortKey;
 pub use request::Launch;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
+use crate::algorithms::copy::collect;
 use crate::algorithms::gather::gather;
 use crate::algorithms::transfer::download;
 use crate::storage::Input;
@@ -27,6 +28,8 @@ fn shown(shape: &[usize], is_whole: bool) -> Vec<Vec<Option<usize>>> {
 fn fetch<T: DeviceType>(input: &Input, axes: &[Vec<Option<usize>>]) -> Result<Vec<T>> {
     let values = if axes.iter().flatten().all(Option::is_some) {
         download(input)?
+    } else if input.columns().len() > 1 {
+        return fetch(&collect::<T>(input)?, axes);
     } else {
         let indices = axes.iter().zip(input.shape()).fold(vec![0], |indices, (positions, extent)| {
             indices.iter().flat_map(|index| positions.iter().flatten().map(move |at| index * extent + at)).collect()

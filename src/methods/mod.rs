@@ -2,7 +2,8 @@
 //! algorithm. No earlier layer calls them.
 //!
 //! Each file writes its methods once, in a macro that is applied to every type. The macro gets a
-//! macro for its examples, which only `Array` shows, so that each runs once.
+//! macro for its examples, which only `Array` shows, so that each runs once. It hands the methods to a second
+//! macro, which keeps them as they are or declares them in `Readable` or `Writable`.
 
 macro_rules! shown {
     ($code:literal) => {
@@ -16,14 +17,18 @@ macro_rules! omitted {
     };
 }
 
+macro_rules! inherent {
+    ($($methods:tt)*) => { $($methods)* };
+}
+
 macro_rules! on_writable {
     ($methods:ident) => {
         impl<T: DeviceType, const N: usize> crate::Array<T, N> {
-            $methods!(shown);
+            $methods!(shown, inherent);
         }
 
         impl<T: DeviceType, const N: usize> crate::ViewMut<'_, T, N> {
-            $methods!(omitted);
+            $methods!(omitted, inherent);
         }
     };
 }
@@ -33,21 +38,33 @@ macro_rules! on_readable {
         on_writable!($methods);
 
         impl<T: DeviceType, const N: usize> crate::View<'_, T, N> {
-            $methods!(omitted);
+            $methods!(omitted, inherent);
         }
 
         impl<T: DeviceType, const N: usize> crate::Lazy<'_, T, N> {
-            $methods!(omitted);
+            $methods!(omitted, inherent);
         }
     };
 }
 
+mod arithmetic;
 mod create;
+#[macro_use]
 mod elementwise;
 mod format;
 mod lazy;
+#[macro_use]
 mod reduce;
+#[macro_use]
 mod scan;
+#[macro_use]
 mod search;
+#[macro_use]
 mod select;
+#[macro_use]
 mod sort;
+
+// This uses the macros of those above.
+mod access;
+
+pub use access::{Readable, Writable};

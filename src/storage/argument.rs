@@ -1,9 +1,10 @@
 //! What a launch can be given. These types form one tree: an input can hold an operation, which can capture inputs.
+#![allow(missing_docs, reason = "only the macros' output names these")]
 
 use std::sync::Arc;
 
 use ka_core::tree::Instance;
-use ka_core::types::Type;
+use ka_core::types::{Nominal, Type};
 
 use super::{Layout, Region};
 use crate::element::encode;
@@ -27,8 +28,14 @@ pub enum Argument {
         role: Role,
     },
     Op(Operation),
-    /// What is left of a tree that has passed the limits. A launch refuses it.
-    TooLarge,
+    /// What `bind!` gives.
+    Struct {
+        nominal: Nominal,
+        fields: Vec<Argument>,
+        by_ref: bool,
+    },
+    /// Stands for what could not be made. A launch refuses it with this message.
+    Refused(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +62,8 @@ pub enum Node {
     Map(Input, Operation),
     /// The shapes are compared when it is used.
     Zip(Input, Input),
+    /// A tuple of arrays, which is an array of tuples. Their shapes are also compared when it is used.
+    Columns(Vec<Input>),
     /// The index that a layout gives to each position.
     Indices(Device, Layout),
 }
@@ -70,14 +79,33 @@ impl From<Node> for Input {
         let size = match &node {
             Node::Map(inner, operation) => Size::above([inner.1, operation.size]),
             Node::Zip(a, b) => Size::above([a.1, b.1]),
+            Node::Columns(columns) => Size::above(columns.iter().map(|column| column.1)),
             Node::Region(_) | Node::Indices(..) => Size::default(),
         };
         match &node {
             Node::Map(inner, _) | Node::Zip(inner, _) if size.is_too_large() => {
-                let indices = Node::Indices(inner.device().clone(), Layout::dense(inner.shape())).into();
-                Node::Map(indices, Operation::too_large()).into()
+                Self::refused(inner.device(), inner.shape(), Size::REFUSAL.into())
             }
             _ => Self(Arc::new(node), size),
+        }
+    }
+}
+
+impl Input {
+    /// Stands for a lazy expression that could not be made. Using it gives the error.
+    pub fn refused(device: &Device, shape: &[usize], why: String) -> Self {
+        Node::Map(Node::Indices(device.clone(), Layout::dense(shape)).into(), Operation::refused(why)).into()
+    }
+
+    /// Whether computing it reads an allocation that this array or view lies in.
+    pub fn reads(&self, array: &Self) -> bool {
+        match (&*self.0, &*array.0) {
+            (_, Node::Columns(columns)) => columns.iter().any(|column| self.reads(column)),
+            (Node::Columns(columns), _) => columns.iter().any(|column| column.reads(array)),
+            (Node::Map(inner, operation), _) => inner.reads(array) || operation.reads(array),
+            (Node::Zip(a, b), _) => a.reads(array) || b.reads(array),
+            (Node::Region(own), Node::Region(other)) => Arc::ptr_eq(&own.storage, &other.storage),
+            _ => false,
         }
     }
 }
@@ -87,12 +115,21 @@ impl Operation {
         // Each level of captures takes several times the stack of a `map`.
         let size = Size::above(captures.iter().map(Argument::size));
         let size = Size { depth: size.depth + 8, ..size };
-        if size.is_too_large() { Self::too_large() } else { Self { function, captures: captures.into(), size } }
+        if size.is_too_large() {
+            Self::refused(Size::REFUSAL.into())
+        } else {
+            Self { function, captures: captures.into(), size }
+        }
     }
 
-    fn too_large() -> Self {
+    fn refused(why: String) -> Self {
         let function = || unreachable!("binding refuses the capture");
-        Self { function, captures: [Argument::TooLarge].into(), size: Size::default() }
+        Self { function, captures: [Argument::Refused(why)].into(), size: Size::default() }
+    }
+
+    /// Whether running it reads the memory of this array or view.
+    pub fn reads(&self, array: &Input) -> bool {
+        self.captures.iter().any(|capture| capture.reads(array))
     }
 }
 
@@ -106,6 +143,7 @@ struct Size {
 impl Size {
     const MAX_DEPTH: usize = 4096;
     const MAX_NODES: usize = 1 << 20;
+    const REFUSAL: &str = "a lazy expression or operator has too many steps; call `collect` on a part of it";
 
     fn above(parts: impl IntoIterator<Item = Self>) -> Self {
         let add = |sum: Self, part: Self| Self { depth: sum.depth.max(part.depth + 1), nodes: sum.nodes + part.nodes };
@@ -130,7 +168,17 @@ impl Argument {
         match self {
             Self::Array { input, .. } => input.1,
             Self::Op(operation) => operation.size,
-            Self::Value { .. } | Self::Specialized { .. } | Self::TooLarge => Size::default(),
+            Self::Struct { fields, .. } => Size::above(fields.iter().map(Self::size)),
+            Self::Value { .. } | Self::Specialized { .. } | Self::Refused(_) => Size::default(),
+        }
+    }
+
+    fn reads(&self, array: &Input) -> bool {
+        match self {
+            Self::Array { input, .. } => input.reads(array),
+            Self::Op(operation) => operation.reads(array),
+            Self::Struct { fields, .. } => fields.iter().any(|field| field.reads(array)),
+            Self::Value { .. } | Self::Specialized { .. } | Self::Refused(_) => false,
         }
     }
 }

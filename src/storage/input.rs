@@ -4,9 +4,9 @@ use std::convert::Infallible;
 use std::ops::Bound::{Excluded, Included};
 use std::ops::Range;
 
-use ka_core::ensure;
+use ka_core::{ensure, error};
 
-use super::{Input, Layout, Node, Operation, Region, extent};
+use super::{Argument, Input, Layout, Node, Operation, Region, extent};
 use crate::{Device, Result};
 
 impl Input {
@@ -36,7 +36,13 @@ impl Input {
     /// Finds the mistakes of a `zip`, for callers that may launch nothing or rearrange its sides.
     pub fn check(&self) -> Result<()> {
         match &*self.0 {
+            Node::Map(_, operation) if let [Argument::Refused(why)] = &*operation.captures => {
+                Err(error!(InvalidArgument, "{why}"))
+            }
             Node::Map(inner, _) => inner.check(),
+            Node::Columns(columns) => {
+                columns.iter().try_for_each(|column| columns[0].check_beside(column, "a tuple of arrays"))
+            }
             Node::Zip(a, b) => a.check_beside(b, "`zip`"),
             _ => Ok(()),
         }
@@ -75,7 +81,40 @@ impl Input {
             Node::Region(region) => region.with_layout(change(&region.layout)?).into(),
             Node::Map(inner, operation) => Node::Map(inner.rearranged(change)?, operation.clone()).into(),
             Node::Zip(a, b) => Node::Zip(a.rearranged(change)?, b.rearranged(change)?).into(),
+            Node::Columns(columns) => {
+                Node::Columns(columns.iter().map(|column| column.rearranged(change)).collect::<Result<_, E>>()?).into()
+            }
             Node::Indices(device, layout) => Node::Indices(device.clone(), change(layout)?).into(),
+        })
+    }
+
+    /// The same for a user's call. The change could hide a mistake, so that is looked for first.
+    pub fn viewed(&self, change: impl Fn(&Layout) -> Result<Layout>) -> Result<Self> {
+        self.check().and_then(|()| self.rearranged(&change))
+    }
+
+    pub fn transposed(&self) -> Self {
+        let Ok(transposed) = self.rearranged(&|layout| Ok::<_, Infallible>(layout.transpose()));
+        transposed
+    }
+
+    /// Pairs of elements, after each side is repeated to fill the other's shape.
+    pub fn broadcast_beside(&self, other: &Self, user: &str) -> Self {
+        let (long, short) = if self.shape().len() < other.shape().len() { (other, self) } else { (self, other) };
+        let mut shape = long.shape().to_vec();
+        for (own, &extent) in shape.iter_mut().rev().zip(short.shape().iter().rev()) {
+            *own = if *own == 1 { extent } else { *own };
+        }
+        let fill = |side: &Self| {
+            if side.shape() == shape { Ok(side.clone()) } else { side.viewed(|layout| layout.broadcast(&shape)) }
+        };
+        let pairs = fill(self).and_then(|left| {
+            let right = fill(other)?;
+            left.check_match(&right, user).map(|()| left.zipped(right))
+        });
+        pairs.unwrap_or_else(|cause| {
+            let why = format!("{user} cannot combine the shapes {:?} and {:?}: {cause}", self.shape(), other.shape());
+            Self::refused(self.device(), long.shape(), why)
         })
     }
 
@@ -103,6 +142,7 @@ impl Input {
             Node::Region(region) => Some(region),
             Node::Map(inner, _) => inner.first_region(),
             Node::Zip(a, b) => a.first_region().or_else(|| b.first_region()),
+            Node::Columns(columns) => columns[0].first_region(),
             Node::Indices(..) => None,
         }
     }
@@ -115,6 +155,7 @@ impl Input {
         match &*self.0 {
             Node::Region(region) => &region.layout.top().shape,
             Node::Map(inner, _) | Node::Zip(inner, _) => inner.shape(),
+            Node::Columns(columns) => columns[0].shape(),
             Node::Indices(_, layout) => &layout.top().shape,
         }
     }
@@ -127,11 +168,21 @@ impl Input {
         match &*self.0 {
             Node::Region(region) => region.device(),
             Node::Map(inner, _) | Node::Zip(inner, _) => inner.device(),
+            Node::Columns(columns) => columns[0].device(),
             Node::Indices(device, _) => device,
         }
     }
 
-    /// The memory of an array or view. Only a `Lazy` has none.
+    /// The arrays of a tuple, and of the tuples in that. Any other input stands for itself.
+    pub fn columns(&self) -> Vec<&Self> {
+        if let Node::Columns(columns) = &*self.0 {
+            columns.iter().flat_map(Self::columns).collect()
+        } else {
+            vec![self]
+        }
+    }
+
+    /// The memory of an array or view. A `Lazy` and a tuple have none.
     pub fn region(&self) -> &Region {
         match &*self.0 {
             Node::Region(region) => region,

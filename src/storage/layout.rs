@@ -117,6 +117,21 @@ impl Layout {
         }))
     }
 
+    /// The elements at one index along an axis, without that axis.
+    pub fn index_axis(&self, axis: usize, index: usize) -> Result<Self> {
+        let shape = &self.top().shape;
+        ensure!(
+            index < self.extent(axis)?,
+            InvalidArgument,
+            "there is no index {index} along axis {axis} of the shape {shape:?}"
+        );
+        Ok(self.with_top(|top| {
+            top.narrow(axis, index..index + 1);
+            top.shape.remove(axis);
+            top.strides.remove(axis);
+        }))
+    }
+
     pub fn flip(&self, axis: usize) -> Result<Self> {
         self.extent(axis).map(|_| self.with_top(|top| top.flip(axis)))
     }

@@ -6,7 +6,8 @@ mod layout;
 mod level;
 mod region;
 
-pub(crate) use argument::{Argument, Input, Node, Operation, Role};
+pub use argument::{Argument, Role};
+pub(crate) use argument::{Input, Node, Operation};
 pub(crate) use layout::Layout;
 pub(crate) use layout::{Ends, checked_len, extent};
 pub(crate) use level::Level;

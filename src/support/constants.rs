@@ -6,6 +6,7 @@ use std::any::type_name;
 use ka_core::tree::{Constant, Site};
 use ka_core::types::{self, Layout, intern};
 
+use super::nested::Nested;
 use super::shadow::conjure;
 use super::sites::describe;
 use super::{Data, Described, Tag, nominal};
@@ -52,16 +53,17 @@ fn lend_quietly<T>(getter: Lender<T>, visit: &mut dyn FnMut(&T)) {
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| getter(visit)));
 }
 
-/// Fails to compile for mutable memory, which a constant expression cannot read.
-pub const fn a_device_cannot_use_a_static_mut<T>(value: &T) {
+/// Fails to compile for mutable memory, which a constant expression cannot read. The tag lets rustc infer `T`.
+pub const fn a_device_cannot_use_a_static_mut<T>(value: &T) -> Tag<T> {
     if size_of::<T>() > 0 {
         // SAFETY: the value has a first byte, and any byte is a valid `MaybeUninit`.
         let _ = unsafe { std::ptr::from_ref(value).cast::<std::mem::MaybeUninit<u8>>().read() };
     }
+    super::tag()
 }
 
 /// Runs a closure that holds only a `const` block, so that rustc has to evaluate that.
-pub fn instantiated<G: Fn() + Copy>(_: Tag<G>) -> Site {
+pub fn instantiated<G: Fn() -> R + Copy, R>(_: Tag<G>) -> Site {
     conjure::<G>()();
     Site::Unknown
 }
@@ -76,7 +78,7 @@ fn constructor<F, R: Described>() -> Constant {
 pub(crate) fn by_identity<T>(value: &T) -> Option<Constant> {
     let registered = types::registered(typeid::of::<T>())?;
     let mut bytes = vec![0; registered.ty.size as usize];
-    // SAFETY: the encoder was registered for this very type, which has no lifetimes.
+    // SAFETY: the encoder was registered for this very type, up to lifetimes, and keeps no reference.
     unsafe { (registered.encode)(std::ptr::from_ref(value).cast(), &mut bytes) };
     Some(Constant::Data(registered.ty, bytes, 0))
 }
@@ -108,10 +110,11 @@ pub mod levels {
     }
 
     levels! {
-        OfData [T: Data] T, [& & & & & &] => |value| Constant::Data(T::__ty(), encode(value), 0);
-        OfReference ['a, T: Data] &'a T, [& & & & &] => |value| Constant::Data(T::__ty(), encode(*value), 1);
-        OfSlice ['a, T: Data] &'a [T], [& & & &] => |items| Constant::Data(intern(Layout::array(T::__ty(), items.len())), encode_all(items), 1);
-        OfText ['a] &'a str, [& & &] => |text| Constant::Text((*text).into());
+        OfData [T: Data] T, [& & & & & & &] => |value| Constant::Data(T::__ty(), encode(value), 0);
+        OfReference ['a, T: Data] &'a T, [& & & & & &] => |value| Constant::Data(T::__ty(), encode(*value), 1);
+        OfSlice ['a, T: Data] &'a [T], [& & & & &] => |items| Constant::Data(intern(Layout::array(T::__ty(), items.len())), encode_all(items), 1);
+        OfText ['a] &'a str, [& & & &] => |text| Constant::Text((*text).into());
+        OfParts<K> [T: Nested<K>] T, [& & &] => |value| value.describe();
         OfVariant [T: Described] T, [& &] => |value| by_identity(value).unwrap_or(Constant::Variant(nominal::<T>(), value.variant()));
         OfConstructor1<A> [T: Fn(A) -> R, R: Described] T, [&] => |_| constructor::<T, R>();
         OfConstructor2<A, B> [T: Fn(A, B) -> R, R: Described] T, [&] => |_| constructor::<T, R>();

@@ -2,14 +2,12 @@
 //!
 //! Each question is an inherent constant with a bound, which hides a trait's constant where that holds.
 
-use ka_core::types::Overload;
-
 use super::Tag;
-use super::overloads::{Overloaded, overload};
+use super::overloads::{Overloaded, Overloads};
 
 /// Names a generic type with another argument for each parameter, if its bounds allow that.
 pub trait Family<Argument> {
-    type Member;
+    type Member: ?Sized;
 }
 
 /// Lets a [`Family`] give one argument to several parameters.
@@ -22,9 +20,9 @@ impl<T> Itself for T {
 }
 
 /// A family of one.
-pub struct Only<T>(Tag<T>);
+pub struct Only<T: ?Sized>(Tag<T>);
 
-impl<T, Argument> Family<Argument> for Only<T> {
+impl<T: ?Sized, Argument> Family<Argument> for Only<T> {
     type Member = T;
 }
 
@@ -33,6 +31,22 @@ pub struct Borrowed<'a, F>(Tag<(&'a (), F)>);
 
 impl<'a, F: Family<Argument, Member: 'a>, Argument> Family<Argument> for Borrowed<'a, F> {
     type Member = &'a F::Member;
+}
+
+/// The mutable references likewise.
+pub struct BorrowedMut<'a, F>(Tag<(&'a (), F)>);
+
+impl<'a, F: Family<Argument, Member: 'a>, Argument> Family<Argument> for BorrowedMut<'a, F> {
+    type Member = &'a mut F::Member;
+}
+
+/// A family's members for those of another as their argument.
+pub struct Nested<Outer, Inner>(Tag<(Outer, Inner)>);
+
+impl<Outer: Family<Inner::Member>, Inner: Family<Argument, Member: Sized>, Argument> Family<Argument>
+    for Nested<Outer, Inner>
+{
+    type Member = Outer::Member;
 }
 
 /// Looks for an operator between two families' members.
@@ -54,7 +68,7 @@ impl<const OP: u8, L, R, A> NotFound for Lookup<OP, L, R, A> {}
 impl<F, A> NotFound for OnHost<F, A> {}
 
 impl<const OP: u8, L: Family<A, Member: Overloaded<OP, R::Member>>, R: Family<A>, A> Lookup<OP, L, R, A> {
-    pub const FOUND: Found = Some(overload::<OP, L::Member, R::Member>);
+    pub const FOUND: Found = Some(L::Member::all);
 }
 
 impl<F: Family<A, Member: Ord>, A> OnHost<F, A> {
@@ -74,10 +88,10 @@ impl<F: Family<A, Member: IntoIterator>, A> OnHost<F, A> {
     pub const ITERATES: bool = true;
 }
 
-type Found = Option<fn() -> Overload>;
+type Found = Option<fn() -> Overloads>;
 
-pub fn found(lookups: &[&[&[Found]]]) -> Vec<Overload> {
-    lookups.iter().copied().flatten().copied().flatten().flatten().map(|found| found()).collect()
+pub fn found(lookups: &[&[&[Found]]]) -> Overloads {
+    lookups.iter().copied().flatten().copied().flatten().flatten().flat_map(|found| found()).collect()
 }
 
 /// The `Impls` of a type, given its [`Family`] if it has type parameters, or itself again after `;` if it
@@ -90,6 +104,49 @@ macro_rules! __impls {
         &[$crate::__impls!(@each $family, $family, $argument,
             Add Sub Mul Div Rem BitAnd BitOr BitXor AddAssign SubAssign MulAssign DivAssign Neg Not
             Eq PartialCmp Cmp Clone Default Next)]
+    };
+    // These are for the type as it is, since an `impl` with a bound on a parameter registers itself for each number.
+    (@whole $ty:ty) => {
+        &[
+            $crate::__impls!(@each Only<$ty>, Only<$ty>, (), NextBack Len IntoIter Deref DerefMut Hash Sum Product),
+            $crate::__impls!(@each Only<$ty>, Borrowed<'_, Only<$ty>>, (), Sum Product),
+            $crate::__impls!(@each Only<$ty>, Only<[u8]>, (), AsRef AsMut),
+            $crate::__impls!(@each Borrowed<'_, Only<$ty>>, Borrowed<'_, Only<$ty>>, (), IntoIter),
+            $crate::__impls!(@each BorrowedMut<'_, Only<$ty>>, BorrowedMut<'_, Only<$ty>>, (), IntoIter),
+            $crate::__impls!(@traits $ty, Hasher),
+        ]
+    };
+    (@traits $ty:ty, $($name:ident)*) => {
+        &[$(<$crate::__private::Lookup<
+            { $crate::__private::tree::Operator::Method as u8 },
+            Only<$ty>,
+            Only<$crate::__private::Named<{ $crate::__private::key(stringify!($name)) }>>,
+            (),
+        >>::FOUND),*]
+    };
+    // What holds for a type that device code writes out.
+    (@overloads $ty:ty) => {{
+        use $crate::__private::{Borrowed, BorrowedMut, NotFound as _, Only};
+        $crate::__private::found(const { &[
+            $crate::__impls!(@own Only<$ty>, ()),
+            $crate::__impls!(@whole $ty),
+            $crate::__impls!(@borrowed Only<$ty>, ()),
+            &[
+                $crate::__impls!(@each Only<$ty>, Only<$ty>, (), RemAssign BitAndAssign BitOrAssign BitXorAssign),
+                $crate::__impls!(@traits $ty, Zero One Bounded Signed Float FloatConst ToPrimitive FromPrimitive NumCast),
+            ],
+        ] })
+    }};
+    // The mirrors of one generic `impl`. A number that carries derivatives is often its own argument.
+    (@numbers $operator:tt, $left:ty, $right:ty) => {{
+        use $crate::__private::{Nested, NotFound as _};
+        $crate::__private::found(const { &[&[
+            $crate::__impls!(@arguments $operator, $left, $right, f32 f64 u8 u16 u32 u64 usize i8 i16 i32 i64 isize),
+            $crate::__impls!(@arguments $operator, Nested<$left, $left>, Nested<$right, $left>, f32 f64),
+        ]] })
+    }};
+    (@arguments $operator:tt, $left:ty, $right:ty, $($argument:ident)*) => {
+        &[$(<$crate::__private::Lookup<$operator, $left, $right, ::core::primitive::$argument>>::FOUND),*]
     };
     (@borrowed $family:ty, $argument:ty) => {
         &[
@@ -117,10 +174,11 @@ macro_rules! __impls {
         &[$(<$crate::__private::Lookup<{ $crate::__private::tree::Operator::$operator as u8 }, $left, $right, $argument>>::FOUND),*]
     };
     ($ty:ty $(, $family:ty)? $(; $generic:ty)?) => {{
-        use $crate::__private::{Borrowed, NotFound as _, OnHost, Only};
+        use $crate::__private::{Borrowed, BorrowedMut, NotFound as _, OnHost, Only};
         $crate::__private::types::Impls {
             overloads: || $crate::__private::found(const { &[
                 $crate::__impls!(@own Only<$ty>, ()),
+                $crate::__impls!(@whole $ty),
                 $($crate::__impls!(@own $family, f32), $crate::__impls!(@own $family, f64),
                   $crate::__impls!(@own $family, i32), $crate::__impls!(@own $family, u32),
                   $crate::__impls!(@borrowed $family, f32), $crate::__impls!(@borrowed $family, f64),
@@ -157,6 +215,7 @@ pub mod standard_derives {
     enum Clone {}
     enum Copy {}
     enum Default {}
+    enum Hash {}
     enum Ord {}
     enum PartialEq {}
     enum PartialOrd {}

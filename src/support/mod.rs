@@ -3,9 +3,12 @@
 
 mod casts;
 mod constants;
+mod erased;
+mod foreign;
 mod impls;
 mod instances;
 mod names;
+mod nested;
 pub mod numbers;
 mod overloads;
 mod shadow;
@@ -18,15 +21,21 @@ pub use ka_macros::{Describe, check_shadowing, method, methods, sorted_impl, wit
 
 pub use crate::__impls as impls;
 pub use crate::element::{Data, Described, UserType, nominal, record, type_of};
+#[cfg(feature = "glam")]
+pub use crate::interop::glam_functions;
 pub use crate::lang::atomic::Atomic;
-pub use crate::lang::core_functions;
-pub use crate::launch::array_parameters::{ArrayOf, ArrayParameter, Elements, Lent, NotAtomic, Stored};
+pub use crate::lang::{by_path, core_functions};
+pub use crate::launch::array_parameters::{ArrayOf, ArrayParameter, Elements, Held, Lent, NotAtomic, Stored};
+pub use crate::launch::bound::{Bindable, Binding, BoundTo, FieldForm, Part, Written};
 pub use crate::launch::captures::{Captures, op};
 pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
+pub use crate::storage::{Argument, Role};
 pub use casts::{float_for, integer_for};
 pub(crate) use constants::by_identity;
 pub use constants::{Concrete, Generic, Path, a_device_cannot_use_a_static_mut, instantiated};
+pub use erased::*;
+pub use foreign::*;
 pub use impls::*;
 pub use instances::{Bundle, Sites, as_tag};
 pub use names::*;

@@ -8,7 +8,7 @@ use std::any::{TypeId, type_name};
 
 use ka_core::types::{Callee, Item, Site};
 
-use super::shadow::{Tag, Twin, tag};
+use super::shadow::{Stub, Tag, Twin, tag};
 use super::sites::{Matchable, describe};
 use crate::element::Described;
 
@@ -21,6 +21,25 @@ pub fn item_site<F, M: Twin>(_: Tag<F>, _: Tag<M>) -> Site {
 #[inline(never)]
 pub fn original_site<F>(_: Tag<F>) -> Site {
     Site::Original(typeid::of::<F>())
+}
+
+/// The twin of a function whose name could be a type's, with the identity of that function.
+pub struct RegisteredTwin(pub fn() -> (TypeId, Callee));
+
+inventory::collect!(RegisteredTwin);
+
+pub fn registered_twin<F, M: Twin>(_: F, _: impl FnOnce() -> M) -> (TypeId, Callee) {
+    (typeid::of::<F>(), M::callee())
+}
+
+/// `F` is the type of a path that may name such a function.
+pub fn registered_site<F>(_: Tag<F>) -> Site {
+    registered_item(typeid::of::<F>(), type_name::<F>())
+}
+
+fn registered_item(id: TypeId, name: &'static str) -> Site {
+    let found = inventory::iter::<RegisteredTwin>.into_iter().map(|twin| twin.0()).find(|&(own, _)| own == id);
+    Site::Item(Item { id, name, callee: found.map_or(Stub::<()>::callee(), |(_, callee)| callee) })
 }
 
 /// `M` is what a method's twin returns. `direct` is the name of the receiver's type, unless only its bounds are known.

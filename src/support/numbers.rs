@@ -14,7 +14,7 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u8 u16 u32 u64 usize: [IntTwinsByPath, UnsignedTwinsByPath];
-    i8 i16 i32 i64 isize: [IntTwinsByPath, SignedTwinsByPath];
+    u8 u16 u32 u64 u128 usize: [IntTwinsByPath, UnsignedTwinsByPath];
+    i8 i16 i32 i64 i128 isize: [IntTwinsByPath, SignedTwinsByPath];
     f32 f64: [FloatTwinsByPath];
 }

@@ -13,7 +13,7 @@ use ka_core::tree::{Callee, Operator, Site};
 use ka_core::types::{self, OperandType, Overload};
 
 use super::sites::Probes;
-use super::{Tag, tag};
+use super::{Stub, Tag, Twin, conjure, tag};
 
 /// The mirror of an operator's trait. `OP` is an [`Operator`].
 #[diagnostic::on_unimplemented(
@@ -22,7 +22,49 @@ use super::{Tag, tag};
     note = "write the type where the value is made, as in `Array::<{Self}>::zeros(..)` or `let x: {Self}`"
 )]
 pub trait Overloaded<const OP: u8, Right: ?Sized> {
-    fn callee() -> Callee;
+    /// One that only lists others has no code.
+    fn callee() -> Callee {
+        Stub::<()>::callee()
+    }
+
+    /// What there is to register.
+    fn all() -> Overloads {
+        vec![overload::<OP, Self, Right>()]
+    }
+
+    fn site() -> Site {
+        Site::Overload(overload::<OP, Self, Right>())
+    }
+}
+
+pub type Overloads = Vec<Overload>;
+
+/// A probe takes the inherent method for types that are not known yet. So that must hold for numbers too.
+#[diagnostic::do_not_recommend]
+impl<const OP: u8, A: Primitive, B: Primitive> Overloaded<OP, B> for A {
+    fn all() -> Overloads {
+        Vec::new()
+    }
+
+    fn site() -> Site {
+        let is_comparison = OP == Operator::Eq as u8 || OP == Operator::PartialCmp as u8;
+        let is_assigning = (Operator::AddAssign as u8..=Operator::ShrAssign as u8).contains(&OP);
+        operands_site::<A, B>(if is_comparison {
+            A::DEPTH == B::DEPTH
+        } else {
+            !is_assigning || A::DEPTH + B::DEPTH == 0
+        })
+    }
+}
+
+/// A type that has no mirrors, behind this many references.
+pub trait Primitive {
+    const DEPTH: usize = 0;
+}
+
+/// The operators that hold for a type, from a closure that lists them.
+pub fn overloads_site<G: Fn() -> Overloads + Copy>(_: Tag<G>) -> Site {
+    Site::Overloads(conjure::<G>()())
 }
 
 /// Holds only for a pair of one function and itself. It proves that a mirror stands for the trait of `core`.
@@ -46,13 +88,13 @@ pub fn overload<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized>() -> Ove
     Overload { operator: OP, operands: [operand_type::<A>(), operand_type::<B>()], callee: A::callee() }
 }
 
-/// A mirror that has no type parameters. Each registers itself, so generic code finds it whatever its types.
-pub struct Mirror(pub fn() -> Overload);
+/// The mirrors of one `impl`. Each registers itself, so generic code finds it whatever its types.
+pub struct Mirror(pub fn() -> Overloads);
 
 inventory::collect!(Mirror);
 
 pub(crate) fn registered_mirrors() -> impl Iterator<Item = Overload> {
-    inventory::iter::<Mirror>.into_iter().map(|mirror| mirror.0())
+    inventory::iter::<Mirror>.into_iter().flat_map(|mirror| mirror.0())
 }
 
 pub(crate) fn operands_site<A: ?Sized, B: ?Sized>(is_direct: bool) -> Site {
@@ -75,7 +117,7 @@ pub fn operands<const OP: u8, A: ?Sized, B: ?Sized>(left: Tag<A>, right: Tag<B>)
 
 impl<const OP: u8, A: Overloaded<OP, B> + ?Sized, B: ?Sized> Operands<OP, A, B> {
     pub fn __ka_overload(self) -> Site {
-        Site::Overload(overload::<OP, A, B>())
+        A::site()
     }
 }
 
@@ -123,10 +165,16 @@ impl<T: ?Sized> BuiltIn for &T {
 }
 
 macro_rules! primitives {
-    ($($ty:ty)*) => {$(impl BuiltIn for $ty {})*};
+    ($($ty:ty)*) => {$(
+        impl BuiltIn for $ty {}
+        impl Primitive for $ty {}
+        impl Primitive for &$ty {
+            const DEPTH: usize = 1;
+        }
+    )*};
 }
 
-primitives!(bool f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+primitives!(() bool char f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 macro_rules! questions {
     (plain: $($operator:ident)*) => {$(

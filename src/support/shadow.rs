@@ -38,10 +38,10 @@
 //!    the user to annotate a variable that they never wrote.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{ControlFlow, Deref, DerefMut};
 
 use ka_core::stage::Intrinsic;
-use ka_core::tree::{Callee, Instance};
+use ka_core::tree::{Callee, Constant, Instance, Site};
 
 use super::Described;
 
@@ -182,6 +182,11 @@ impl<R> Twin for Stub<R> {
     }
 }
 
+/// The twin of a function that the first launch refuses, for the reason that the closure gives.
+pub fn refusal<R, F: Fn() -> &'static str + Copy>(_: F) -> impl Twin<Output = R> + use<R, F> {
+    builtin(|| Callee::Intrinsic(Intrinsic::Constant, || vec![Site::Constant(Constant::Refused(conjure::<F>()()))]))
+}
+
 pub fn callee_of<M: Twin>(_: M) -> Callee {
     M::callee()
 }
@@ -212,20 +217,28 @@ impl<T: ?Sized> DerefMut for Receiver<T> {
     }
 }
 
-/// `?` without a conversion of the error, which a device would not make.
-pub trait Attempt {
+/// A type that `?` takes. A device tells its variants by their positions.
+pub trait Attempt: Described {
     type Value;
+    /// What the other variant holds.
     type Failure;
+    const SUCCESS: usize = 0;
 }
 
 impl<T> Attempt for Option<T> {
     type Value = T;
-    type Failure = Option<()>;
+    type Failure = ();
+    const SUCCESS: usize = 1;
 }
 
 impl<T, E> Attempt for Result<T, E> {
     type Value = T;
-    type Failure = Result<(), E>;
+    type Failure = E;
+}
+
+impl<B, C> Attempt for ControlFlow<B, C> {
+    type Value = C;
+    type Failure = B;
 }
 
 pub enum Branch<V, F> {
@@ -238,6 +251,11 @@ pub fn branch<T: Attempt>(_: T) -> Branch<T::Value, T::Failure> {
 }
 
 pub fn leave<R: Attempt>(_: R::Failure) -> R {
+    diverge()
+}
+
+/// The same where `From` may convert the error. The tags get its types after and before.
+pub fn leave_converted<R: Attempt<Failure: From<E>>, E>(_: Tag<R::Failure>, _: Tag<E>, _: E) -> R {
     diverge()
 }
 

@@ -4,9 +4,10 @@
 //! none. Method lookup takes the first where the bound holds, and otherwise the second.
 
 use std::any::type_name;
+use std::mem::MaybeUninit;
 
 use ka_core::tree::{Site, TypeSite};
-use ka_core::types::{Kind, Nominal, Type};
+use ka_core::types::{Kind, Nominal, Type, register};
 
 use super::shadow::conjure;
 use super::{Data, Described, Tag, Twin, UserType, nominal};
@@ -68,6 +69,10 @@ pub trait Probes: Sized {
         None
     }
 
+    fn __ka_register_uninitialized(self) -> Site {
+        Site::Unknown
+    }
+
     fn __ka_variant<G>(self, _: Tag<G>) -> Site {
         Site::Unknown
     }
@@ -91,6 +96,9 @@ pub trait Probes: Sized {
 
     fn __ka_needs_no_heap(self) {}
 
+    /// The type of a field, which must be a device type unless it is made of parts.
+    fn __ka_field<T: Data>(self, _: Tag<T>) {}
+
     /// The literal by which a value of the tag's type is shifted.
     fn __ka_amount<Literal>(self, amount: Literal) -> Literal {
         amount
@@ -113,6 +121,29 @@ impl<T: Data> Tag<T> {
     /// Tries the test on a sample of each variant.
     pub fn __ka_variant<G: Fn(&T) -> bool + Copy>(self, _: Tag<G>) -> Site {
         find_variant(T::__ty(), |ty, bytes| conjure::<G>()(&T::__decode(ty, bytes)))
+    }
+}
+
+impl<T: Matchable> Tag<T> {
+    pub fn __ka_field(self, _: Self) {}
+}
+
+impl<T> Tag<MaybeUninit<T>> {
+    pub fn __ka_field(self, _: Self) {}
+}
+
+/// A device holds a `MaybeUninit` as the value itself, so these only make its layout known.
+impl<T: Data> Tag<MaybeUninit<T>> {
+    pub fn __ka_register_uninitialized(self) -> Site {
+        register(typeid::of::<MaybeUninit<T>>(), T::__layout, |_, _| ());
+        Site::Unknown
+    }
+}
+
+impl<T: Data, const N: usize> Tag<MaybeUninit<[MaybeUninit<T>; N]>> {
+    pub fn __ka_register_uninitialized(self) -> Site {
+        register(typeid::of::<MaybeUninit<[MaybeUninit<T>; N]>>(), <[T; N]>::__layout, |_, _| ());
+        Site::Unknown
     }
 }
 
@@ -163,7 +194,7 @@ macro_rules! shifted {
     )*};
 }
 
-shifted!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+shifted!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 impl<T: Shifted> Tag<T> {
     pub fn __ka_amount(self, amount: i32) -> i32 {
@@ -180,7 +211,7 @@ macro_rules! matchable {
     ($($ty:ty),*) => {$(impl Matchable for $ty {})*};
 }
 
-matchable!(bool, char, f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+matchable!(bool, char, f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 impl<T: Described> Matchable for T {}
 impl<T, const N: usize> Matchable for [T; N] {}
 impl<T> Matchable for &[T] {}

@@ -9,14 +9,6 @@ use super::{NeedsNoHeap, Stub, stub};
 )]
 pub trait DeviceFunction {}
 
-#[diagnostic::on_unimplemented(
-    message = "this function cannot run on a device",
-    label = "not a `#[device]` function",
-    note = "put `#[device]` on the `impl` or trait that defines it",
-    note = "of the standard library, a device has the parts that the language reference lists, and none that need the heap (`Vec`, `String`, `Box`)"
-)]
-pub trait Missing {}
-
 macro_rules! stand_ins {
     ($($name:ident($($arg:ident)*))*) => {$(
         pub enum $name {}
@@ -39,7 +31,7 @@ stand_ins! {
     Plain11(A B C D E F G H I J K) Plain12(A B C D E F G H I J K L)
 }
 
-/// `Missing` cannot speak for a type whose arguments are still to be inferred, as in `Vec::new()`.
+/// `Callable` cannot speak for a type whose arguments are still to be inferred, as in `Vec::new()`.
 macro_rules! heap_constructors {
     ($($name:ident for $ty:ty: $($twin:ident($($arg:ty)?))*;)*) => {$(
         pub trait $name<T> {

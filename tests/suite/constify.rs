@@ -193,3 +193,29 @@ fn a_reshaped_view_keeps_the_divisors_of_the_host() -> Result<()> {
     }
     Ok(())
 }
+
+#[device]
+struct Fields<'a> {
+    probed: &'a [u32],
+    dense: &'a [u32],
+    mutable: &'a mut [[u32; 4]],
+}
+
+#[kernel]
+fn probe_fields(#[constant] fields: Fields<'_>, plain: &[u32]) {
+    let Fields { probed, dense, mutable } = fields;
+    let i = global_index();
+    mutable[i] = [probed[i] ^ PROBED, dense[i] ^ DENSE, plain[i] ^ PLAIN, mutable[i][3] ^ MUTABLE];
+}
+
+#[test]
+fn the_fields_of_a_constant_struct_are_marked_one_by_one() -> Result<()> {
+    for device in devices() {
+        let numbers = Array::from_slice(&device, &[1, 2, 3])?;
+        let mut mutable = Array::full(&device, 3, [7; 4])?;
+        let fields = ka::bind!(Fields { probed: numbers.flip(0)?, dense: &numbers, mutable: &mut mutable });
+        assert_marked(probe_fields(fields, &numbers), &[DENSE])?;
+        assert_eq!(mutable.get(0)?, [3 ^ PROBED, 1 ^ DENSE, 1 ^ PLAIN, 7 ^ MUTABLE]);
+    }
+    Ok(())
+}

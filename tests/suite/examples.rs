@@ -5,6 +5,8 @@
 mod black_scholes;
 #[path = "../../examples/copy.rs"]
 mod copy;
+#[path = "../../examples/graph.rs"]
+mod graph;
 #[path = "../../examples/heat.rs"]
 mod heat;
 #[path = "../../examples/histogram.rs"]
@@ -21,6 +23,8 @@ mod neighbours;
 pub mod quickstart;
 #[path = "../../examples/ray_tracer/main.rs"]
 mod ray_tracer;
+#[path = "../../examples/sensitivity.rs"]
+mod sensitivity;
 #[path = "../../examples/sort_npy.rs"]
 mod sort_npy;
 #[path = "../../examples/transpose.rs"]
@@ -38,12 +42,14 @@ pub fn run_all(device: &ka::Device, folder: &Path) -> Result<(), Box<dyn Error>>
         black_scholes::run(device, 1000)?;
     }
     copy::run(device)?;
+    graph::run(device, 500)?;
     heat::run(device, 40, 30, &folder.join("heat.png"))?;
     histogram::run(device, 10_001)?;
     matmul::run(device, [50, 37, 19])?;
     n_body::run(device, 300)?;
     neighbours::run(device, 300, 0.2)?;
     ray_tracer::run(device, [90, 120], &folder.join("rays.png"))?;
+    sensitivity::run(device, 70)?;
     transpose::run(device, [70, 33])?;
     Ok(())
 }

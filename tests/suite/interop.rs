@@ -137,6 +137,15 @@ fn complex_numbers_compute_as_on_the_host() -> Result<()> {
                 z.l1_norm(),
             )
         });
+        agree!(2e-5, |[a, b, c, d]| {
+            let z = Complex32::new(a, b);
+            let on_axes = [Complex32::new(a, 0.0), Complex32::new(a, -0.0), Complex32::new(0.0, b)];
+            (
+                (z.sqrt(), on_axes.map(|z| z.sqrt()), z.powf(c), z.powc(Complex32::new(c, d / 4.0))),
+                (z.powu((c * c) as u32), z.powi(d as i32), z.exp2(), z.log2(), z.log10(), z.finv()),
+                (z.sin(), z.cos(), (z / 4.0).tan(), z.sinh(), z.cosh(), (z / 4.0).tanh(), u8::from(z.is_infinite())),
+            )
+        });
         for device in devices() {
             let values = [Complex32::new(1.0, 2.0), Complex32::new(3.0, -1.0), Complex32::i()];
             let array = Array::from_slice(&device, &values)?;
@@ -151,7 +160,7 @@ fn complex_numbers_compute_as_on_the_host() -> Result<()> {
 fn glams_types_compute_as_on_the_host() -> Result<()> {
     #[cfg(feature = "glam")]
     {
-        use glam::{IVec3, Mat2, Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec4};
+        use glam::{IVec3, Mat2, Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec4, vec4};
         agree!(if cfg!(target_arch = "x86_64") { 0.0 } else { 1e-5 }, |[a, b, c, d]| {
             let mut u = Vec3::new(a, b, c);
             let v = Vec4::from_array([d, c, b, a]);
@@ -183,6 +192,56 @@ fn glams_types_compute_as_on_the_host() -> Result<()> {
                     cell.as_vec3(),
                     u8::from(cell == IVec3::ONE),
                 ),
+            )
+        });
+        agree!(if cfg!(target_arch = "x86_64") { 0.0 } else { 1e-5 }, |[a, b, c, d]| {
+            let mut u = glam::vec3(a, b, c);
+            let v = vec4(a, b, c, d);
+            u[(a > 0.0) as usize] = d;
+            (
+                (
+                    u.round(),
+                    v.round(),
+                    v.trunc(),
+                    u.fract(),
+                    v.fract_gl(),
+                    u.copysign(Vec3::from([b, c, a])),
+                    u.mul_add(u, u),
+                ),
+                (u.min_element(), v.max_element(), u.element_product(), v.element_sum(), u.map(|x| x * b)),
+                (u.as_ivec3().rem_euclid(glam::ivec3(2, 3, -2)), u.as_ivec3().div_euclid(IVec3::splat(2))),
+                (
+                    u.extend(d),
+                    v.truncate().truncate().perp().rotate(glam::vec2(c, d)),
+                    u.reflect(Vec3::Y),
+                    u.midpoint(Vec3::X),
+                ),
+                (
+                    u8::from(u.abs_diff_eq(Vec3::ZERO, 2.0)),
+                    u8::from(v.is_nan()),
+                    glam::mat3(u, Vec3::Y, v.truncate()).determinant(),
+                ),
+            )
+        });
+        agree!(1e-5, |[a, b, c, d]| {
+            let u = Vec3::new(a, b, c);
+            let unit = u.try_normalize().unwrap_or(Vec3::X);
+            (
+                (
+                    u.rem_euclid(Vec3::splat(1.5)),
+                    u.clamp_length(1.0, 2.0),
+                    u.reject_from(Vec3::ONE),
+                    unit.refract(Vec3::Y, 0.5),
+                ),
+                (
+                    u.exp(),
+                    u.abs().powf(d),
+                    u.abs().sqrt(),
+                    Vec2::from_angle(a).to_angle(),
+                    u8::from(unit.is_normalized()),
+                ),
+                Quat::from_axis_angle(unit, d).inverse().mul_vec3(Vec3::Z),
+                Mat3::from_cols(u + Vec3::X * 9.0, Vec3::Y, Vec3::Z + Vec3::X).inverse(),
             )
         });
         agree!(1e-6, |[a, b, c, d]| {

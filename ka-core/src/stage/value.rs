@@ -19,7 +19,8 @@ pub enum Value {
     Scalar(Prim, Id),
     Aggregate(Head, Rc<[Value]>),
     Ref(Rc<Place>),
-    Text(Rc<str>),
+    /// A string. One that depends on a run-time condition can be passed on, but not read.
+    Text(Option<Rc<str>>),
 }
 
 /// What the parts of an aggregate are.
@@ -27,6 +28,8 @@ pub enum Value {
 pub enum Head {
     Tuple,
     Array,
+    /// The limbs of an integer that is wider than the device's, the lowest first.
+    Wide(Prim),
     Struct(Nominal),
     /// The tag, then a tuple or [`Value::Unset`] for each variant.
     Enum(Nominal, Option<Type>),
@@ -34,6 +37,10 @@ pub enum Head {
     Closure(Rc<Closure>),
     /// In what a closure holds, this stands for the place that its first part refers to.
     Borrowed,
+    /// As a temporary, this stands for a tuple whose fields are the places that its parts refer to.
+    Scattered,
+    /// As what a slice is a part of, this has a function that gives a reference to each element.
+    Computed,
     /// The arguments that go before the caller's: an `op!`'s tuple of captures.
     Function(Callee),
     /// The name of a tuple struct or variant, used as a function. It has no parts.
@@ -131,6 +138,7 @@ pub enum Source {
     View { inner: Box<Source>, extents: Vec<Extent>, strides: Strides },
     Map { inner: Box<Source>, function: Value },
     Zip(Box<Source>, Box<Source>),
+    Columns(Vec<Source>),
     Indices,
 }
 
@@ -158,6 +166,18 @@ impl Value {
 
     pub fn array(items: impl IntoIterator<Item = Value>) -> Self {
         Self::Aggregate(Head::Array, items.into_iter().collect())
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::Text(Some(text.into()))
+    }
+
+    /// Whether this is a string that cannot be read, or has one among its parts.
+    pub fn holds_unknown_text(&self) -> bool {
+        match self {
+            Self::Ref(target) => matches!(&**target, Place::Temp(value) if value.holds_unknown_text()),
+            _ => matches!(self, Self::Text(None)) || self.parts().iter().any(Self::holds_unknown_text),
+        }
     }
 
     pub fn bool(id: Id) -> Self {
@@ -217,7 +237,7 @@ impl Value {
     /// Whether a field of this, at any depth, is a [`Head::Borrowed`].
     pub fn has_borrowed_part(&self) -> bool {
         match self {
-            Self::Aggregate(Head::Borrowed, _) => true,
+            Self::Aggregate(Head::Borrowed | Head::Scattered, _) => true,
             Self::Aggregate(Head::Tuple | Head::Struct(_) | Head::Enum(..), parts) => {
                 parts.iter().any(Self::has_borrowed_part)
             }
@@ -232,8 +252,13 @@ impl Value {
         }
     }
 
+    /// The type of a primitive.
+    pub fn prim(&self) -> Option<Prim> {
+        if let Self::Scalar(prim, _) | Self::Aggregate(Head::Wide(prim), _) = self { Some(*prim) } else { None }
+    }
+
     pub fn type_id(&self) -> Option<TypeId> {
-        if let Self::Scalar(prim, _) = self { Some(prim.id()) } else { self.nominal()?.id }
+        self.prim().map(Prim::id).or_else(|| self.nominal()?.id)
     }
 
     /// A quick test that may miss equal values.
@@ -261,7 +286,7 @@ impl Value {
             Some(Layout::record(nominal, &self.parts().iter().map(Self::layout).collect::<Option<Vec<_>>>()?, None))
         };
         Some(intern(match self {
-            Self::Scalar(prim, _) => Layout::scalar(*prim),
+            Self::Scalar(prim, _) | Self::Aggregate(Head::Wide(prim), _) => Layout::scalar(*prim),
             Self::Aggregate(Head::Tuple, _) => record(None)?,
             Self::Aggregate(Head::Struct(nominal), _) => record(Some(*nominal))?,
             Self::Aggregate(Head::Array, items) => Layout::array(items.iter().find_map(Self::layout)?, items.len()),

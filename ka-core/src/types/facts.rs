@@ -38,6 +38,12 @@ pub struct Impls {
     pub clones_by_copy: bool,
     /// The variant that the derived `Default` of an enum gives.
     pub default_variant: Option<usize>,
+    /// The type of an enum's discriminant.
+    pub repr: Prim,
+    /// Whether it prints as its one field does.
+    pub is_transparent: bool,
+    /// Whether its one field is an integer that is never zero.
+    pub is_non_zero: bool,
     /// Whether it implements `Clone`, with or without device code.
     pub has_clone: bool,
     /// Whether it implements `Drop`.
@@ -58,6 +64,9 @@ impl Impls {
         is_users: false,
         clones_by_copy: false,
         default_variant: None,
+        repr: Prim::Isize,
+        is_transparent: false,
+        is_non_zero: false,
         has_clone: false,
         has_drop: false,
         iterates_by_reference: false,
@@ -126,7 +135,7 @@ pub struct Layout {
     pub kind: Kind,
     /// A multiple of `align`.
     pub size: u32,
-    /// The size of the largest scalar inside.
+    /// The size of the largest scalar inside, up to 8.
     pub align: u32,
     /// Whether an enum is anywhere inside. The rest is "plain data".
     pub tagged: bool,
@@ -219,10 +228,16 @@ pub enum Site {
     Item(Item),
     /// The function that this instance is the twin of, as the type of its path.
     Original(TypeId),
+    /// This instance is also the twin of any function of `core` that has its name.
+    OfCore,
+    /// This instance is found only where no other method of its name is.
+    Late,
     /// The declared result of this instance, to which Rust may coerce a reference.
     Result(TypeSite),
     /// The user's implementation of an operator.
     Overload(Overload),
+    /// The implementations that hold for a type which the function names.
+    Overloads(Vec<Overload>),
     /// The types of any other use of an operator.
     Operands(Operands),
     /// The value of a constant or static.
@@ -248,6 +263,17 @@ pub struct TypeSite {
     pub needs_drop: bool,
 }
 
+/// What the parts of a [`Constant::Parts`] make.
+#[derive(Clone, Copy, Debug)]
+pub enum Whole {
+    /// A tuple.
+    Tuple,
+    /// An array.
+    Array,
+    /// A struct, or a variant of an enum.
+    Variant(Nominal, usize),
+}
+
 /// The value of a path.
 #[derive(Clone, Debug)]
 pub enum Constant {
@@ -257,6 +283,10 @@ pub enum Constant {
     Static(Type, Vec<u8>),
     /// A string.
     Text(String),
+    /// A value that has references among its parts.
+    Parts(Whole, Vec<Constant>),
+    /// A reference to such a value.
+    Reference(Box<Constant>),
     /// A variant of a type that has no layout. If it has fields, their values are unknown.
     Variant(Nominal, usize),
     /// A function that gives this type, and the variant that it is the constructor of, if any.

@@ -18,7 +18,7 @@ impl Layout {
         Self {
             kind: Kind::Scalar(prim),
             size: prim.bytes(),
-            align: prim.bytes(),
+            align: prim.bytes().min(8),
             tagged: false,
             has_size: prim.is_size(),
             pod: !matches!(prim, Prim::Bool | Prim::Char) && !host_differs,

@@ -8,11 +8,11 @@ mod spelling;
 
 pub use facts::{
     Adt, Callee, Constant, Field, Impls, Instance, Item, Kind, Layout, Nominal, OperandType, Operands, Overload, Site,
-    Type, TypeSite, Variant,
+    Type, TypeSite, Variant, Whole,
 };
 pub use layout::HostLayout;
 pub use nominal::*;
 pub use registry::{Registered, intern, register, registered};
-pub(crate) use spelling::{Form, field_position};
+pub(crate) use spelling::{Form, field_position, is_mutable_primitive};
 
 pub use crate::primitive::{Prim, read_bits};

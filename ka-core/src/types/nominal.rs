@@ -4,17 +4,18 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
 use super::facts::{Adt, Impls, Nominal, Variant};
+use crate::primitive::Prim;
 use crate::syntax::Operator;
 
 macro_rules! core_adts {
-    ($($constant:ident = $name:literal, $is_enum:literal, [$($variant:literal $fields:tt $discriminant:literal),*];)*) => {$(
+    ($($constant:ident = $name:literal, $is_enum:literal, [$($variant:literal $fields:tt $discriminant:literal),*] $(+ $more:ident)* $(, $repr:ident)?;)*) => {$(
         #[doc = concat!("`core`'s `", $name, "`.")]
         pub static $constant: Adt = Adt {
             name: $name,
             is_enum: $is_enum,
             variants: &[$(Variant { name: $variant, fields: &$fields, discriminant: $discriminant }),*],
-            derived: &[Operator::Eq, Operator::PartialCmp, Operator::Cmp, Operator::Clone],
-            impls: Impls::NONE,
+            derived: &[Operator::Eq, Operator::PartialCmp, Operator::Cmp, Operator::Clone, Operator::Hash $(, Operator::$more)*],
+            impls: Impls { $(repr: Prim::$repr,)? ..Impls::NONE },
         };
     )*};
 }
@@ -22,9 +23,18 @@ macro_rules! core_adts {
 core_adts! {
     OPTION = "Option", true, ["None" [] 0, "Some" ["0"] 1];
     RESULT = "Result", true, ["Ok" ["0"] 0, "Err" ["0"] 1];
-    ORDERING = "Ordering", true, ["Less" [] -1, "Equal" [] 0, "Greater" [] 1];
+    ORDERING = "Ordering", true, ["Less" [] -1, "Equal" [] 0, "Greater" [] 1], I8;
     MEMORY_ORDERING = "Ordering", true, ["Relaxed" [] 0, "Release" [] 1, "Acquire" [] 2, "AcqRel" [] 3, "SeqCst" [] 4];
-    REVERSE = "Reverse", false, ["Reverse" ["0"] 0];
+    REVERSE = "Reverse", false, ["Reverse" ["0"] 0] + Default;
+    PHANTOM_DATA = "PhantomData", false, ["PhantomData" [] 0] + Default;
+    BOUND = "Bound", true, ["Included" ["0"] 0, "Excluded" ["0"] 1, "Unbounded" [] 2];
+    CONTROL_FLOW = "ControlFlow", true, ["Continue" ["0"] 0, "Break" ["0"] 1];
+    FP_CATEGORY = "FpCategory", true, ["Nan" [] 0, "Infinite" [] 1, "Zero" [] 2, "Subnormal" [] 3, "Normal" [] 4];
+    DISJOINT_ERROR = "GetDisjointMutError", true, ["IndexOutOfBounds" [] 0, "OverlappingIndices" [] 1];
+    TRY_FROM_INT_ERROR = "TryFromIntError", false, ["TryFromIntError" ["0"] 0];
+    TRY_FROM_CHAR_ERROR = "TryFromCharError", false, ["TryFromCharError" ["0"] 0];
+    TRY_FROM_SLICE_ERROR = "TryFromSliceError", false, ["TryFromSliceError" ["0"] 0];
+    CHAR_TRY_FROM_ERROR = "CharTryFromError", false, ["CharTryFromError" ["0"] 0];
     RANGE = "Range", false, ["Range" ["start", "end"] 0];
     RANGE_INCLUSIVE = "RangeInclusive", false, ["RangeInclusive" ["start", "end", "exhausted"] 0];
     RANGE_FROM = "RangeFrom", false, ["RangeFrom" ["start"] 0];

@@ -1,6 +1,10 @@
 //! The facts that reach the compiler only as spelling. Nothing else reads meaning from a name.
 
-use super::facts::{Adt, OperandType, TypeSite, Variant};
+use super::facts::{Adt, Item, OperandType, TypeSite, Variant};
+
+/// Where the library's stand-ins for any type are.
+const ERASED: &str = "ka::support::erased::";
+const MAYBE_UNINIT: &str = "core::mem::maybe_uninit::MaybeUninit<";
 
 /// The outermost constructor of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,12 +49,18 @@ fn references(mut name: &str) -> (Vec<bool>, &str) {
     (mutable, name)
 }
 
+/// Whether the type with this name is a `&mut` to a primitive.
+pub(crate) fn is_mutable_primitive(name: &str) -> bool {
+    name.starts_with("&mut ") && references(name).1.chars().all(char::is_alphanumeric)
+}
+
 impl TypeSite {
     /// Whether a method with this type of `self` is found for the type named `receiver` before any
     /// inherent one. It is for a reference to a number, whose own methods take their `self` by value.
     pub(crate) fn precedes_inherent_methods(&self, receiver: &str) -> bool {
         // `u8` also has tests of ASCII, which take `&self`.
-        const NUMBERS: [&str; 11] = ["u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
+        const NUMBERS: [&str; 13] =
+            ["u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64"];
         self.form().depth() > 0 && NUMBERS.contains(&self.referent()) && receiver.ends_with(self.name)
     }
 
@@ -59,12 +69,45 @@ impl TypeSite {
         references(self.name).1
     }
 
+    /// Whether the type behind any references is the one of this name. The library's stand-ins are for any
+    /// type, and a `MaybeUninit` is held as its value.
+    pub(crate) fn refers_to(&self, name: &str) -> bool {
+        self.referent() == name || [ERASED, MAYBE_UNINIT].iter().any(|start| self.referent().starts_with(start))
+    }
+
     pub(crate) fn form(&self) -> Form {
         Form::named(self.name)
     }
 }
 
+impl Item {
+    /// Whether the standard library defines it.
+    pub(crate) fn is_of_core(&self) -> bool {
+        self.name.starts_with("core::") || self.name.starts_with("std::")
+    }
+}
+
 impl OperandType {
+    /// The name of the type behind any references.
+    pub(crate) fn referent(&self) -> &'static str {
+        references(self.name).1
+    }
+
+    pub(crate) fn is_erased(&self) -> bool {
+        self.name.starts_with(ERASED)
+    }
+
+    /// The length of the array that this is or refers to.
+    pub(crate) fn array_len(&self) -> Option<usize> {
+        self.referent().strip_suffix(']')?.rsplit_once("; ")?.1.parse().ok()
+    }
+
+    /// Whether the other is this type, or this array with `MaybeUninit` items. A device holds those as it does the items.
+    pub(crate) fn is_initialized_form_of(&self, other: &Self) -> bool {
+        let items = other.name.strip_prefix('[').and_then(|rest| rest.strip_prefix(MAYBE_UNINIT)?.rsplit_once(">; "));
+        self.id == other.id || items.is_some_and(|(item, end)| self.name == format!("[{item}; {end}"))
+    }
+
     pub(crate) fn form(&self) -> Form {
         Form::named(self.name)
     }

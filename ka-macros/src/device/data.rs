@@ -7,11 +7,11 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Ident, Type, parse_quote};
 
 use super::derives::{Derives, lists};
-use super::shadowing;
+use super::{binding, shadowing};
 use crate::generated::{allow_all, hidden};
 use crate::spelling::paths::is_primitive;
 use crate::spelling::traits::derived_operator;
-use crate::syntax::{generic_names, last_segment, member_name, mentions};
+use crate::syntax::{bare_type, generic_names, has_borrow, last_segment, member_name, mentions, type_name};
 
 /// A variant of an enum, or a struct as the only variant of itself.
 struct Variant<'a> {
@@ -27,6 +27,10 @@ fn representation(input: &DeriveInput) -> impl Iterator<Item = Ident> {
     lists(input, "repr").into_iter().flatten().map(|item| last_segment(item.path()).ident.clone())
 }
 
+fn discriminant_type(input: &DeriveInput) -> Ident {
+    representation(input).find(is_primitive).unwrap_or(format_ident!("isize"))
+}
+
 fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
     let data = match &input.data {
         Data::Struct(syn::DataStruct { fields, .. }) => {
@@ -35,7 +39,7 @@ fn variants(input: &DeriveInput) -> Vec<Variant<'_>> {
         Data::Enum(data) => data,
         Data::Union(_) => return Vec::new(),
     };
-    let repr = representation(input).find(is_primitive).unwrap_or(format_ident!("isize"));
+    let repr = discriminant_type(input);
     // A variant without a discriminant counts on from the last that has one.
     let mut base = quote!(0);
     let mut offset = 0i128;
@@ -61,7 +65,10 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
     let proof = derives.proof();
     let description = description(input, &self_ty, &variants, &derives, foreign.is_none());
     // A type with references can be a local or an argument, but it cannot be stored.
-    let storage = input.generics.lifetimes().next().is_none().then(|| storage(input, &self_ty, &variants));
+    let has_lifetimes = input.generics.lifetimes().next().is_some();
+    let has_references = variants.iter().flat_map(|variant| variant.fields).any(|field| has_borrow(&field.ty));
+    let storage = (!has_lifetimes && !has_references).then(|| storage(input, &self_ty, &variants));
+    let binding = binding::host_form(input);
     let checks = derives
         .names
         .iter()
@@ -74,6 +81,7 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
             use ::ka::__private as __ka;
             #description
             #storage
+            #binding
             #proof
         };
         #(#checks)*
@@ -100,6 +108,8 @@ fn description(
     let clones_by_copy = derives.clones_by_copy;
     let default_variant = derives.default_variant(input).map_or(quote!(None), |position| quote!(Some(#position)));
     let paths = variants.iter().map(|variant| &variant.path);
+    let repr = discriminant_type(input).to_string();
+    let repr = format_ident!("{}{}", repr[..1].to_uppercase(), &repr[1..]);
     let indices = 0..variants.len();
     let constructors = variants.iter().enumerate().filter_map(|(index, Variant { path, fields, .. })| match fields {
         syn::Fields::Unnamed(_) => Some(quote!((__ka::type_of(#path), #index))),
@@ -119,6 +129,7 @@ fn description(
                 impls: __ka::types::Impls {
                     is_users: #is_users,
                     clones_by_copy: #clones_by_copy,
+                    repr: __ka::types::Prim::#repr,
                     default_variant: ::core::option::Option::#default_variant,
                     ..__ka::impls!(Self #(, #family_type)* #generic_borrows)
                 },
@@ -167,18 +178,37 @@ fn storable_generics(input: &DeriveInput, variants: &[Variant<'_>]) -> syn::Gene
     let mut generics = input.generics.clone();
     let parameters: Vec<&Ident> = input.generics.type_params().map(|param| &param.ident).collect();
     let predicates = &mut generics.make_where_clause().predicates;
-    for name in &parameters {
-        predicates.push(parse_quote!(#name: 'static));
-    }
     for syn::Field { ty, .. } in variants.iter().flat_map(|variant| variant.fields) {
         if mentions(ty, |name| parameters.contains(&name) || (name == "Self" && !parameters.is_empty())) {
             predicates.push(parse_quote!(#ty: __ka::Data));
             if representation(input).any(|name| name == "packed") {
                 predicates.push(parse_quote!(#ty: ::core::marker::Copy));
             }
+        } else if !is_plain(ty) {
+            // The binder keeps rustc from checking a bound that has no parameter before it is needed.
+            predicates.push(parse_quote!(for<'__ka> #ty: __ka::Data));
         }
     }
     generics
+}
+
+/// Whether a type is a primitive, or an array of those.
+fn is_plain(ty: &Type) -> bool {
+    match bare_type(ty) {
+        Type::Array(array) => is_plain(&array.elem),
+        other => type_name(other).is_some_and(|segment| is_primitive(&segment.ident)),
+    }
+}
+
+/// Reports the fields that device code could not even hold in a variable.
+fn field_checks(input: &DeriveInput, variants: &[Variant<'_>]) -> TokenStream {
+    let is_generic =
+        |ty: &Type| mentions(ty, |name| name == "Self" || generic_names(&input.generics).any(|own| own == name));
+    let types = variants.iter().flat_map(|variant| variant.fields).map(|field| &field.ty);
+    let checks = types
+        .filter(|ty| !is_plain(ty) && !is_generic(ty))
+        .map(|ty| quote_spanned!(ty.span()=> __ka::tag::<#ty>().__ka_field(__ka::tag::<#ty>());));
+    quote!(fn __ka_check() { use __ka::twins::*; #(#checks)* })
 }
 
 fn layout(input: &DeriveInput, variants: &[Variant<'_>]) -> TokenStream {
@@ -229,7 +259,9 @@ fn storage(input: &DeriveInput, self_ty: &Type, variants: &[Variant<'_>]) -> Tok
     let generics = storable_generics(input, variants);
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let layout = layout(input, variants);
+    let checks = field_checks(input, variants);
     quote! {
+        #checks
         unsafe impl #impl_generics __ka::Data for #self_ty #where_clause {
             #[inline]
             fn __layout() -> __ka::types::Layout { #layout }

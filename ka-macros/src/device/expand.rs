@@ -9,13 +9,14 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{ImplItem, ItemImpl, ItemTrait, TraitItem, Visibility, parse_quote};
 
-use super::parse::{CoreImpl, DeviceItem};
+use super::parse::{DeviceItem, ForeignImpl, Role};
 use super::{mirror, shadowing};
 use crate::generated::{AsWritten, allow_all, conditions, twin_name};
 use crate::lower::Context;
 use crate::rules::relay;
-use crate::syntax::{implemented_trait, methods};
-use crate::twin;
+use crate::spelling::functions::is_numeric;
+use crate::syntax::{bare_type, implemented_trait, is_unsized, methods, without_arguments};
+use crate::{sized, twin};
 
 pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
     match item {
@@ -27,11 +28,22 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
         }
         DeviceItem::Data(input) => quote!(#[derive(::ka::__private::Describe)] #input),
         DeviceItem::Unsorted(implementation) => sort(&implementation, context.fast_math),
+        DeviceItem::Impl(block)
+            if let Some(path) = implemented_trait(&block).filter(|_| is_unsized(&block.self_ty)).cloned() =>
+        {
+            let by_name = ForeignImpl { path, block, role: Role::Unknown };
+            self::item(DeviceItem::ForeignImpl(by_name), context)
+        }
         DeviceItem::Impl(block) => implementation(block, context),
-        DeviceItem::CoreImpl(mut implementation) => {
+        DeviceItem::ForeignImpl(mut implementation) => {
             let mirror = mirror::of(&implementation, context.within(&implementation.block));
             let block = &mut implementation.block;
             AsWritten.visit_item_impl_mut(block);
+            for item in &mut block.items {
+                if let ImplItem::Fn(method) = item {
+                    method.attrs.retain(|attr| !mirror::is_host_attribute(attr));
+                }
+            }
             quote!(#block #mirror)
         }
         DeviceItem::Macro(definition) => relay::definition(definition),
@@ -41,11 +53,8 @@ pub fn item(item: DeviceItem, context: Context<'_>) -> TokenStream {
 
 /// Lets rustc tell a `#[device]` trait from any other. Only the first has a macro of its name, and
 /// where there is none, the import leaves that namespace to the outer one.
-fn sort(CoreImpl { block, path, .. }: &CoreImpl, fast_math: bool) -> TokenStream {
-    let mut import = path.clone();
-    for segment in &mut import.segments {
-        segment.arguments = syn::PathArguments::None;
-    }
+fn sort(ForeignImpl { block, path, .. }: &ForeignImpl, fast_math: bool) -> TokenStream {
+    let import = without_arguments(path);
     // The call has a block of its own, or rustc would wait for it to expand before resolving the import.
     quote! {
         const _: () = {
@@ -75,11 +84,32 @@ pub fn method_twin(method: &syn::ImplItemFn, context: Context<'_>) -> TokenStrea
     quote!(#attributes #vis #twin)
 }
 
+/// A `#[device]` trait's twins need a sized type, which an `impl` for any `T: ?Sized` does not promise.
+fn twin_in(block: &ItemImpl, method: &syn::ImplItemFn, context: Context<'_>) -> TokenStream {
+    let unsized_types = sized::unsized_parameters(&block.generics);
+    let mut method = method.clone();
+    let predicates = &mut method.sig.generics.make_where_clause().predicates;
+    match (&*block.self_ty, &block.trait_) {
+        _ if unsized_types.is_empty() => {}
+        (_, None) => predicates.extend(
+            unsized_types.iter().map(|name| -> syn::WherePredicate { parse_quote!(#name: ::core::marker::Sized) }),
+        ),
+        (syn::Type::Reference(_), _) => {
+            let message = "a device cannot use an `impl` for references to any `T: ?Sized`; remove `?Sized`, or pass `&mut *x` for `&mut x`";
+            let signature = twin::signature(&sized::for_sized_types(&method.sig), &twin_name(&method.sig.ident));
+            let attributes = twin::attributes(&method.attrs);
+            return quote!(#attributes #signature { ::ka::__private::refusal(|| #message) });
+        }
+        _ => predicates.push(parse_quote!(Self: ::core::marker::Sized)),
+    }
+    method_twin(&method, context)
+}
+
 fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
     let implementation = implemented_trait(&block).map(|path| quote!(<Self as #path>));
     let context = Context { implementation: implementation.as_ref(), ..context.within(&block) };
     let mut twins: Vec<ImplItem> =
-        methods(&block).map(|method| ImplItem::Verbatim(method_twin(method, context))).collect();
+        methods(&block).map(|method| ImplItem::Verbatim(twin_in(&block, method, context))).collect();
     let (hidden_methods, check) = implemented_trait(&block).map(|path| shadowing::through_trait(&block, path)).unzip();
     if let Some(function) = hidden_methods {
         twins.push(ImplItem::Verbatim(function));
@@ -88,17 +118,33 @@ fn implementation(mut block: ItemImpl, context: Context<'_>) -> TokenStream {
             fn add_the_device_attribute_to_this_impl() {}
         ));
     }
+    let is_for_mutable =
+        matches!(bare_type(&block.self_ty), syn::Type::Reference(target) if target.mutability.is_some());
+    let mutable = mutable_methods(methods(&block).map(|method| &method.sig).filter(|_| is_for_mutable));
     AsWritten.visit_item_impl_mut(&mut block);
     block.items.extend(twins);
     match check {
-        Some(check) => quote!(const _: () = { #block #check };),
+        Some(check) => quote!(const _: () = { #block #check #mutable };),
         None => block.into_token_stream(),
     }
+}
+
+/// Registers the methods on `&mut` that the lookup of a numeric method would pass over.
+fn mutable_methods<'s>(methods: impl Iterator<Item = &'s syn::Signature>) -> TokenStream {
+    let names = methods.map(|method| &method.ident).filter(|name| is_numeric(name)).map(ToString::to_string);
+    quote!(#(::ka::__private::submit! { ::ka::__private::by_path::numeric::MutableMethod(#names) })*)
 }
 
 fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream {
     let mut twins = Vec::new();
     let mut listed = Vec::new();
+    let signatures = definition
+        .items
+        .iter()
+        .filter_map(|item| if let TraitItem::Fn(method) = item { Some(&method.sig) } else { None });
+    let mutable = mutable_methods(signatures.filter(|signature| {
+        signature.receiver().is_some_and(|own| own.reference.is_some() && own.mutability.is_some())
+    }));
     for item in &definition.items {
         let TraitItem::Fn(method) = item else { continue };
         if conditions(&method.attrs).is_empty() {
@@ -128,8 +174,10 @@ fn device_trait(mut definition: ItemTrait, context: Context<'_>) -> TokenStream 
     let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
     quote! {
         #definition
+        #mutable
         #allow #[doc(hidden)] #export
         macro_rules! #unique {
+            (@pick $name:ident { $($own:tt)* } $other:tt) => { $($own)* };
             (@impl $($block:tt)*) => { ::ka::__private::sorted_impl! { @device $($block)* } };
             ($($header:tt)*) => { ::ka::__private::check_shadowing! { [#(#listed),*] $($header)* } };
         }

@@ -1,10 +1,14 @@
 //! `#[device]`: keeps an item as it is, and adds what a device needs to use it.
 
+mod binding;
 pub mod data;
 pub mod derives;
+mod detach;
 pub mod expand;
+mod host_default;
 pub mod mirror;
 pub mod parse;
+mod registration;
 pub mod shadowing;
 pub mod validate;
 

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, Ident, Item, ItemFn, ItemImpl, ItemTrait, Token};
 
 use crate::errors::unreadable;
-use crate::spelling::traits::{OperatorTrait, may_be_of_core};
+use crate::spelling::traits::{OperatorTrait, has_method_twins, has_no_code};
 use crate::syntax::{implemented_trait, last_segment, methods};
 
 const USAGE: &str =
@@ -24,20 +24,32 @@ pub enum DeviceItem {
     Data(DeriveInput),
     /// An inherent `impl`, or one of a `#[device]` trait.
     Impl(ItemImpl),
-    CoreImpl(CoreImpl),
-    /// An `impl` that looks like one of a trait of `core`, until rustc has said whether the trait has `#[device]`.
-    Unsorted(CoreImpl),
+    ForeignImpl(ForeignImpl),
+    /// An `impl` of a trait, until rustc has said whether the trait has `#[device]`.
+    Unsorted(ForeignImpl),
     Trait(ItemTrait),
     Macro(syn::ItemMacro),
 }
 
-/// An `impl` of a trait of `core`.
-pub struct CoreImpl {
+/// An `impl` of a trait that has no room for twins.
+pub struct ForeignImpl {
     pub block: ItemImpl,
     /// The trait, as it is written.
     pub path: syn::Path,
-    /// The trait that its method belongs to, unless it has no code that a device runs.
-    pub role: Option<OperatorTrait>,
+    pub role: Role,
+}
+
+/// How a device finds the methods of such an `impl`.
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// As an operator, by the types of its operands.
+    Operator(OperatorTrait),
+    /// Through the library's twins of the trait's methods.
+    Methods,
+    /// By name, where a call shows the type.
+    Unknown,
+    /// It runs none.
+    HostOnly,
 }
 
 /// The item, and whether it has the option `fast_math`.
@@ -77,12 +89,16 @@ pub fn item(item: Item) -> syn::Result<DeviceItem> {
 
 fn implementation(block: ItemImpl) -> DeviceItem {
     let Some(path) = implemented_trait(&block).cloned() else { return DeviceItem::Impl(block) };
-    let role = methods(&block).find_map(|method| OperatorTrait::with_method(&method.sig.ident));
-    if role.is_some() || may_be_of_core(&last_segment(&path).ident) {
-        DeviceItem::Unsorted(CoreImpl { block, path, role })
-    } else {
-        DeviceItem::Impl(block)
-    }
+    let name = &last_segment(&path).ident;
+    let names: Vec<&Ident> = methods(&block).map(|method| &method.sig.ident).collect();
+    let has_types = block.items.iter().any(|item| matches!(item, syn::ImplItem::Type(_)));
+    let role = match OperatorTrait::named(name) {
+        Some(known) => Role::Operator(known),
+        None if has_method_twins(name) => Role::Methods,
+        None if has_no_code(name) => Role::HostOnly,
+        None => OperatorTrait::with_items(&names, has_types).map_or(Role::Unknown, Role::Operator),
+    };
+    DeviceItem::Unsorted(ForeignImpl { block, path, role })
 }
 
 /// The input of `sorted_impl!`: `@device` if the trait has that attribute, and otherwise `@impl`. Then
@@ -93,7 +109,7 @@ pub fn sorted(input: ParseStream<'_>) -> syn::Result<(DeviceItem, bool)> {
     let fast_math = input.parse::<syn::LitBool>()?.value;
     let item = match implementation(input.parse()?) {
         DeviceItem::Unsorted(unsorted) if has_attribute => DeviceItem::Impl(unsorted.block),
-        DeviceItem::Unsorted(unsorted) => DeviceItem::CoreImpl(unsorted),
+        DeviceItem::Unsorted(unsorted) => DeviceItem::ForeignImpl(unsorted),
         other => other,
     };
     Ok((item, fast_math))

@@ -14,7 +14,7 @@ use syn::{Generics, Ident, ItemImpl, LitBool, Token, Type, parse_quote};
 
 use crate::generated::{allow_all, twin_name};
 use crate::spelling::traits::often_hidden_methods;
-use crate::syntax::{generic_names, has_borrow, has_impl_trait, implemented_trait, type_name};
+use crate::syntax::{generic_names, has_borrow, has_impl_trait, implemented_trait, type_name, without_arguments};
 
 /// What a trait's macro tells [`run`] of one method.
 pub struct TraitMethod {
@@ -62,10 +62,7 @@ impl Parse for Request {
 /// Asks the trait's macro for the names of its methods, and it calls [`run`]. This gives a function
 /// for the `impl`, and an item that must stand beside it: within an `impl`, its trait is always in scope.
 pub fn through_trait(block: &ItemImpl, path: &syn::Path) -> (TokenStream, TokenStream) {
-    let mut import = path.clone();
-    for segment in &mut import.segments {
-        segment.arguments = syn::PathArguments::None;
-    }
+    let import = without_arguments(path);
     let ItemImpl { generics, self_ty, .. } = block;
     let where_clause = &generics.where_clause;
     let header = quote_spanned!(path.span()=> impl #generics #path for #self_ty #where_clause {});
@@ -118,10 +115,15 @@ pub fn is_nameable(ty: &Type) -> bool {
 /// The check for a type without parameters that has a trait of `core`.
 pub fn of_core_trait(name: &Ident, self_ty: &Type) -> TokenStream {
     let methods = if name == "Clone" { vec![format_ident!("clone")] } else { often_hidden_methods(name) };
+    of_methods(&methods, self_ty)
+}
+
+/// The same for these methods of any trait.
+pub fn of_methods(methods: &[Ident], self_ty: &Type) -> TokenStream {
     if methods.is_empty() {
         return TokenStream::new();
     }
-    let check = concrete(self_ty, &methods);
+    let check = concrete(self_ty, methods);
     let allow = allow_all();
     quote!(#allow const _: () = { fn check() { #check; } };)
 }

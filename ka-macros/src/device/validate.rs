@@ -2,9 +2,9 @@
 
 use syn::{Error, ImplItem};
 
-use super::parse::{CoreImpl, DeviceItem};
-use crate::spelling::traits::is_refused;
-use crate::syntax::last_segment;
+use super::mirror::is_for_host;
+use super::parse::{DeviceItem, ForeignImpl, Role};
+use crate::syntax::{last_segment, methods};
 use crate::twin::allow_unchecked;
 
 pub fn item(item: &DeviceItem) -> syn::Result<()> {
@@ -17,28 +17,29 @@ pub fn item(item: &DeviceItem) -> syn::Result<()> {
             let message = "an enum with no variants has no values, so it cannot be a device type";
             Err(Error::new_spanned(&input.ident, message))
         }
-        DeviceItem::CoreImpl(implementation) => core_impl(implementation),
+        DeviceItem::ForeignImpl(implementation) => foreign_impl(implementation),
         _ => Ok(()),
     }
 }
 
-fn core_impl(CoreImpl { block, path, role }: &CoreImpl) -> syn::Result<()> {
-    let name = &last_segment(path).ident;
-    let Some(role) = role else {
-        let message = format!(
-            "a device cannot use `{name}`; remove `#[device]` from this `impl`, which then serves the host only"
-        );
-        return if is_refused(name) { Err(Error::new_spanned(path, message)) } else { Ok(()) };
-    };
+fn foreign_impl(ForeignImpl { block, path, role }: &ForeignImpl) -> syn::Result<()> {
+    if last_segment(path).ident == "Drop" {
+        let message = "a device drops nothing; remove `#[device]` from this `impl`, and keep its type on the host";
+        return Err(Error::new_spanned(path, message));
+    }
+    if let Some(method) = methods(block).find(|method| is_for_host(method)).filter(|_| !matches!(role, Role::Unknown)) {
+        return Err(Error::new_spanned(
+            &method.sig.ident,
+            "a device may call this by itself, so it cannot be `#[device(host)]`",
+        ));
+    }
+    let Role::Operator(role) = role else { return Ok(()) };
     let basis = role.method;
     block.items.iter().filter(|_| role.provides_methods()).try_for_each(|item| match item {
         // A hint has no bearing on an iterator's items, and a device never asks for it.
         ImplItem::Fn(method) if method.sig.ident != basis && method.sig.ident != "size_hint" => {
             let message = format!("a device derives this from `{basis}`, so it could differ from the host; remove it");
             Err(Error::new_spanned(&method.sig.ident, message))
-        }
-        ImplItem::Macro(call) => {
-            Err(Error::new_spanned(call, "a device cannot see which methods this macro overrides; write its items out"))
         }
         _ => Ok(()),
     })

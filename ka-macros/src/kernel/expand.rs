@@ -2,16 +2,17 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, Generics, Ident, ItemFn, ReturnType, Type};
 
-use super::parse::{ArrayType, Kernel, Parameter, ParameterKind};
+use super::parse::{Kernel, Parameter, ParameterKind};
+use crate::arrays::{ArrayType, lifetimes, may_be_atomic};
 use crate::errors::Errors;
 use crate::generated::{AsWritten, allow_all};
 use crate::lower::{Context, Lowering, Param};
-use crate::spelling::paths::is_primitive;
-use crate::syntax::{bare_type, generic_names, has_type_params, mentions, type_name};
+use crate::syntax::{bare_type, generic_names, has_type_params};
 
 /// How the caller's argument for a parameter reaches the launch.
 struct Passing {
@@ -25,7 +26,6 @@ struct Passing {
 pub fn kernel(kernel: &Kernel, mut errors: Errors) -> TokenStream {
     let ItemFn { attrs, vis, sig, .. } = &kernel.function;
     let syn::Signature { ident: name, unsafety, generics, .. } = sig;
-    let where_clause = &generics.where_clause;
     let names: Vec<&Ident> = kernel.parameters.iter().map(|parameter| &parameter.name).collect();
     let passings: Vec<Passing> = kernel.parameters.iter().map(|parameter| passing(parameter, generics)).collect();
     let types = passings.iter().map(|passing| &passing.ty);
@@ -38,9 +38,26 @@ pub fn kernel(kernel: &Kernel, mut errors: Errors) -> TokenStream {
         }
     };
     let attrs = attrs.iter().filter(|attr| !is_expectation(attr));
+    let mut generics = generics.clone();
+    for parameter in &kernel.parameters {
+        match &parameter.kind {
+            ParameterKind::Struct(_) => {
+                generics.params.insert(0, syn::LifetimeParam::new(bound_lifetime(parameter)).into())
+            }
+            ParameterKind::Array(array) if let Some(number) = array.generic_number(&sig.generics) => {
+                let element = &array.element;
+                generics
+                    .make_where_clause()
+                    .predicates
+                    .push(syn::parse_quote!(#element: ::ka::__private::Atomic<Plain = #number>));
+            }
+            _ => {}
+        }
+    }
+    let where_clause = &generics.where_clause;
     quote! {
         #(#attrs)*
-        #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::used_underscore_items, clippy::needless_pass_by_value)]
+        #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::used_underscore_items, clippy::needless_pass_by_value, clippy::extra_unused_lifetimes)]
         #vis #unsafety fn #name #generics (#(#names: #types),*) -> ::ka::Launch #where_clause {
             #body
         }
@@ -82,12 +99,24 @@ fn instance(kernel: &Kernel) -> syn::Result<TokenStream> {
     let generic = has_type_params(&signature.generics);
     let context = Context {
         generic,
+        is_free: true,
         unchecked: kernel.options.unchecked,
         fast_math: kernel.options.fast_math,
         ..Context::default()
     };
     let mut lowering = Lowering::new(&signature.ident, context);
     lowering.check_signature(signature);
+    for parameter in &kernel.parameters {
+        match &parameter.kind {
+            ParameterKind::Array(array) if may_be_atomic(&array.element, &signature.generics) => {
+                lowering.look_up_operators(&array.element, true)
+            }
+            ParameterKind::Value if may_be_atomic(&parameter.ty, &signature.generics) => {
+                lowering.look_up_operators(&parameter.ty, true)
+            }
+            _ => {}
+        }
+    }
     let params: Vec<Param<'_>> = signature.inputs.iter().map(|input| Param { ty: None, ..input.into() }).collect();
     let types = kernel.parameters.iter().map(shadow_type);
     let code = lowering.code(&params, &quote!(__ka::get(__ka::tag::<(#(#types,)*)>())), |lowering| {
@@ -127,6 +156,7 @@ fn passing(parameter: &Parameter, generics: &Generics) -> Passing {
             };
             Passing { ty: quote!(::ka::Op<'_, (#(#inputs,)*), #result>), call: quote!(.op(#name)) }
         }
+        ParameterKind::Struct(target) => struct_passing(parameter, target),
         ParameterKind::Reference { .. } => as_written(quote_spanned!(span=> .value(#name, true))),
         ParameterKind::Value if parameter.specialize.is_some() => {
             as_written(quote_spanned!(span=> .specialized(&#name)))
@@ -135,13 +165,27 @@ fn passing(parameter: &Parameter, generics: &Generics) -> Passing {
     }
 }
 
-/// Whether to ask rustc if this implements `Atomic`. The others are passed as plain data,
-/// which rustc then confirms. That keeps the common signatures readable, and lets rustc infer a
-/// generic element from the argument, which it could not do after such a question.
-fn may_be_atomic(element: &Type, generics: &Generics) -> bool {
-    matches!(bare_type(element), Type::Path(_) | Type::Macro(_))
-        && !type_name(element).is_some_and(|segment| is_primitive(&segment.ident))
-        && !mentions(element, |ident| generic_names(generics).any(|name| name == ident))
+/// `impl Trait` cannot leave a lifetime out, so those get a name.
+fn struct_passing(parameter: &Parameter, target: &Type) -> Passing {
+    let name = &parameter.name;
+    let text = name.to_string();
+    let mut target = target.clone();
+    for lifetime in lifetimes(&mut target).into_iter().filter(|lifetime| lifetime.ident == "_") {
+        *lifetime = bound_lifetime(parameter);
+    }
+    let reference = if let Type::Reference(reference) = bare_type(&parameter.ty) { Some(reference) } else { None };
+    let by_ref = reference.is_some();
+    let can_write = reference.is_none_or(|reference| reference.mutability.is_some());
+    let is_constant = parameter.constant.is_some();
+    let form = quote!(::ka::__private::FieldForm { name: #text, is_nd: false, by_ref: #by_ref });
+    Passing {
+        ty: quote!(impl ::ka::__private::BoundTo<#target>),
+        call: quote!(.bound::<#target, _>(#name, #form, #can_write, #is_constant)),
+    }
+}
+
+fn bound_lifetime(parameter: &Parameter) -> syn::Lifetime {
+    syn::Lifetime::new(&format!("'of_{}", parameter.name.unraw()), proc_macro2::Span::call_site())
 }
 
 fn array_passing(parameter: &Parameter, array: &ArrayType, generics: &Generics) -> Passing {
@@ -149,15 +193,15 @@ fn array_passing(parameter: &Parameter, array: &ArrayType, generics: &Generics) 
     let text = name.to_string();
     let element = &array.element;
     let is_nd = array.rank.is_some();
-    let rank = array.rank.as_ref().map_or(quote!(1), ToTokens::to_token_stream);
+    let rank = array.host_rank();
     let is_constant = parameter.constant.is_some();
-    let is_atomic = may_be_atomic(element, generics).then(|| {
-        quote!({
-            #[allow(unused_imports)]
-            use ::ka::__private::NotAtomic as _;
-            <::ka::__private::Tag<#element>>::IS_ATOMIC
-        })
-    });
+    if let Some(number) = array.generic_number(generics) {
+        return Passing {
+            ty: quote!(&mut impl ::ka::Writable<#number, #rank>),
+            call: quote!(.write::<#number, #rank>(#text, #name, #is_nd)),
+        };
+    }
+    let is_atomic = array.is_atomic(generics);
     let stored = match &is_atomic {
         Some(is_atomic) => quote_spanned!(element.span()=> ::ka::__private::Stored<#element, #is_atomic>),
         None => element.to_token_stream(),

@@ -2,11 +2,11 @@
 
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
-use syn::{Attribute, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, Token, Type};
+use syn::{Attribute, Error, Expr, FnArg, Ident, ItemFn, Pat, Token, Type};
 
+use crate::arrays::{ArrayType, is_struct_of_arrays};
 use crate::errors::{Errors, unreadable};
 use crate::generated::hidden;
-use crate::spelling::paths::nd_slice_parts;
 use crate::syntax::{bare_type, closure_bound};
 
 pub struct Kernel {
@@ -37,18 +37,13 @@ pub enum ParameterKind {
     Array(Box<ArrayType>),
     /// `impl Fn(..) -> ..`, for which the caller passes an `op!`.
     Operator(syn::ParenthesizedGenericArguments),
+    /// This struct of arrays, or a reference to it.
+    Struct(Box<Type>),
     /// A reference to anything else.
     Reference {
         mutability: Option<Token![mut]>,
     },
     Value,
-}
-
-pub struct ArrayType {
-    pub element: Type,
-    /// The rank of an `NdSlice`. A slice has none of its own.
-    pub rank: Option<GenericArgument>,
-    pub is_mutable: bool,
 }
 
 /// Fails only where no function for users to call can be made. Other mistakes go to `errors`.
@@ -103,14 +98,13 @@ fn kind_of(ty: &Type) -> ParameterKind {
     if let Some(signature) = closure_bound(ty) {
         return ParameterKind::Operator(signature.clone());
     }
-    let Type::Reference(reference) = bare_type(ty) else { return ParameterKind::Value };
-    let array = |element: &Type, rank: Option<&GenericArgument>| {
-        let is_mutable = reference.mutability.is_some();
-        ParameterKind::Array(Box::new(ArrayType { element: element.clone(), rank: rank.cloned(), is_mutable }))
-    };
-    match bare_type(&reference.elem) {
-        Type::Slice(slice) => array(&slice.elem, None),
-        other if let Some((element, rank)) = nd_slice_parts(other) => array(element, Some(rank)),
-        _ => ParameterKind::Reference { mutability: reference.mutability },
+    match bare_type(ty) {
+        _ if let Some(array) = ArrayType::of(ty) => ParameterKind::Array(Box::new(array)),
+        Type::Reference(reference) if is_struct_of_arrays(&reference.elem) => {
+            ParameterKind::Struct(reference.elem.clone())
+        }
+        Type::Reference(reference) => ParameterKind::Reference { mutability: reference.mutability },
+        _ if is_struct_of_arrays(ty) => ParameterKind::Struct(Box::new(ty.clone())),
+        _ => ParameterKind::Value,
     }
 }

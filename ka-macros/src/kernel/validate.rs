@@ -36,7 +36,7 @@ fn why_not_constant(kind: &ParameterKind) -> Option<&'static str> {
         ParameterKind::Array(array) if array.is_mutable => {
             Some("a `&mut` parameter is written, so it cannot be `#[constant]`; remove `#[constant]`, or remove `mut`")
         }
-        ParameterKind::Array(_) => None,
+        ParameterKind::Array(_) | ParameterKind::Struct(_) => None,
         _ => Some(
             "`#[constant]` is for read-only arrays, and a value is already constant; remove it, or use `#[specialize]` to compile the value in",
         ),
@@ -45,7 +45,7 @@ fn why_not_constant(kind: &ParameterKind) -> Option<&'static str> {
 
 fn why_not_specialized(kind: &ParameterKind) -> Option<&'static str> {
     match kind {
-        ParameterKind::Array(_) => {
+        ParameterKind::Array(_) | ParameterKind::Struct(_) => {
             Some("`#[specialize]` is for values that are compiled in, and an array is not one; remove it")
         }
         ParameterKind::Operator(_) => {

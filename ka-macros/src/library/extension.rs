@@ -5,26 +5,27 @@ use quote::{format_ident, quote};
 use syn::{FnArg, Ident, ItemImpl, Signature, Type, parse_quote};
 
 use super::parse::{Extension, twin_of};
-use crate::generated::{allow_all, twin_name};
+use crate::generated::{allow_all, is_this, twin_name};
 use crate::lower::Context;
 use crate::syntax::{has_borrow, methods};
 use crate::twin;
 
 pub fn expand(extension: &Extension, context: Context<'_>) -> syn::Result<TokenStream> {
-    let Extension { name, receiver, block } = extension;
-    let context = Context { generic: true, ..context.within(block) };
+    let Extension { name, receiver, is_late, block } = extension;
+    let context = Context { generic: true, is_late: *is_late, ..context.within(block) };
     let mut declarations = Vec::new();
     let mut definitions = Vec::new();
     for method in methods(block) {
         let original = name_borrow(&method.sig, &block.generics);
         let twin = twin_name(&original.ident);
         declarations.push(twin::signature(&original, &twin));
-        let path = twin_of(&method.attrs)?;
+        let path = twin_of(&method.attrs)?.or_else(|| is_late.then(|| late_original(name, block, &method.sig)));
         let context = Context { original: path.as_ref(), is_of_core: true, ..context };
         definitions.push(twin::function(&original, &twin, Some(&method.block), context));
     }
     let by_method = receiver.as_ref().map(|receiver| by_method(name, receiver, block));
     let by_path = receiver.is_some().then(|| by_path(name, block));
+    let late = is_late.then(|| late(name, block));
     let self_ty = &block.self_ty;
     let (generics, arguments, where_clause) = block.generics.split_for_impl();
     let allow = allow_all();
@@ -33,17 +34,75 @@ pub fn expand(extension: &Extension, context: Context<'_>) -> syn::Result<TokenS
         #allow impl #generics #name #arguments for #self_ty #where_clause { #(#[inline] #definitions)* }
         #by_method
         #by_path
+        #late
     })
+}
+
+/// The path of the function that a late twin stands for. The first bound of the first parameter is its trait.
+fn late_original(name: &Ident, block: &ItemImpl, signature: &Signature) -> TokenStream {
+    let self_ty = &block.self_ty;
+    let bound = block
+        .generics
+        .type_params()
+        .next()
+        .and_then(|param| param.bounds.first())
+        .map_or(quote!(#name), |bound| quote!(#bound));
+    let function = &signature.ident;
+    quote!(<#self_ty as #bound>::#function)
+}
+
+fn takes_this(method: &syn::ImplItemFn) -> bool {
+    matches!(method.sig.inputs.first(), Some(FnArg::Typed(first)) if is_this(&first.pat))
+}
+
+/// `&mut x` is the last thing that method lookup tries for a value `x`.
+fn late(name: &Ident, block: &ItemImpl) -> TokenStream {
+    let lent = |method: &syn::ImplItemFn| {
+        let mut original = name_borrow(&method.sig, &block.generics);
+        let this = twin::parameter_types(&original)
+            .next()
+            .map(|ty| quote!(::ka::__private::get(::ka::__private::tag::<#ty>())));
+        original.inputs[0] = parse_quote!(self);
+        (original, this)
+    };
+    let (originals, receivers): (Vec<Signature>, Vec<_>) =
+        methods(block).filter(|method| takes_this(method)).map(lent).unzip();
+    let declarations = originals.iter().map(|original| twin::signature(original, &twin_name(&original.ident)));
+    let forwards = originals.iter().zip(receivers).map(|(original, this)| forward(name, block, original, this));
+    let inferred = methods(block).map(|method| forward(name, block, &name_borrow(&method.sig, &block.generics), None));
+    let names = methods(block).map(|method| &method.sig.ident);
+    let functions = format_ident!("{name}Functions");
+    let types: Vec<&Ident> = block.generics.type_params().map(|param| &param.ident).collect();
+    let by_method = format_ident!("{name}ByMethod");
+    let picker = format_ident!("__ka_pick_{name}");
+    let self_ty = &block.self_ty;
+    let (generics, arguments, where_clause) = block.generics.split_for_impl();
+    let allow = allow_all();
+    quote! {
+        #allow pub trait #by_method #generics #where_clause { #(#declarations;)* }
+        #allow impl #generics #by_method #arguments for &mut #self_ty #where_clause { #(#[inline] #forwards)* }
+        // In `Zero::zero()` and `Add::add`, `Self` is still to be inferred, and rustc picks no `impl` of a trait for that.
+        #allow pub struct #functions<#(#types: ?Sized),*>(#(::ka::__private::Tag<#types>),*);
+        #allow impl #generics #functions #arguments #where_clause { #(#[inline] pub #inferred)* }
+        #allow #[doc(hidden)] #[macro_export]
+        macro_rules! #picker {
+            #((@pick #names $own:tt { $($library:tt)* }) => { $($library)* };)*
+            (@pick $other:ident { $($own:tt)* } $library:tt) => { $($own)* };
+        }
+        #allow pub use #picker as #name;
+    }
 }
 
 /// Names the borrow of `self` `'s` where the result lasts as long. The trait does not know its
 /// `Self`, so it must be told that the parameters of the `impl` outlive that.
 fn name_borrow(signature: &Signature, outer: &syn::Generics) -> Signature {
     let mut named = signature.clone();
-    if let Some(FnArg::Receiver(receiver)) = named.inputs.first_mut()
-        && let Type::Reference(borrow) = &mut *receiver.ty
-        && has_borrow(&signature.output)
-    {
+    let receiver = match named.inputs.first_mut() {
+        Some(FnArg::Receiver(receiver)) if has_borrow(&signature.output) => Some(&mut *receiver.ty),
+        Some(FnArg::Typed(first)) if is_this(&first.pat) => Some(&mut *first.ty),
+        _ => None,
+    };
+    if let Some(Type::Reference(borrow)) = receiver {
         borrow.lifetime = Some(parse_quote!('s));
         named.generics.params.insert(0, parse_quote!('s));
         for syn::TypeParam { ident, .. } in outer.type_params() {

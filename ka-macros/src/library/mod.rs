@@ -8,10 +8,14 @@
 //!   emits its twins as the extension trait `Name`.
 //! - `#[library(Name, Receiver)]` is for the numbers, whose inherent methods win over a user's trait
 //!   on the host. It also emits `NameByPath` and traits for method calls, through which these twins win too.
+//! - `#[library(Trait, late)]` is for a trait that the prelude lacks, so that a user's own may have methods of the
+//!   same names. Its functions call their receiver `this`. It also emits `TraitByMethod`, which method lookup meets
+//!   after any other trait, and a macro `Trait` that tells which functions there are.
 //! - `#[library(mirrors = path)]` on a struct describes the foreign type that it mirrors.
 //!
 //! A twin of a free function or a trait's function of `core` also has `#[twin_of(path)]`, since a user's
 //! function can hide the original. A call by path then runs the twin only if it names that function.
+//! `#[twin_of()]` stands for any function of `core`, where generic code cannot name it.
 
 mod extension;
 mod parse;
@@ -33,7 +37,7 @@ pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> 
         }
         LibraryItem::Operator(implementation) => {
             let context = Context { generic: true, ..context.within(&implementation.block) };
-            device::mirror::of(&implementation, context).unwrap_or_default()
+            device::mirror::of(&implementation, context)
         }
         LibraryItem::Extension(block) => extension::expand(&block, context)?,
         LibraryItem::Foreign { mirror, path } => device::data::describe(&mirror, Some(&path)),

@@ -5,7 +5,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, Ident, ImplItem, ItemFn, ItemImpl, Token};
 
-use crate::device::parse::{CoreImpl, DeviceItem};
+use crate::device::parse::{DeviceItem, ForeignImpl};
 use crate::device::{self, validate};
 
 pub enum LibraryItem {
@@ -17,7 +17,7 @@ pub enum LibraryItem {
         exact: bool,
     },
     /// An `impl` of which only the mirror is wanted.
-    Operator(CoreImpl),
+    Operator(ForeignImpl),
     Extension(Extension),
     /// A type of another crate, and a struct with the same fields.
     Foreign {
@@ -32,6 +32,8 @@ pub struct Extension {
     pub name: Ident,
     /// For a family of numbers, the trait that its members and the references to them have.
     pub receiver: Option<Ident>,
+    /// Whether the prelude lacks the trait that it stands for.
+    pub is_late: bool,
     pub block: ItemImpl,
 }
 
@@ -42,7 +44,7 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<Library
     let names = Vec::from_iter(Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options.clone())?);
     let item = match device::parse::item(syn::parse2(item)?)? {
         // With `twins` there is no `impl` on the host, and the trait need not be in scope.
-        DeviceItem::Unsorted(implementation) if !names.is_empty() => DeviceItem::CoreImpl(implementation),
+        DeviceItem::Unsorted(implementation) if !names.is_empty() => DeviceItem::ForeignImpl(implementation),
         other => other,
     };
     validate::item(&item)?;
@@ -51,12 +53,16 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<Library
         ([name], DeviceItem::Function { function, .. }) if name == "twins" || name == "exact" => {
             Ok(LibraryItem::Function { function, exact: name == "exact" })
         }
-        ([name], DeviceItem::CoreImpl(implementation)) if name == "twins" => Ok(LibraryItem::Operator(implementation)),
+        ([name], DeviceItem::ForeignImpl(implementation)) if name == "twins" => {
+            Ok(LibraryItem::Operator(implementation))
+        }
         ([name, rest @ ..], DeviceItem::Impl(block)) if block.trait_.is_none() && rest.len() <= 1 => {
             if let Some(other) = block.items.iter().find(|item| !matches!(item, ImplItem::Fn(_))) {
                 return Err(Error::new_spanned(other, "only functions have twins"));
             }
-            Ok(LibraryItem::Extension(Extension { name: name.clone(), receiver: rest.first().cloned(), block }))
+            let is_late = rest.first().is_some_and(|option| option == "late");
+            let receiver = rest.first().filter(|_| !is_late).cloned();
+            Ok(LibraryItem::Extension(Extension { name: name.clone(), receiver, is_late, block }))
         }
         _ => Err(Error::new_spanned(options, "these options do not fit this item")),
     }

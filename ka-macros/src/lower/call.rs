@@ -7,16 +7,18 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident, PathArguments};
 
 use super::captures::Access;
+use super::fallbacks::Call;
 use super::items::ItemKind;
 use super::lowered::Lowered;
 use super::lowering::Lowering;
-use super::sites::CallStyle;
 use crate::generated::{hidden, twin_name};
 use crate::spans::FirstSpan;
-use crate::spelling::functions::{self, is_core_function};
-use crate::spelling::paths::{is_associated, is_capitalized, is_number, is_primitive};
+use crate::spelling::functions::{self, core_function};
+use crate::spelling::paths::{
+    is_among, is_associated, is_built_in_type, is_capitalized, is_name_of_a_type, is_number, is_primitive,
+};
 use crate::spelling::traits;
-use crate::syntax::{bare_expr, last_segment, owner, type_name};
+use crate::syntax::{bare_expr, last_segment, owner, type_name, without_arguments};
 
 /// The arguments that the stand-ins for functions without `#[device]` go up to.
 const MAX_ARGUMENTS: usize = 12;
@@ -63,15 +65,28 @@ impl Lowering<'_> {
 
     fn item_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
         let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
-        if !is_capitalized(name) || owner(&path.path).is_some_and(is_primitive) {
-            return self.function_call(call, path);
-        }
-        let may_be_function = is_associated(path.qself.as_ref(), &path.path) && arguments.is_none();
-        if may_be_function && !self.context.library {
+        let is_associated = is_associated(path.qself.as_ref(), &path.path);
+        let is_known_constructor = self.context.library || is_among(name, &["Some", "Ok", "Err", "Self"]);
+        if is_name_of_a_type(name) && !is_associated && !is_known_constructor {
+            self.constructor_or_function_call(call, path)
+        } else if !is_capitalized(name)
+            || owner(&path.path).is_some_and(is_primitive)
+            || (call.args.is_empty() && functions::is_float_constant(name))
+        {
+            self.function_call(call, path)
+        } else if is_associated && arguments.is_none() && !self.context.library {
             self.variant_or_function_call(call, path)
         } else {
             self.constructor_call(call, path)
         }
+    }
+
+    /// `Name(..)`. A function with such a name has registered its twin.
+    fn constructor_or_function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
+        let (trees, shadows) = self.all_coerced(&call.args);
+        let tag = self.sites.tag();
+        let shadow = quote_spanned!(path.span()=> __ka::see(#tag, #path)(#(#shadows),*));
+        self.construction(path, &trees, PathCall { shadow, site: quote!(__ka::registered_site(#tag)) })
     }
 
     fn function_call(&mut self, call: &syn::ExprCall, path: &ExprPath) -> Lowered {
@@ -104,7 +119,18 @@ impl Lowering<'_> {
             impl<T> __Variant for T {}
         };
         let twin = scoped(fallback, TokenStream::new(), associated_twin(path, twin));
-        let PathCall { shadow, site: item } = self.path_call(path, &twin, &shadows);
+        let call = self.path_call(path, &twin, &shadows);
+        self.construction(path, &trees, call)
+    }
+
+    /// A call that builds a value if its path turns out to be a constructor's.
+    fn construction(
+        &mut self,
+        path: &ExprPath,
+        trees: &[TokenStream],
+        PathCall { shadow, site: item }: PathCall,
+    ) -> Lowered {
+        let name = &last_segment(&path.path).ident;
         let result = self.sites.tag();
         let ty = self.sites.add(quote!(__ka::described_site(#result, #result.__ka_nominal(), #result.__ka_layout())));
         let variant = self.sites.add(quote!(__ka::variant_or_item(#item, #result.__ka_constructors())));
@@ -158,11 +184,16 @@ impl Lowering<'_> {
             self.note_access(&call.receiver, Access::Write);
         }
         let converts = functions::converts_receiver(name);
+        let is_numeric = functions::is_numeric(name);
         let receiver_tag = (converts || !self.context.library).then(|| self.sites.tag());
         let (tag, site) = match &receiver_tag {
             Some(receiver) if !self.context.library => {
                 let tag = self.sites.tag();
-                let site = quote_spanned!(name.span()=> __ka::method_site(#tag, #receiver.__ka_direct()));
+                let mut site = quote_spanned!(name.span()=> __ka::method_site(#tag, #receiver.__ka_direct()));
+                if is_numeric {
+                    let name = name.unraw().to_string();
+                    site = quote!(#receiver.__ka_unless_skipped(#name, #site));
+                }
                 (tag, self.sites.add(site))
             }
             _ => self.sites.of_callee(name.span()),
@@ -174,9 +205,16 @@ impl Lowering<'_> {
         };
         let source = receiver_tag.filter(|_| converts);
         let twin = twin_name(name);
-        self.sites.note_call(&twin, CallStyle::Method);
-        let shadow =
-            quote_spanned!(name.span()=> __ka::call(#tag, __ka::receiver(#receiver).#twin #turbofish(#(#shadows),*)));
+        self.note_call(
+            name,
+            Call {
+                has_receiver: true,
+                generics: turbofish.as_ref().map_or(0, |list| list.args.len()),
+                args: call.args.len(),
+            },
+        );
+        let route = is_numeric.then(|| quote!(.__ka_numeric()));
+        let shadow = quote_spanned!(name.span()=> __ka::call(#tag, __ka::receiver(#receiver) #route .#twin #turbofish(#(#shadows),*)));
         let at = self.at(name.span());
         Lowered {
             tree: quote!(__E::Method(#site, &#tree, &[#(#trees),*], #at)),
@@ -209,6 +247,9 @@ impl Lowering<'_> {
             return shadow;
         }
         let result = self.sites.tag();
+        if functions::may_give_uninitialized(name) {
+            self.sites.add(quote!(#result.__ka_register_uninitialized()));
+        }
         let no_heap = Ident::new("__ka_needs_no_heap", name.span());
         let receiver = Ident::new(&result.to_string(), result.span().located_at(name.span()));
         self.sites.add(quote!({
@@ -223,15 +264,38 @@ impl Lowering<'_> {
 
     /// The twin of a function with this many parameters.
     fn twin_path(&mut self, path: &ExprPath, arity: usize) -> TokenStream {
-        if !is_associated(path.qself.as_ref(), &path.path) {
+        let is_in_module = core_function(path).is_some() && path.path.segments.len() > 2;
+        if is_in_module || !is_associated(path.qself.as_ref(), &path.path) {
             return self.free_twin(path, arity);
         }
         let segment = last_segment(&path.path);
         let name = twin_name(&segment.ident);
-        self.sites.note_call(&name, CallStyle::Path);
-        match self.number_of(path) {
-            Some(number) => number_twin(number, &name, &segment.arguments),
-            None => associated_twin(path, name),
+        let generics = if let PathArguments::AngleBracketed(list) = &segment.arguments { list.args.len() } else { 0 };
+        self.note_call(&segment.ident, Call { has_receiver: false, generics, args: arity });
+        let by_path = quote!(::ka::__private::by_path);
+        match (self.number_of(path), owner(&path.path)) {
+            (Some(number), _) => {
+                let twin = number_twin(number, &name, &segment.arguments);
+                let imported = if self.context.library {
+                    quote!(from::FromTwins as _)
+                } else {
+                    quote!({ of_numbers::*, from::AnyFrom as _ })
+                };
+                let constructor = numeric_constructor(&segment.ident).filter(|_| !self.context.library);
+                quote!(({ use #by_path::#imported; #constructor #twin }))
+            }
+            (_, Some(owner)) if traits::is_outside_prelude(owner) => trait_twin(path, owner, name),
+            _ => {
+                let twin = associated_twin(path, name);
+                let from = if self.context.library { quote!(FromTwins) } else { quote!(AnyFrom) };
+                quote!(({ use #by_path::{of_any_type::*, from::#from as _}; #twin }))
+            }
+        }
+    }
+
+    fn note_call(&mut self, name: &Ident, call: Call) {
+        if !self.context.library {
+            self.fallbacks.note(name, call);
         }
     }
 
@@ -240,23 +304,26 @@ impl Lowering<'_> {
     fn free_twin(&self, path: &ExprPath, arity: usize) -> TokenStream {
         let syn::PathSegment { ident: name, arguments } = last_segment(&path.path);
         // rustc finds an import ambiguous if a macro has written the item, and that hides another.
-        if self.block_item(path) == Some(ItemKind::DeviceFunction) {
-            return quote_spanned!(name.span()=> #name::__ka_twin #arguments);
+        let inside = is_built_in_type(name).then(|| quote!(::Carrier));
+        if self.block_item(path) == Some(ItemKind::DeviceFunction)
+            || (inside.is_some() && path.path.segments.len() == 1)
+        {
+            return quote_spanned!(name.span()=> #name #inside::__ka_twin #arguments);
         }
         let mut import = path.path.clone();
         if let Some(segment) = import.segments.last_mut() {
             segment.arguments = PathArguments::None;
         }
-        let stand_in = if is_core_function(path) {
-            quote!(core_functions::#name)
-        } else {
-            format_ident!("Plain{}", arity.min(MAX_ARGUMENTS)).to_token_stream()
+        let stand_in = match core_function(path) {
+            Some(function) => quote!(core_functions::#function),
+            None if functions::is_of_glam(name) => quote!(glam_functions::#name),
+            None => format_ident!("Plain{}", arity.min(MAX_ARGUMENTS)).to_token_stream(),
         };
         let alias = format_ident!("__ka_carrier", span = name.span());
         scoped(
             quote!(use ::ka::__private::#stand_in as #alias;),
             quote!(use #import as #alias;),
-            quote_spanned!(name.span()=> #alias::__ka_twin #arguments),
+            quote_spanned!(name.span()=> #alias #inside::__ka_twin #arguments),
         )
     }
 
@@ -283,6 +350,51 @@ fn number_twin(number: &Ident, name: &Ident, arguments: &PathArguments) -> Token
     )
 }
 
+/// Gives numbers the twin of `zero` or the like, if the module has imported its trait from num-traits. A user's own
+/// `Zero` may be implemented for numbers, but hardly for `Wrapping`.
+fn numeric_constructor(name: &Ident) -> Option<TokenStream> {
+    let (owner, source) = functions::numeric_constructor(name)?;
+    let owner = format_ident!("{owner}");
+    let twin = twin_name(name);
+    let output = if source.is_some() { quote!(::core::option::Option<Self>) } else { quote!(Self) };
+    let argument = source.as_ref().map(|_| quote!(__ka::get(__ka::tag())));
+    let source = source.into_iter();
+    Some(quote! {
+        trait __Constructor: __ka::known::#owner + ::core::marker::Sized {
+            fn #twin(#(_: ::core::primitive::#source)*) -> impl __ka::Twin<Output = #output> {
+                <Self as __ka::by_path::named::#owner<Self>>::#twin(#argument)
+            }
+        }
+        {
+            use __ka::by_path::numeric::not_imported::#owner;
+            {
+                use self::*;
+                impl<__T: ::ka::__private::known::#owner> __Constructor for __T where for<'__ka> ::core::num::Wrapping<::core::primitive::u8>: #owner {}
+            }
+        }
+    })
+}
+
+/// The twin of `Add::add` and the like. The name may also be that of the user's own trait, which then has a
+/// macro that hides the library's, or of a type, whose functions the library's macro does not know.
+fn trait_twin(path: &ExprPath, owner: &Ident, name: Ident) -> TokenStream {
+    let syn::PathSegment { ident: function, arguments } = last_segment(&path.path);
+    let library = quote!(::ka::__private::by_path::named::#owner);
+    let functions = format_ident!("{owner}Functions");
+    let of_library = quote_spanned!(name.span()=> ::ka::__private::by_path::named::#functions::#name #arguments);
+    let own = associated_twin(path, name);
+    let mut import = without_arguments(&path.path);
+    import.segments.pop();
+    import.segments.pop_punct();
+    // The derive would pass for a trait's macro.
+    let preferred = (owner != "Hash").then(|| quote!(use #import as __ka_pick;));
+    scoped(
+        quote!(use #library as __ka_pick;),
+        quote!(#preferred),
+        quote!({ __ka_pick!(@pick #function { #own } { #of_library }) }),
+    )
+}
+
 /// The twin of `Type::function` or `Trait::function` is its sibling, except in the traits of `core`.
 fn associated_twin(path: &ExprPath, name: Ident) -> TokenStream {
     if let Some(owner) = owner(&path.path)
@@ -290,6 +402,9 @@ fn associated_twin(path: &ExprPath, name: Ident) -> TokenStream {
     {
         let arguments = &last_segment(&path.path).arguments;
         return match &path.qself {
+            Some(syn::QSelf { ty, .. }) if owner == "From" => {
+                quote!(<#ty as __ka::by_path::from::#twins<_>>::#name #arguments)
+            }
             Some(syn::QSelf { ty, .. }) => quote!(<#ty as __ka::twins::#twins<_>>::#name #arguments),
             None if traits::infers_self_from_result(owner) => {
                 quote!(<__ka::Receiver<_> as __ka::twins::InferredTwins<_>>::#name)

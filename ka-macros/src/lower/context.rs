@@ -30,6 +30,10 @@ pub struct Context<'a> {
     pub has_generic_opaque_result: bool,
     /// Whether the original is one of `core`.
     pub is_of_core: bool,
+    /// Whether it is the twin of a method whose trait the prelude lacks.
+    pub is_late: bool,
+    /// Whether it is a kernel or a free function.
+    pub is_free: bool,
 }
 
 impl<'a> Context<'a> {

@@ -1,7 +1,7 @@
 //! Branches, loops and jumps.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{BinOp, Block, Expr};
 
 use super::labels::LabelKind;
@@ -10,6 +10,7 @@ use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::hidden;
 use crate::spans::FirstSpan;
+use crate::syntax::bare_expr;
 
 impl Lowering<'_> {
     /// An expression whose shadow needs parentheses to be an operand.
@@ -151,7 +152,12 @@ impl Lowering<'_> {
 
     fn for_loop(&mut self, repetition: &syn::ExprForLoop) -> Lowered {
         let syn::ExprForLoop { attrs, label, for_token, pat, expr, body, .. } = repetition;
-        let Lowered { tree: items, shadow: iterable } = self.expr(expr);
+        let Lowered { tree: mut items, shadow: mut iterable } = self.expr(expr);
+        if !matches!(bare_expr(expr), Expr::Range(_)) {
+            let (tag, site) = self.sites.of_type();
+            items = quote!(__E::Coerce(&#items, #site));
+            iterable = quote_spanned!(expr.first_span()=> __ka::see(#tag, #iterable));
+        }
         let unroll = self.unroll(attrs);
         let item = hidden("item", 0);
         let depth = self.scope.enter();
@@ -184,12 +190,20 @@ impl Lowering<'_> {
         self.returns = true;
         let Lowered { tree, shadow } = self.expr(&attempt.expr);
         let at = self.at(attempt.question_token.span);
+        let value = hidden("value", 0);
+        let (site, failure) = if self.context.library {
+            (quote!(None), quote!(__ka::leave(#value)))
+        } else {
+            let [to, from] = [(); 2].map(|()| self.sites.tag());
+            let site = self.sites.of_operator(&format_ident!("From"), &to, &from);
+            (quote!(Some(#site)), quote!(__ka::leave_converted(#to, #from, #value)))
+        };
         Lowered {
-            tree: quote!(__E::Try(&#tree, #at)),
+            tree: quote!(__E::Try(&#tree, #site, #at)),
             shadow: quote_spanned! {attempt.first_span()=>
                 match __ka::branch(#shadow) {
-                    __ka::Branch::Value(value) => value,
-                    __ka::Branch::Return(failure) => return __ka::leave(failure),
+                    __ka::Branch::Value(#value) => #value,
+                    __ka::Branch::Return(#value) => return #failure,
                 }
             },
         }

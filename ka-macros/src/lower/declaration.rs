@@ -17,7 +17,15 @@ impl Lowering<'_> {
 
     /// Statements that come before the parameters are bound. `params` is the tag of their types.
     pub fn declaration(&mut self, signature: &Signature, params: &Ident) -> Lowered {
-        let original = self.context.original.map(|path| self.original(path, signature, params));
+        let original =
+            self.context.original.filter(|path| !path.is_empty()).map(|path| self.original(path, signature, params));
+        // A type alias may have the name of a trait, and its own function then has this one's meaning.
+        if self.context.is_late || self.context.original.is_some_and(TokenStream::is_empty) {
+            self.sites.add(quote!(__ka::tree::Site::OfCore));
+        }
+        if self.context.is_late {
+            self.sites.add(quote!(__ka::tree::Site::Late));
+        }
         if let Some(implementation) = self.context.implementation.filter(|_| signature.receiver().is_some()) {
             let name = signature.ident.to_string();
             self.sites.add(quote!(__ka::hidden_site(#implementation::__ka_hidden_methods(), #name)));

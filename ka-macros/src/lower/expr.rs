@@ -14,6 +14,12 @@ use crate::spans::FirstSpan;
 use crate::spelling::paths::is_capitalized;
 use crate::syntax::{bare_expr, last_segment, member_name};
 
+/// The call in `{ MaybeUninit::uninit() }`.
+fn uninitialized(block: &syn::Block) -> Option<&Expr> {
+    let [syn::Stmt::Expr(whole @ Expr::Call(call), None)] = &block.stmts[..] else { return None };
+    matches!(&*call.func, Expr::Path(path) if last_segment(&path.path).ident == "uninit").then_some(whole)
+}
+
 impl Lowering<'_> {
     pub(super) fn expr_by_kind(&mut self, expr: &Expr) -> Lowered {
         if let Some(variable) = self.variable(expr) {
@@ -25,6 +31,8 @@ impl Lowering<'_> {
             Expr::Path(path) if is_capitalized(&last_segment(&path.path).ident) => self.constant_path(path),
             Expr::Path(path) if self.block_item(path) == Some(ItemKind::Constant) => self.constant_path(path),
             Expr::Path(path) => self.function_value(path),
+            // The host could not read such a constant.
+            Expr::Const(block) if let Some(call) = uninitialized(&block.block) => self.expr(call),
             Expr::Const(_) => self.constant(expr),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),

@@ -11,7 +11,7 @@ use super::lowered::Lowered;
 use super::lowering::Lowering;
 use super::pattern::Refutability;
 use super::tags::Loan;
-use crate::generated::{allow_all, hidden};
+use crate::generated::{allow_all, hidden, is_this};
 use crate::spans::FirstSpan;
 
 /// A parameter of a function or closure.
@@ -103,7 +103,10 @@ impl Lowering<'_> {
         let (Lowered { mut tree, shadow }, mut value) =
             self.matched(&param.pattern, Refutability::Irrefutable, argument.to_token_stream());
         // The caller may have relied on a coercion, which the compiler then repeats.
-        if param.is_receiver || param.ty.is_some_and(|ty| self.may_coerce_to(ty)) {
+        if param.is_receiver
+            || (self.context.is_late && is_this(&param.pattern))
+            || param.ty.is_some_and(|ty| self.may_coerce_to(ty))
+        {
             let (tag, site) = self.sites.of_type();
             tree = quote!(__P::Typed(&#tree, #site));
             value = quote!(__ka::see(#tag, #value));
@@ -152,6 +155,7 @@ impl Lowering<'_> {
         self.check_length();
         self.errors.finish()?;
         let proofs = &self.proofs;
+        let fallbacks = self.fallbacks.declarations();
         let declarations = self.sites.declarations();
         let loan = if self.context.has_generic_opaque_result { Loan::Copy } else { Loan::Reference };
         let shadow = self.sites.lend_tags(shadow, loan);
@@ -163,6 +167,7 @@ impl Lowering<'_> {
             let #result = {
                 use ::ka::__private::{self as __ka, twins::*};
                 #(#proofs)*
+                #fallbacks
                 #declarations
                 // The closure borrows tags that have no value yet, which only unreachable code may do.
                 (if false { __ka::diverge(); __ka::result_of(|| #output #shadow) } else { __ka::tag() }, #instance)

@@ -35,13 +35,14 @@ impl<'e> SignedLiteral<'e> {
             Lit::Float(lit) => return self.float(lit.base10_digits()),
             Lit::Int(lit) if lit.suffix().starts_with('f') => return self.float(lit.base10_digits()),
             Lit::Str(lit) => return Some(quote!(__T::Literal::Text(#lit))),
-            Lit::Int(lit) => lit.base10_parse().ok()?,
+            // In a pattern, the digits include the sign.
+            Lit::Int(lit) => lit.base10_parse().or_else(|_| lit.base10_parse().map(u128::cast_signed)).ok()?,
             Lit::Byte(lit) => lit.value().into(),
             Lit::Char(lit) => u32::from(lit.value()).into(),
             Lit::Bool(lit) => lit.value.into(),
             _ => return None,
         };
-        let value = if self.is_negated { -value } else { value };
+        let value = if self.is_negated { value.wrapping_neg() } else { value };
         Some(quote!(__T::Literal::Int(#value)))
     }
 
@@ -72,9 +73,6 @@ impl Lowering<'_> {
             (Lit::Bool(_), _) => Lowered { tree: quote!(__E::Bool(#lit)), shadow: expr.to_token_stream() },
             (Lit::Str(_), _) => Lowered { tree: quote!(__E::Text(#lit)), shadow: expr.to_token_stream() },
             (_, None) => self.constant(expr),
-            _ if matches!(lit.suffix(), "u128" | "i128" | "f128") => {
-                self.refuse(lit, "a device has no 128-bit integers; use `u64` or `i64`")
-            }
             (_, Some(value)) => {
                 let (tag, site) = self.sites.of_type();
                 let expr = self.with_hint(lit, expr);
@@ -92,13 +90,14 @@ impl Lowering<'_> {
         let getter = self.sites.tag();
         let last_resort = if self.context.generic { quote!(__ka::Generic) } else { quote!(__ka::Concrete) };
         let site =
-            self.sites.add(quote_spanned!(span=> (&&&&&&&__ka::Path(#tag, #getter, #last_resort)).__ka_constant()));
+            self.sites.add(quote_spanned!(span=> (&&&&&&&&__ka::Path(#tag, #getter, #last_resort)).__ka_constant()));
         let visit = hidden("visit", 0);
         let borrow = quote_spanned!(span=> &#expr);
-        let shadow = quote!(__ka::constant(#tag, #getter, |#visit| {
+        // The tuple keeps the type that is expected from hiding the one that the constant is coerced from.
+        let shadow = quote!((__ka::constant(#tag, #getter, |#visit| {
             #[deny(static_mut_refs, reason = "a device cannot use a `static mut`; pass its value as an argument")]
             #visit(#borrow);
-        }));
+        }),).0);
         HostValue { site, tag, shadow }
     }
 
@@ -126,7 +125,7 @@ impl Lowering<'_> {
             let getter = self.sites.tag();
             let read = quote_spanned!(path.span()=> __ka::a_device_cannot_use_a_static_mut(&#path));
             self.sites.add(quote!(__ka::instantiated(#getter)));
-            shadow = quote!(({ __ka::see(#getter, || const { #read }); #shadow }));
+            shadow = quote!((__ka::see(__ka::see(#getter, || const { #read })(), #shadow),).0);
         }
         Lowered { tree, shadow }
     }

@@ -9,6 +9,7 @@ use syn::Ident;
 
 use super::captures::Captures;
 use super::context::Context;
+use super::fallbacks::Fallbacks;
 use super::labels::Labels;
 use super::lowered::Lowered;
 use super::scope::Scope;
@@ -24,6 +25,9 @@ pub struct Lowering<'a> {
     pub(super) captures: Captures,
     pub(super) labels: Labels,
     pub(super) sites: Sites,
+    pub(super) fallbacks: Fallbacks,
+    /// The types whose operators have been looked up, as they are written.
+    pub(super) probed: Vec<String>,
     pub(super) errors: Errors,
     /// The locals that are `#[constant]` parameters.
     pub(super) constants: Vec<u16>,
@@ -60,6 +64,8 @@ impl<'a> Lowering<'a> {
             captures: Captures::default(),
             labels: Labels::default(),
             sites: Sites::default(),
+            fallbacks: Fallbacks::default(),
+            probed: Vec::new(),
             errors: Errors::default(),
             constants: Vec::new(),
             pending: Vec::new(),

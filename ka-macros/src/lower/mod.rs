@@ -15,6 +15,7 @@ mod context;
 mod control;
 mod declaration;
 mod expr;
+mod fallbacks;
 mod function;
 mod items;
 mod labels;

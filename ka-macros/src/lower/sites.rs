@@ -3,10 +3,8 @@
 //! A *tag* is a variable whose type rustc infers from its use in the shadow. A *site* is an
 //! expression that turns tags into a fact for the compiler, and the tree names it by its index.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::Ident;
 
 use super::tags::{Loan, Tags};
@@ -15,19 +13,10 @@ use crate::generated::hidden;
 /// The most sites that one generated function makes.
 const BATCH_SIZE: usize = 128;
 
-/// How a twin is called.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum CallStyle {
-    Path,
-    Method,
-}
-
 #[derive(Default)]
 pub struct Sites {
     tags: Tags,
     sites: Vec<TokenStream>,
-    /// The twins of methods and associated functions that the shadow calls.
-    called: BTreeMap<String, CallStyle>,
 }
 
 impl Sites {
@@ -74,25 +63,9 @@ impl Sites {
         )
     }
 
-    /// Notes a call of a twin that may not exist. A method can also be called by its path.
-    pub fn note_call(&mut self, twin: &Ident, style: CallStyle) {
-        let known = self.called.entry(twin.to_string()).or_insert(style);
-        *known = style.max(*known);
-    }
-
     /// What must stand before the shadow.
     pub fn declarations(&self) -> TokenStream {
-        let tags = self.tags.declarations();
-        let names = self.called.keys().map(|name| format_ident!("{name}"));
-        let receivers = self.called.values().map(|&style| (style == CallStyle::Method).then(|| quote!(&self)));
-        // No type has these methods, so a call that finds no twin is reported in `Missing`'s words.
-        let missing = (!self.called.is_empty()).then(|| {
-            quote! {
-                trait __Missing { #(fn #names(#receivers) {})* }
-                impl<T: ?Sized + __ka::Missing> __Missing for T {}
-            }
-        });
-        quote!(#missing #tags)
+        self.tags.declarations()
     }
 
     /// The shadow, as a block in which it has its tags.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
@@ -20,8 +20,8 @@ use crate::errors::Errors;
 use crate::generated::{is_written_form, written_form};
 use crate::limits::{MAX_EXPANSION_DEPTH, MAX_EXPANSIONS};
 use crate::spelling::macros::{StandardMacro, standard_macro};
-use crate::spelling::paths::is_capitalized;
-use crate::syntax::{Matches, last_segment};
+use crate::spelling::paths::{is_among, is_capitalized};
+use crate::syntax::{Matches, is_punct, last_segment};
 
 /// The macros from outside the item whose definitions have arrived: a path, and its rules.
 pub type Known = Vec<(Path, TokenStream)>;
@@ -53,8 +53,16 @@ pub fn expand_arguments(tokens: &TokenStream, known: &Known) -> syn::Result<Outc
     expander.finish(list)
 }
 
+/// Whether anything looks like the call of a macro that is not the standard library's.
 fn has_call(tokens: &TokenStream) -> bool {
-    tokens.to_string().contains('!')
+    let trees = Vec::from_iter(tokens.clone());
+    (0..trees.len()).any(|index| match &trees[index..] {
+        [TokenTree::Group(group), ..] => has_call(&group.stream()),
+        [TokenTree::Ident(name), bang, next, ..] if is_punct(bang, '!') && !is_punct(next, '=') => {
+            standard_macro(name).is_none() && !is_among(name, &["if", "while"])
+        }
+        _ => false,
+    })
 }
 
 /// `$crate` is spelt alike for all crates, but stands at one place of one definition.

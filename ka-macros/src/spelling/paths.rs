@@ -12,12 +12,26 @@ pub fn is_among(ident: &Ident, names: &[&str]) -> bool {
 
 /// Whether this names one of `core`'s numbers that a device has.
 pub fn is_number(ident: &Ident) -> bool {
-    is_among(ident, &["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64"])
+    is_among(
+        ident,
+        &["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize", "f32", "f64"],
+    )
 }
 
 /// Whether this names a type that is written in lower case.
 pub fn is_primitive(ident: &Ident) -> bool {
     is_number(ident) || is_among(ident, &["bool", "char", "f16"])
+}
+
+/// Whether a function's name is that of a type which the language provides. Its twin is then in a module of
+/// that name, which unlike a type does not hide the other.
+pub fn is_built_in_type(ident: &Ident) -> bool {
+    is_number(ident) || is_among(ident, &["bool", "char", "str"])
+}
+
+/// Whether a function's name is likely to be a type's too. Its twin is then found by the function's identity.
+pub fn is_name_of_a_type(ident: &Ident) -> bool {
+    is_capitalized(ident) || is_among(ident, &["f16", "bf16"])
 }
 
 /// Types, variants and constants start with a capital. Variables and functions do not.

@@ -7,7 +7,7 @@ use syn::{Ident, Item, ItemImpl};
 
 use super::functions::{CORE_FUNCTIONS, WRITING_METHODS, writes};
 use super::traits::TRAITS_WITH_TWINS;
-use crate::syntax::methods;
+use crate::syntax::{is_unsized, methods};
 
 fn library_items(file: &str) -> Vec<Item> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../src/lang").join(file);
@@ -41,17 +41,19 @@ fn the_core_functions_are_those_of_the_library() {
 fn each_listed_trait_has_twins_in_the_library() {
     for name in TRAITS_WITH_TWINS {
         let twins = format!("{name}Twins");
-        let found = ["core_traits.rs", "iterator.rs"].iter().any(|file| extension(file, &twins).is_some());
+        let found =
+            ["core_traits.rs", "by_path/from.rs", "iterator.rs"].iter().any(|file| extension(file, &twins).is_some());
         assert!(found, "the library has no `{twins}`");
     }
 }
 
 #[test]
 fn the_writing_methods_are_those_that_borrow_a_slice_mutably() {
-    let slice = extension("slice.rs", "SliceTwins").unwrap();
+    let items = ["elements", "order", "parts"].map(|file| library_items(&format!("slice/{file}.rs"))).concat();
+    let blocks = items.iter().filter_map(|item| if let Item::Impl(block) = item { Some(block) } else { None });
     let mut listed = BTreeSet::new();
     let mut unlisted = BTreeSet::new();
-    for method in methods(&slice) {
+    for method in blocks.filter(|block| is_unsized(&block.self_ty)).flat_map(methods) {
         let name = &method.sig.ident;
         let is_mutable = method.sig.receiver().is_some_and(|receiver| receiver.mutability.is_some());
         assert!(is_mutable || !writes(name), "`{name}` does not write");

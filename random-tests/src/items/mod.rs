@@ -4,13 +4,18 @@
 #![allow(dead_code, unused_imports, reason = "a few programs use only some of the items")]
 
 mod data;
+mod foreign;
 mod functions;
 mod point;
 mod trace;
 
 pub use std::cmp::Ordering;
+pub use std::mem::MaybeUninit;
+pub use std::num::{NonZero, Saturating, Wrapping};
 
 pub use data::{Grid, Id, Odd, Shape, State, Stutter};
+pub(crate) use foreign::reordered;
+pub use foreign::{Two, hashed, of_floats, of_integers, second};
 pub use functions::{Measure, add_at, apply, either, larger, scale, tens, total};
 pub use ka::device;
 pub use point::Point;

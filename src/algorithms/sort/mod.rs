@@ -53,12 +53,8 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
         let can_wait = device.description().forward_progress;
         let counts_fit = row < 1 << radix::COUNT_BITS;
         let is_long = row >= if row == keys.len() { device.tuning().radix_len } else { device.tuning().radix_row };
-        // Only a merge holds 64-bit keys as what they are.
-        let can_merge = |format: KeyFormat| {
-            format.bits < 64
-                || K::__ty().has_size
-                || (device.info().has_int64() && (!format.is_float || device.info().has_float64()))
-        };
+        // Only a merge holds an `f64` as what it is.
+        let can_merge = |format: KeyFormat| format.bits < 64 || !format.is_float || device.info().has_float64();
         let method = match (options.algorithm, format) {
             (None, Some(format)) if device.description().kind == DeviceKind::Cpu => Method::Host(format),
             (None, Some(format)) if is_long || !can_merge(format) => {
@@ -161,13 +157,14 @@ fn through<I: IndexType>(
     }
     let order = mapped(&order, op!(|index: I| to_usize(index)));
     // No array changes until all have been gathered.
-    let arrays = [keys].into_iter().chain(values);
+    let arrays = [keys].into_iter().chain(values).flat_map(Input::columns);
     // SAFETY: the order is a permutation of the elements.
     let sorted = arrays.clone().map(|array| unsafe { gather(array, &order) }).collect::<Result<Vec<_>>>()?;
     sorted.iter().zip(arrays).try_for_each(|(sorted, array)| copy_untiled(sorted, array))
 }
 
 pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result<()> {
+    keys.check()?;
     let sort = Sort::new(keys, options)?;
     let keys = &keys.permuted(&sort.axes)?;
     match sort.method {
@@ -193,7 +190,7 @@ pub fn sort_pairs<K: DeviceType, V: DeviceType>(
     let values = &values.permuted(&sort.axes)?;
     match sort.method {
         _ if !sort.has_work(keys) => Ok(()),
-        Method::Radix { format, single_pass } if matches!(V::__ty().size, 4 | 8) => {
+        Method::Radix { format, single_pass } if matches!(V::__ty().size, 4 | 8) && values.columns().len() == 1 => {
             radix::sort(keys, Some(values), sort.row, format, single_pass)
         }
         // Values that only move must not need a feature of the device.

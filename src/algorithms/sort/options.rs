@@ -24,7 +24,7 @@ pub enum SortAlgorithm {
 #[non_exhaustive]
 #[must_use]
 pub struct SortOptions<'a, T> {
-    pub(super) compare: Op<'a, (T, T), Ordering>,
+    pub(crate) compare: Op<'a, (T, T), Ordering>,
     /// Whether that is the type's own order.
     pub(super) natural: bool,
     pub(super) descending: bool,

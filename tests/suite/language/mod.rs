@@ -33,11 +33,13 @@ mod constants;
 mod control;
 mod core_iterators;
 mod core_log;
+mod core_methods;
 mod core_nth;
 mod core_values;
 mod declarations;
 mod fast_math;
 mod floats;
+mod foreign;
 mod fragments;
 mod functions;
 mod impls;
@@ -45,6 +47,8 @@ mod integers;
 mod items;
 mod macros;
 mod names;
+#[cfg(feature = "num-traits")]
+mod numeric;
 mod order;
 mod temporaries;
 

@@ -365,12 +365,12 @@ fn each_call_that_a_macro_writes_has_its_own_shared_memory() -> ka::Result<()> {
     Ok(())
 }
 
-/// `Option` has an inherent `as_slice`, which a device lacks.
+/// `Option` has an inherent `as_pin_ref`, which a device lacks.
 #[device]
 trait Rival: Sized {
     fn halved(self) -> u32;
 
-    fn as_slice(&self) -> u32 {
+    fn as_pin_ref(&self) -> u32 {
         3
     }
 }
@@ -391,35 +391,35 @@ impl<T> Rival for Option<T> {
 
 #[device]
 trait Letters {
-    fn is_alphabetic(self) -> bool;
+    fn escape_debug(self) -> bool;
 }
 
 #[device]
 impl Letters for char {
-    fn is_alphabetic(self) -> bool {
+    fn escape_debug(self) -> bool {
         false
     }
 }
 
 #[device]
 fn through_bound(x: impl Letters) -> bool {
-    x.is_alphabetic()
+    x.escape_debug()
 }
 
 differential! {
     a_hidden_method_is_reached_through_its_trait(a: u32, b: u32) {
         by_bound -> bool = through_bound(a as u8 as char);
-        by_path -> bool = Letters::is_alphabetic(a as u8 as char);
-        not_hidden -> u32 = a.as_slice() + Some(b).halved();
+        by_path -> bool = Letters::escape_debug(a as u8 as char);
+        not_hidden -> u32 = a.as_pin_ref() + Some(b).halved();
     }
 }
 
 #[test]
 fn a_traits_method_does_not_stand_in_for_an_inherent_one() {
     refused! {
-        op!(|x| (x as u8 as char).is_alphabetic()) => "inherent method `is_alphabetic`";
-        op!(|x| (&&(x as u8 as char)).is_alphabetic()) => "inherent method `is_alphabetic`";
-        op!(|x| char::is_alphabetic(x as u8 as char)) => "is_alphabetic`, which cannot run";
-        op!(|x| { let _ = Some(x).as_slice(); x }) => "inherent method `as_slice`";
+        op!(|x| { let _ = (x as u8 as char).escape_debug(); x }) => "inherent method `escape_debug`";
+        op!(|x| { let _ = (&&(x as u8 as char)).escape_debug(); x }) => "inherent method `escape_debug`";
+        op!(|x| { let _ = char::escape_debug(x as u8 as char); x }) => "escape_debug`, which cannot run";
+        op!(|x| { let _ = Some(x).as_pin_ref(); x }) => "inherent method `as_pin_ref`";
     }
 }

@@ -106,8 +106,8 @@ impl Emitter {
         Wrapped { result, exact }
     }
 
-    /// A binary operator on primitives, with its checks. `b` is of the same type, or a shift amount.
-    /// The remainder of floats is not among them: the library computes it.
+    /// A binary operator on primitives, with its checks. Both are of one type, so shifts are not among them.
+    /// Nor is the remainder of floats, which the library computes.
     pub fn arithmetic(&mut self, operator: Operator, prim: Prim, a: Id, b: Id) -> Flow {
         let id = match operator {
             Operator::Add | Operator::Sub | Operator::Mul | Operator::Div if prim.is_float() => {
@@ -130,23 +130,23 @@ impl Emitter {
             Operator::BitAnd => self.builder.and(a, b),
             Operator::BitOr => self.builder.or(a, b),
             Operator::BitXor => self.builder.binary(BinaryOp::Xor, a, b),
-            Operator::Shl | Operator::Shr => {
-                let in_range = self.builder.binary_with(BinaryOp::ULt, b, (prim.bytes() * 8).into());
-                if self.checks == Checks::Debug {
-                    let message = match operator {
-                        Operator::Shl => "attempt to shift left with overflow",
-                        _ => "attempt to shift right with overflow",
-                    };
-                    self.check(in_range, message, &[]);
-                }
-                self.shift(operator == Operator::Shl, prim, a, b)
-            }
             _ => return self.bug("an arithmetic operator"),
         };
         Ok(Value::Scalar(prim, id))
     }
 
-    fn check_overflow(&mut self, operator: Operator, prim: Prim, exact: Id) {
+    pub(super) fn check_shift(&mut self, operator: Operator, prim: Prim, amount: Id) {
+        if self.checks == Checks::Debug {
+            let in_range = self.builder.binary_with(BinaryOp::ULt, amount, (prim.bytes() * 8).into());
+            let message = match operator {
+                Operator::Shl => "attempt to shift left with overflow",
+                _ => "attempt to shift right with overflow",
+            };
+            self.check(in_range, message, &[]);
+        }
+    }
+
+    pub(super) fn check_overflow(&mut self, operator: Operator, prim: Prim, exact: Id) {
         let message = match operator {
             Operator::Sub if prim == Prim::Usize => "attempt to subtract with overflow",
             _ if self.is_narrow(prim) => NARROW_OVERFLOW,
@@ -179,29 +179,33 @@ impl Emitter {
         if left { self.normalize(prim, result) } else { result }
     }
 
+    /// Faults for a divisor of zero and for `MIN / -1`, and says whether the division is neither.
+    pub fn check_division(&mut self, remainder: bool, prim: Prim, non_zero: Id, overflows: Id) -> Id {
+        let [by_zero, by_overflow] = if remainder {
+            [
+                "attempt to calculate the remainder with a divisor of zero",
+                "attempt to calculate the remainder with overflow",
+            ]
+        } else {
+            ["attempt to divide by zero", "attempt to divide with overflow"]
+        };
+        self.implicit_check(non_zero, by_zero, &[]);
+        let fits = self.builder.not(overflows);
+        self.implicit_check(fits, if self.is_narrow(prim) { NARROW_OVERFLOW } else { by_overflow }, &[]);
+        self.builder.and(non_zero, fits)
+    }
+
     /// SPIR-V leaves division by zero and `MIN / -1` undefined, and also a signed remainder of
     /// negative numbers. None of them is ever emitted.
     fn divide(&mut self, remainder: bool, prim: Prim, a: Id, b: Id) -> Id {
-        let mut valid = self.builder.non_zero(b);
-        let message = if remainder {
-            "attempt to calculate the remainder with a divisor of zero"
-        } else {
-            "attempt to divide by zero"
-        };
-        self.implicit_check(valid, message, &[]);
+        let non_zero = self.builder.non_zero(b);
+        let mut overflows = self.builder.boolean(false);
         if prim.is_signed() {
             let smallest = self.builder.binary_with(BinaryOp::Eq, a, u64::MAX << (self.bits(prim) - 1));
             let minus_one = self.builder.binary_with(BinaryOp::Eq, b, u64::MAX);
-            let overflows = self.builder.and(smallest, minus_one);
-            let fits = self.builder.not(overflows);
-            let message = if remainder {
-                "attempt to calculate the remainder with overflow"
-            } else {
-                "attempt to divide with overflow"
-            };
-            self.implicit_check(fits, if self.is_narrow(prim) { NARROW_OVERFLOW } else { message }, &[]);
-            valid = self.builder.and(valid, fits);
+            overflows = self.builder.and(smallest, minus_one);
         }
+        let valid = self.check_division(remainder, prim, non_zero, overflows);
         let builder = &mut self.builder;
         let one = builder.constant(builder.ty(b), 1);
         let divisor = builder.select(valid, b, one);

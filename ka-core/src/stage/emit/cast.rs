@@ -7,9 +7,9 @@ use crate::stage::value::Value;
 use crate::syntax::Literal;
 
 impl Emitter {
-    pub fn literal(&mut self, literal: Literal, prim: Prim) -> Value {
+    pub(super) fn short_literal(&mut self, literal: Literal, prim: Prim) -> Value {
         let bits = match (literal, prim) {
-            (Literal::Text(text), _) => return Value::Text(text.into()),
+            (Literal::Text(text), _) => return Value::text(text),
             (Literal::Float(value, _), Prim::F32) => value.to_bits().into(),
             (Literal::Float(_, value), _) => value.to_bits(),
             (Literal::Int(value), _) => {

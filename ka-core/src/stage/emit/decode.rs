@@ -1,6 +1,7 @@
 //! Builds values from their device layout. Decoding is total: any bytes give a valid value.
 
 use super::emitter::Emitter;
+use super::limbs;
 use super::origins::MAX_REGISTER_ARRAY_BYTES;
 use crate::ir::{Address, BinaryOp, Builder, Id, Space, Ty, UnaryOp};
 use crate::primitive::Prim;
@@ -50,9 +51,21 @@ impl Emitter {
         self.decode(Bytes::Words(word), ty, 0, trusted)
     }
 
+    /// The same for words that may be anything.
+    pub fn decode_foreign_words(&mut self, ty: Type, words: &[Id]) -> Value {
+        let trusted = self.builder.boolean(false);
+        self.decode(Bytes::Words(&|_, index| words[index as usize]), ty, 0, trusted)
+    }
+
     /// Where `trusted` holds, a `usize` is known to fit or is never used.
     fn decode(&mut self, bytes: Bytes<'_>, ty: Type, offset: u32, trusted: Id) -> Value {
         match &ty.kind {
+            Kind::Scalar(prim) if self.limb_count(*prim) > 1 => {
+                let size = self.limb_prim().bytes();
+                let limb = |start| bytes.fetch(&mut self.builder, offset + start, size);
+                let limbs = (0..ty.size).step_by(size as usize).map(limb).collect();
+                self.wide(*prim, limbs)
+            }
             Kind::Scalar(prim) => Value::Scalar(*prim, self.decode_scalar(bytes, *prim, offset, trusted)),
             Kind::Array(element, len) => {
                 let item = |index| self.decode(bytes, element, offset + index * element.size, trusted);
@@ -66,7 +79,10 @@ impl Emitter {
                 array
             }
             Kind::Record(nominal, fields) => {
-                let parts = self.decode_fields(bytes, fields, offset, trusted);
+                let mut parts = self.decode_fields(bytes, fields, offset, trusted);
+                if nominal.is_some_and(|nominal| nominal.adt.impls.is_non_zero) {
+                    parts[0] = self.made_non_zero(&parts[0]);
+                }
                 Value::Aggregate(nominal.map_or(Head::Tuple, Head::Struct), parts.into())
             }
             Kind::Enum { nominal, tag, variants } => {
@@ -84,6 +100,23 @@ impl Emitter {
                 }
                 Value::Aggregate(Head::Enum(*nominal, Some(ty)), parts.into())
             }
+        }
+    }
+
+    /// An integer, or 1 in place of 0.
+    fn made_non_zero(&mut self, number: &Value) -> Value {
+        let mut parts = if let Value::Scalar(..) = number { vec![number.clone()] } else { number.parts().to_vec() };
+        let id = |part: &Value| if let Value::Scalar(_, id) = part { Some(*id) } else { None };
+        let ids: Vec<Id> = parts.iter().filter_map(id).collect();
+        let is_non_zero = limbs::is_non_zero(&mut self.builder, &ids);
+        let one = self.builder.constant(self.builder.ty(ids[0]), 1);
+        if let Value::Scalar(_, low) = &mut parts[0] {
+            *low = self.builder.select(is_non_zero, *low, one);
+        }
+        if let Value::Aggregate(head, _) = number {
+            Value::Aggregate(head.clone(), parts.into())
+        } else {
+            parts.remove(0)
         }
     }
 

@@ -98,6 +98,25 @@ impl Emitter {
         prim.is_size() && !self.assumed.wide
     }
 
+    /// The widest integer that the device has.
+    pub(super) fn limb_prim(&self) -> Prim {
+        if self.target.capabilities.int64 { Prim::U64 } else { Prim::U32 }
+    }
+
+    pub(super) fn limb_ty(&self) -> Ty {
+        self.ty(self.limb_prim())
+    }
+
+    /// How many registers hold a primitive.
+    pub fn limb_count(&self, prim: Prim) -> usize {
+        if prim.is_size() || prim.is_float() { 1 } else { prim.bytes().div_ceil(self.limb_prim().bytes()) as usize }
+    }
+
+    /// An integer with several limbs.
+    pub fn wide(&self, prim: Prim, limbs: Vec<Id>) -> Value {
+        Value::Aggregate(Head::Wide(prim), limbs.into_iter().map(|id| Value::Scalar(self.limb_prim(), id)).collect())
+    }
+
     /// The scalar that a value is.
     pub fn scalar(&self, value: &Value) -> Flow<(Prim, Id)> {
         match value {
@@ -122,6 +141,12 @@ impl Emitter {
         parts[0] = Value::Scalar(Prim::U32, self.builder.word(variant as u32));
         parts[variant + 1] = Value::tuple(fields);
         Value::Aggregate(Head::Enum(nominal, layout), parts.into())
+    }
+
+    /// What a [`Value::Text`] holds.
+    pub fn text<'t>(&self, text: Option<&'t str>) -> Flow<&'t str> {
+        let why = "a device cannot read a string that depends on a run-time condition; branch where it is used instead";
+        text.map_or_else(|| self.refuse(why), Ok)
     }
 
     pub fn option(&mut self, value: Option<Value>) -> Value {

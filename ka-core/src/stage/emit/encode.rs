@@ -1,6 +1,7 @@
 //! Turns values into their device layout: as stores, as words in registers, or as known bytes.
 
 use super::emitter::Emitter;
+use super::limbs;
 use crate::ir::{Address, BinaryOp, Id, Ty, UnaryOp};
 use crate::primitive::Prim;
 use crate::stage::stop::Flow;
@@ -42,12 +43,14 @@ impl Emitter {
     fn encode(&mut self, ty: Type, offset: u32, value: &Value, words: &mut [Id]) -> Flow<()> {
         let first = offset as usize / 4;
         match &ty.kind {
+            // What has never been written stays zero.
+            _ if matches!(value, Value::Unset) => {}
             Kind::Scalar(prim) => {
-                let (_, id) = self.scalar(value)?;
-                let mut parts = self.builder.to_words(id);
-                parts.extend(self.is_narrow(*prim).then(|| self.high_word(*prim, id)));
+                let (_, ids) = self.limbs(value)?;
+                let mut parts = limbs::words(&mut self.builder, &ids);
+                parts.extend(self.is_narrow(*prim).then(|| self.high_word(*prim, ids[0])));
                 for (word, part) in words[first..].iter_mut().zip(parts) {
-                    let part = self.builder.binary_with(BinaryOp::And, part, u64::MAX >> (64 - 8 * ty.size));
+                    let part = self.builder.binary_with(BinaryOp::And, part, u64::MAX >> (64 - 8 * ty.size.min(8)));
                     let part = self.builder.shift(BinaryOp::Shl, part, offset % 4 * 8);
                     *word = self.builder.or(*word, part);
                 }
@@ -89,6 +92,11 @@ impl Emitter {
 
     fn encode_known(&self, ty: Type, value: &Value, bytes: &mut [u8]) -> Option<()> {
         let (variant, fields) = match ty.kind {
+            Kind::Scalar(prim) if self.limb_count(prim) > 1 => {
+                let bits = limbs::known(&self.builder, &self.limbs(value).ok()?.1)?;
+                bytes[..ty.size as usize].copy_from_slice(&bits.to_le_bytes()[..ty.size as usize]);
+                return Some(());
+            }
             Kind::Scalar(prim) => {
                 let &Value::Scalar(_, id) = value else { return None };
                 let bits = self.builder.known(id)?;

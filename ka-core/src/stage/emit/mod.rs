@@ -10,6 +10,8 @@ mod decode;
 mod emitter;
 mod encode;
 mod float;
+pub mod limbs;
+mod numbers;
 mod origins;
 mod report;
 mod sizes;

@@ -88,12 +88,23 @@ impl Packet<'_> {
     fn add(&mut self, value: &Value) -> Template {
         let start = self.words.len();
         match value {
-            Value::Text(text) => Template::Text(text.to_string()),
-            _ if start + 2 > self.limit => Template::Elided,
+            Value::Text(text) => text.as_ref().map_or(Template::Elided, |text| Template::Text(text.to_string())),
+            _ if start + value.prim().map_or(2, |prim| prim.bytes().max(8) as usize / 4) > self.limit => {
+                Template::Elided
+            }
             Value::Scalar(prim, id) => {
                 self.words.extend(self.builder.to_words(*id));
-                Template::Scalar { prim: *prim, word: start, long: self.words.len() - start == 2 }
+                Template::Scalar { prim: *prim, word: start, words: self.words.len() - start }
             }
+            Value::Aggregate(Head::Wide(prim), limbs) => {
+                for limb in limbs.iter() {
+                    if let Value::Scalar(_, id) = limb {
+                        self.words.extend(self.builder.to_words(*id));
+                    }
+                }
+                Template::Scalar { prim: *prim, word: start, words: self.words.len() - start }
+            }
+            Value::Aggregate(Head::Struct(nominal), _) if nominal.adt.impls.is_transparent => self.add(&value.part(0)),
             Value::Aggregate(Head::Array, items) => Template::List(self.add_all(items)),
             Value::Aggregate(Head::Tuple, parts) => Template::Record(self.add_record(None, parts)),
             Value::Aggregate(Head::Struct(nominal), _) if nominal.is_f16() => {

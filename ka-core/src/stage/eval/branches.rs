@@ -2,11 +2,12 @@
 
 use super::evaluator::Evaluator;
 use super::walk::{borrows_mutably, has_choice};
+use crate::stage::library::{Caller, conversions};
 use crate::stage::machine::{Control, DestinationId};
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
-use crate::syntax::{Arm, At, Expr, Pattern, Statement};
-use crate::types::OPTION;
+use crate::syntax::{Arm, At, Expr, Pattern, SiteIndex, Statement};
+use crate::types::{OPTION, Site};
 
 type Node = &'static Expr;
 
@@ -127,7 +128,7 @@ impl Evaluator {
     }
 
     /// `inner?`, on an `Option` or a `Result`.
-    pub(super) fn question_mark(&mut self, inner: Node, at: At) -> Flow {
+    pub(super) fn question_mark(&mut self, inner: Node, site: Option<SiteIndex>, at: At) -> Flow {
         let value = self.value(inner)?;
         self.at(at);
         let Some(nominal) = value.nominal() else { return Err(Stop::Abort) };
@@ -135,8 +136,19 @@ impl Evaluator {
         let success = usize::from(nominal.is(&OPTION));
         let failure = 1 - success;
         let succeeded = self.machine.is_variant(&Place::Temp(value.clone()), success)?;
-        let residual = self.emitter().adt(nominal, None, failure, value.payload(failure).parts().to_vec());
-        self.branch(succeeded, |_| Ok(Value::unit()), |cx| cx.leave(residual))?;
+        let fail = |cx: &mut Self| {
+            let mut fields = value.payload(failure).parts().to_vec();
+            if let (Some(site), [error]) = (site, &mut fields[..]) {
+                *error = match *cx.stack.top().site(site) {
+                    Site::Overload(overload) => cx.call(overload.callee, vec![error.clone()])?,
+                    Site::Operands(operands) => conversions::convert(cx, error.clone(), operands.types, None)?,
+                    _ => return cx.emitter().bug("the types of an error"),
+                };
+            }
+            let residual = cx.emitter().adt(nominal, None, failure, fields);
+            cx.leave(residual)
+        };
+        self.branch(succeeded, |_| Ok(Value::unit()), fail)?;
         Ok(value.payload(success).part(0))
     }
 

@@ -75,9 +75,7 @@ impl Evaluator {
         }
         let value = self.enter(frame, checks, &source.code, args)?;
         let Some(ty) = result else { return Ok(value) };
-        let place = Place::Temp(value);
-        self.refuse_deref(&place, ty)?;
-        let place = self.machine.peel_to(place, ty.form().depth())?;
+        let place = self.coerce_to(Place::Temp(value), ty)?;
         read(self, &place)
     }
 
@@ -116,13 +114,20 @@ impl Evaluator {
 
     /// Borrows or dereferences the receiver as the method's first parameter asks.
     pub(super) fn method(&mut self, site: SiteIndex, receiver: &'static Expr, args: &'static [Expr], at: At) -> Flow {
-        let Some(Callee::Function(function)) = self.stack.top().callee(site) else {
-            return self.emitter().bug("a method");
+        let function = match self.stack.top().callee(site) {
+            Some(Callee::Function(function)) => function,
+            Some(refusal @ Callee::Intrinsic(Intrinsic::Constant, _)) => {
+                self.at(at);
+                return self.call(refusal, Vec::new());
+            }
+            _ => return self.emitter().bug("a method"),
         };
         self.refuse_hidden(site, at)?;
-        let form = self.receiver_form(function)?;
+        let ty = self.receiver_type(function)?;
+        let form = ty.form();
         let mutable = matches!(form, Form::Reference { mutable: true, .. });
         let place = self.place(receiver, mutable)?;
+        let place = self.deref_to(&place, ty)?.unwrap_or(place);
         let mut place = self.machine.peel_to(place, form.depth())?;
         for _ in self.machine.cells.depth(&place)..form.depth() {
             place = Place::Temp(if mutable {

@@ -185,7 +185,10 @@ impl Evaluator {
     fn capture_whole(&mut self, closure: &Closure, place: Place, needs: &[Need<'_>], targets: &Targets<'_>) -> Flow {
         let cells = &self.machine.cells;
         let depth = cells.depth(&place);
-        let is_small = matches!(cells.peek(&place), Some(Value::Scalar(..) | Value::Ref(_) | Value::Text(_)));
+        let is_small = matches!(
+            cells.peek(&place),
+            Some(Value::Scalar(..) | Value::Aggregate(Head::Wide(_), _) | Value::Ref(_) | Value::Text(_))
+        );
         // Nothing else can change a place while a closure has it, so a copy of it stays right.
         if closure.by_move || (is_small && !needs.iter().any(|need| need.writes(depth))) {
             return read(self, &place);

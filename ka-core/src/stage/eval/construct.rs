@@ -6,7 +6,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{At, Expr, SiteIndex, VariantName};
-use crate::types::{self, Constant, Form, Nominal, Site, TypeSite, field_position};
+use crate::types::{self, Constant, Form, Nominal, Site, TypeSite, Whole, field_position};
 
 impl Evaluator {
     /// The value of a path. Its last segment is for messages.
@@ -28,7 +28,20 @@ impl Evaluator {
             Constant::Static(ty, ref bytes) => {
                 return Ok(self.machine.memories.constant(&mut self.machine.emitter.builder, ty, bytes));
             }
-            Constant::Text(ref text) => Value::Text(text.as_str().into()),
+            Constant::Text(ref text) => Value::text(text),
+            Constant::Parts(whole, ref parts) => {
+                let mut values = Vec::new();
+                for part in parts {
+                    let place = self.constant_place(part, name)?;
+                    values.push(self.machine.read_direct(&place)?);
+                }
+                match whole {
+                    Whole::Tuple => Value::tuple(values),
+                    Whole::Array => Value::array(values),
+                    Whole::Variant(nominal, index) => self.emitter().adt(nominal, None, index, values),
+                }
+            }
+            Constant::Reference(ref target) => self.constant_place(target, name)?.borrow(),
             Constant::Variant(nominal, index) if nominal.adt.variants[index].fields.is_empty() => {
                 self.emitter().adt(nominal, None, index, Vec::new())
             }
@@ -75,10 +88,9 @@ impl Evaluator {
     pub(super) fn field_index(&self, nominal: Option<Nominal>, variant: usize, name: &str) -> Flow<usize> {
         match field_position(nominal.map(|nominal| &nominal.adt.variants[variant]), name) {
             Some(index) => Ok(index),
-            None => self
-                .machine
-                .emitter
-                .refuse(format!("`{name}` is not a field of a `#[device]` type; `Deref` is not followed on a device")),
+            None => self.machine.emitter.refuse(format!(
+                "`{name}` is not a field of a `#[device]` type; put `#[device]` on the type that has it"
+            )),
         }
     }
 

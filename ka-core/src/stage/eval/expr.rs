@@ -26,7 +26,7 @@ impl Evaluator {
 
             Expr::Literal(literal, site) => self.literal(literal, site),
             Expr::Bool(holds) => Ok(self.emitter().bool(holds)),
-            Expr::Text(text) => Ok(Value::Text(text.into())),
+            Expr::Text(text) => Ok(Value::text(text)),
             Expr::Tuple(items) => self.values(items).map(Value::tuple),
             Expr::Array(items) => self.array(items),
             Expr::Repeat(item, site, at) => self.repeated(item, site, at),
@@ -55,7 +55,7 @@ impl Evaluator {
             Expr::Let(..) => self.emitter().bug("an expression"),
             Expr::Match(scrutinee, arms, at) => self.match_arms(scrutinee, arms, at),
             Expr::Return(value) => self.optional(value).and_then(|value| self.leave(value)),
-            Expr::Try(inner, at) => self.question_mark(inner, at),
+            Expr::Try(inner, site, at) => self.question_mark(inner, site, at),
 
             Expr::Labelled(label, body) => self.extending(expr, |cx| cx.labelled_block(label, body)),
             Expr::Loop(label, body, at) => self.endless_loop(label, body, at),
@@ -126,6 +126,9 @@ impl Evaluator {
     fn print(&mut self, format: &'static Format, stream: Stream, at: At) -> Flow {
         let args = self.format_args(format, at)?;
         let log = self.machine.memories.print_log(&mut self.machine.emitter.builder);
+        if args.iter().any(Value::holds_unknown_text) {
+            self.emitter().text(None)?;
+        }
         self.emitter().print(&log, stream, Text::Format(format.render), &args);
         Ok(Value::unit())
     }

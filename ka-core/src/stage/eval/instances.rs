@@ -26,8 +26,13 @@ impl Instances {
     pub fn get(&mut self, function: fn() -> Instance) -> Rc<Instance> {
         let instance = self.known.entry(InstanceId::of(function)).or_insert_with(|| {
             let instance = function();
-            let overload = |site: &Site| if let Site::Overload(overload) = site { Some(*overload) } else { None };
-            self.overloads.extend(instance.sites.iter().filter_map(overload));
+            for site in &instance.sites {
+                match site {
+                    Site::Overload(overload) => self.overloads.extend([*overload]),
+                    Site::Overloads(overloads) => self.overloads.extend(overloads.iter().copied()),
+                    _ => {}
+                }
+            }
             Rc::new(instance)
         });
         instance.clone()

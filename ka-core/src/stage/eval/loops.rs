@@ -71,9 +71,10 @@ impl Evaluator {
         at: At,
     ) -> Flow {
         self.scoped(|cx| {
+            let ty = if let &Expr::Coerce(_, site) = iterable { Some(cx.type_site(site)?) } else { None };
             let iterable = cx.value(iterable)?;
             cx.at(at);
-            let iterator = iterators::into_iter(&mut cx.machine, iterable)?;
+            let iterator = iterators::into_iter(cx, iterable, ty)?;
             let iterator = cx.machine.half_open(iterator);
             let iterator = cx.machine.cells.push(iterator, None);
             let location = cx.builder().location;

@@ -8,6 +8,7 @@ mod branches;
 mod calls;
 mod closures;
 mod construct;
+mod derefs;
 mod evaluator;
 mod expr;
 mod guards;

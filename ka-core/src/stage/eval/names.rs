@@ -3,15 +3,18 @@
 use super::evaluator::Evaluator;
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
-use crate::stage::value::Place;
 use crate::syntax::{At, SiteIndex};
-use crate::types::{Callee, Instance, Item, Site, TypeSite};
+use crate::types::{Callee, Form, Instance, Item, Site, is_mutable_primitive};
 
 /// Whether an instance is the twin of this function. The twin of an inherent function of another
 /// crate cannot name its original, but nothing can hide such a function.
 fn is_twin_of(instance: &Instance, item: Item) -> bool {
     let original = instance.sites.iter().find_map(|site| if let Site::Original(id) = site { Some(*id) } else { None });
-    original.map_or(instance.function.checks.is_none(), |id| id == item.id)
+    let is_of_core = instance.sites.iter().any(|site| matches!(site, Site::OfCore));
+    if is_of_core && item.is_of_core() {
+        return true;
+    }
+    original.map_or(instance.function.checks.is_none() && !is_of_core, |id| id == item.id)
 }
 
 impl Evaluator {
@@ -35,6 +38,18 @@ impl Evaluator {
     pub(super) fn refuse_hidden(&mut self, site: SiteIndex, at: At) -> Flow<()> {
         let Site::Direct(Callee::Function(twin), receiver) = *self.stack.top().site(site) else { return Ok(()) };
         let instance = self.instances.get(twin);
+        // Behind a `&mut`, such a twin is met before a method of another trait that takes the value.
+        let is_late = instance.sites.iter().any(|site| matches!(site, Site::Late));
+        if is_late
+            && is_mutable_primitive(receiver)
+            && !matches!(self.receiver_form(twin)?, Form::Reference { mutable: true, .. })
+        {
+            self.at(at);
+            let name = instance.function.name;
+            return self
+                .emitter()
+                .refuse(format!("a device cannot tell which trait's `{name}` this is; write `(*x).{name}(..)`"));
+        }
         if !instance.sites.iter().any(|site| matches!(site, Site::Hidden)) {
             return Ok(());
         }
@@ -46,17 +61,5 @@ impl Evaluator {
             "this calls the type's inherent method `{0}`, which a device lacks; to call the trait's, write `Trait::{0}(..)`",
             instance.function.name
         ))
-    }
-
-    /// Refuses a value that Rust takes to the expected type by an `impl Deref`. No such `impl` is
-    /// device code.
-    pub(super) fn refuse_deref(&mut self, place: &Place, expected: TypeSite) -> Flow<()> {
-        let Some(found) = self.machine.cells.nominal_behind(place) else { return Ok(()) };
-        // The library passes values of its own types off as others, and none of those has `Deref`.
-        if found.id.is_none() || !found.is_users() || (found.adt.impls.type_name)() == expected.referent() {
-            return Ok(());
-        }
-        let name = found.adt.name;
-        self.emitter().refuse(format!("`Deref` of `{name}` is not followed on a device; name its field"))
     }
 }

@@ -10,7 +10,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{At, Comparison, Expr, Operator, SiteIndex};
-use crate::types::{Callee, Nominal, Site};
+use crate::types::{Callee, OperandType, Site};
 
 type Node = &'static Expr;
 
@@ -35,7 +35,7 @@ impl Evaluator {
             return self.call(callee, vec![operand]);
         }
         match plain(self, operand)? {
-            Value::Scalar(prim, id) => Ok(self.emitter().negate(operator, prim, id)),
+            number if number.prim().is_some() => self.emitter().negate_number(operator, &number),
             other => {
                 let callee = operators::for_values(self, operator, &other, &other)?;
                 self.call(callee, vec![other])
@@ -65,26 +65,21 @@ impl Evaluator {
         }
     }
 
+    /// The type at which rustc's autoderef of an indexed value stopped.
+    pub(super) fn indexed_type(&self, site: SiteIndex, mutable: bool) -> Flow<OperandType> {
+        match *self.stack.top().site(site + SiteIndex::from(mutable)) {
+            Site::Overload(overload) => Ok(overload.operands[0]),
+            Site::Operands(operands) => Ok(operands.types[0]),
+            _ => self.machine.emitter.bug("the types of an index"),
+        }
+    }
+
     /// `base[index]`, where `base` is behind all its references. The site of `IndexMut` follows that of `Index`.
     pub(super) fn indexed(&mut self, base: Place, index: Value, site: SiteIndex, mutable: bool) -> Flow<Place> {
         let operator = if mutable { Operator::IndexMut } else { Operator::Index };
+        let depth = self.indexed_type(site, mutable)?.form().depth();
         let site = site + SiteIndex::from(mutable);
         let nominal = self.machine.cells.nominal(&base);
-        // This is the type at which rustc's autoderef stopped.
-        let [indexed, _] = match *self.stack.top().site(site) {
-            Site::Overload(overload) => overload.operands,
-            Site::Operands(operands) => operands.types,
-            _ => return self.emitter().bug("the types of an index"),
-        };
-        let depth = indexed.form().depth();
-        if let Some(Nominal { adt, id: Some(id) }) = nominal
-            && depth == 0
-            && id != indexed.id
-        {
-            return self
-                .emitter()
-                .refuse(format!("`Deref` of `{}` is not followed on a device; name its field", adt.name));
-        }
         match self.implementation(operator, site, [&base, &Place::Temp(index.clone())])? {
             Some(callee) => {
                 let receiver = (0..depth).fold(base.borrow(), |inner, _| Place::Temp(inner).borrow());
@@ -122,12 +117,12 @@ impl Evaluator {
         self.at(at);
         match operand {
             Value::Ref(_) => self.coerce_binding(Place::Temp(operand), site).and_then(|place| read(self, &place)),
-            Value::Scalar(from, id) => {
+            _ if operand.prim().is_some() => {
                 let to = operators::primitive(&self.machine, ty)?;
-                Ok(Value::Scalar(to, self.emitter().cast(from, id, to)))
+                self.emitter().cast_number(&operand, to)
             }
             Value::Aggregate(Head::Enum(..), _) if let Some(to) = Prim::of(ty.id) => {
-                operators::by_discriminant(&mut self.machine, &operand, to, |discriminant| discriminant)
+                self.machine.by_discriminant(&operand, to, |discriminant| discriminant)
             }
             other => Ok(other),
         }

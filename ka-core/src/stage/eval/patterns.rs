@@ -81,13 +81,11 @@ impl Evaluator {
     /// Whether a number compares as it must with each end that a range has.
     fn test_limits(&mut self, limits: [(Option<&Pattern>, Comparison); 2], place: &Place) -> Flow<Id> {
         let value = read(self, place)?;
-        let (prim, id) = self.machine.scalar(&value)?;
         let mut all = self.builder().boolean(true);
         for (limit, comparison) in limits {
             let Some(limit) = limit else { continue };
             let limit = self.pattern_value(limit, &value)?;
-            let limit = self.machine.id(&limit)?;
-            let inside = self.emitter().compare(comparison, prim, id, limit);
+            let inside = self.emitter().compare_numbers(comparison, &value, &limit)?;
             all = self.builder().and(all, inside);
         }
         Ok(all)
@@ -110,12 +108,13 @@ impl Evaluator {
         }
         let mut variant = None;
         let outer = match &wanted {
-            &Value::Scalar(prim, wanted) => {
-                let id = self.machine.id(&place.borrow())?;
-                return Ok(self.emitter().compare(Comparison::Eq, prim, id, wanted));
+            _ if wanted.prim().is_some() => {
+                let value = read(self, &place)?;
+                return self.emitter().compare_numbers(Comparison::Eq, &value, &wanted);
             }
             Value::Text(wanted) => {
-                let same = matches!(read(self, &place)?, Value::Text(text) if text == *wanted);
+                let text = if let Value::Text(text) = read(self, &place)? { text } else { None };
+                let same = Some(self.emitter().text(text.as_deref())?) == wanted.as_deref();
                 return Ok(self.builder().boolean(same));
             }
             Value::Aggregate(Head::Array, items) => {
@@ -150,8 +149,10 @@ impl Evaluator {
     /// The value that a literal or constant pattern stands for, next to `scrutinee`.
     fn pattern_value(&mut self, pattern: &Pattern, scrutinee: &Value) -> Flow {
         match (pattern, scrutinee) {
-            (Pattern::Literal(Literal::Text(text)), _) => Ok(Value::Text((*text).into())),
-            (Pattern::Literal(literal), Value::Scalar(prim, _)) => Ok(self.emitter().literal(*literal, *prim)),
+            (Pattern::Literal(Literal::Text(text)), _) => Ok(Value::text(text)),
+            (Pattern::Literal(literal), _) if let Some(prim) = scrutinee.prim() => {
+                Ok(self.emitter().literal(*literal, prim))
+            }
             (Pattern::Constant(site), _) => self.constant(*site, None).and_then(|place| plain(self, place.borrow())),
             _ => Err(Stop::Abort),
         }

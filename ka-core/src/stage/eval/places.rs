@@ -8,7 +8,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
 use crate::syntax::{At, Expr, Pattern, SiteIndex};
-use crate::types::{Callee, Form, Site};
+use crate::types::{Callee, Form, Nominal, Site, TypeSite, field_position};
 
 /// The way to a place, from the first reference on it that could be reassigned.
 ///
@@ -55,8 +55,11 @@ impl Evaluator {
 
     /// Follows the references that Rust's deref coercion to the site's type would.
     pub(super) fn coerce(&mut self, place: Place, site: SiteIndex) -> Flow<Place> {
-        let ty = self.type_site(site)?;
-        self.refuse_deref(&place, ty)?;
+        self.coerce_to(place, self.type_site(site)?)
+    }
+
+    pub(super) fn coerce_to(&mut self, place: Place, ty: TypeSite) -> Flow<Place> {
+        let place = self.deref_to(&place, ty)?.map_or(place, |target| Place::Temp(target.borrow()));
         self.machine.peel_to(place, ty.form().depth())
     }
 
@@ -129,7 +132,13 @@ impl Evaluator {
     }
 
     fn field(&mut self, base: &'static Expr, name: &str, mutable: bool, trail: &mut Trail) -> Flow<Place> {
-        let base = self.autoderef(base, mutable, trail)?;
+        let mut base = self.autoderef(base, mutable, trail)?;
+        let lacks_field =
+            |found: Nominal| found.adt.is_enum || field_position(found.adt.variants.first(), name).is_none();
+        if self.machine.cells.nominal(&base).is_some_and(lacks_field) {
+            trail.clear();
+            base = self.deref_while(base, mutable, lacks_field).and_then(|target| self.machine.peel(target))?;
+        }
         if self.machine.cells.is_unset(&base) {
             return Err(Stop::Abort);
         }
@@ -149,6 +158,12 @@ impl Evaluator {
     ) -> Flow<Place> {
         let mutable = mutable || self.stack.top().reborrowed.contains(&site);
         let mut base = self.autoderef(base, mutable, trail)?;
+        let indexed = self.indexed_type(site, mutable)?;
+        let is_passed = |found: Nominal| indexed.form().depth() == 0 && found.id.is_some_and(|id| id != indexed.id);
+        if self.machine.cells.nominal(&base).is_some_and(is_passed) {
+            trail.clear();
+            base = self.deref_while(base, mutable, is_passed).and_then(|target| self.machine.peel(target))?;
+        }
         let index = self.value(index)?;
         self.at(at);
         let nominal = self.machine.cells.nominal(&base);
@@ -165,8 +180,8 @@ impl Evaluator {
     fn deref(&mut self, inner: &'static Expr, site: SiteIndex, mutable: bool, trail: &mut Trail) -> Flow<Place> {
         let place = self.locate(inner, mutable, trail)?;
         if let Some(nominal) = self.machine.cells.nominal(&place) {
-            let name = nominal.adt.name;
-            return self.emitter().refuse(format!("`Deref` of `{name}` is not followed on a device; name its field"));
+            trail.clear();
+            return self.overloaded_deref(place, nominal, mutable);
         }
         let target = self.follow(place, trail)?;
         let depth = self.type_site(site)?.form().depth();

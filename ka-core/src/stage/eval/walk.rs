@@ -25,7 +25,7 @@ pub fn children(expr: Node) -> Vec<Node> {
         | Expr::Let(_, inner, _)
         | Expr::Labelled(_, inner)
         | Expr::Loop(_, inner, _)
-        | Expr::Try(inner, _) => vec![inner],
+        | Expr::Try(inner, ..) => vec![inner],
         Expr::Index(a, b, ..)
         | Expr::Binary(_, a, b, ..)
         | Expr::Compare(_, a, b, ..)

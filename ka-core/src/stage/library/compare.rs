@@ -34,8 +34,8 @@ pub fn compare(cx: &mut impl Caller, comparison: Comparison, a: Place, b: Place,
         None => {
             let a = ordered_value(cx, &a.borrow())?;
             let b = ordered_value(cx, &b.borrow())?;
-            if let (&Value::Scalar(prim, a), &Value::Scalar(_, b)) = (&a, &b) {
-                return Ok(cx.emitter().compare(comparison, prim, a, b));
+            if a.prim().and(b.prim()).is_some() {
+                return cx.emitter().compare_numbers(comparison, &a, &b);
             }
             relation(cx, Order::PartialOrd, &a, &b)?
         }
@@ -57,8 +57,11 @@ fn equal(cx: &mut impl Caller, a: Place, b: Place) -> Flow<Id> {
         return cx.machine().id(&answer);
     }
     match (&a, &b) {
-        (&Value::Scalar(prim, a), &Value::Scalar(_, b)) => Ok(cx.emitter().compare(Comparison::Eq, prim, a, b)),
-        (Value::Text(a), Value::Text(b)) => Ok(cx.builder().boolean(a == b)),
+        _ if a.prim().and(b.prim()).is_some() => cx.emitter().compare_numbers(Comparison::Eq, &a, &b),
+        (Value::Text(a), Value::Text(b)) => {
+            let same = cx.emitter().text(a.as_deref())? == cx.emitter().text(b.as_deref())?;
+            Ok(cx.builder().boolean(same))
+        }
         (Value::Aggregate(Head::Enum(..), _), Value::Aggregate(..)) => equal_enums(cx, &a, &b),
         _ => equal_fields(cx, &a, &b, a.nominal()),
     }
@@ -68,7 +71,7 @@ fn equal(cx: &mut impl Caller, a: Place, b: Place) -> Flow<Id> {
 fn equal_fields(cx: &mut impl Caller, a: &Value, b: &Value, owner: Option<Nominal>) -> Flow<Id> {
     let mut pairs: Vec<(&Value, &Value)> = a.parts().iter().zip(b.parts()).collect();
     if owner.is_some_and(Nominal::is_users) {
-        pairs.sort_by_key(|(field, _)| !matches!(field, Value::Scalar(..)));
+        pairs.sort_by_key(|(field, _)| field.prim().is_none());
     }
     let mut all = cx.builder().boolean(true);
     for (x, y) in pairs {

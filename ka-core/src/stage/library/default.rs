@@ -95,7 +95,7 @@ impl Defaults {
                 read(cx, &place)
             }
             (Some(Site::Constant(Constant::Text(message))), Some(Site::Constant(Constant::Text(_)))) => {
-                Err(cx.emitter().panic(Text::Builtin("{}"), &[Value::Text(message.as_str().into())]))
+                Err(cx.emitter().panic(Text::Builtin("{}"), &[Value::text(&message)]))
             }
             _ => cx.emitter().refuse(format!(
                 "no device code is known for `Default` of `{name}`, and the host gives no constant for it; make it a constant, or give that `impl` `#[device]` and a body without calls"

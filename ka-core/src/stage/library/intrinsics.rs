@@ -1,21 +1,28 @@
 //! Hands each intrinsic to the part that implements it, and implements the small ones.
 
+use std::rc::Rc;
+
 use super::caller::Caller;
 use super::iterators::{self, length};
-use super::{default, index, lanes, operators, order, slices};
-use crate::intrinsic::Intrinsic;
+use super::{conversions, default, hash, index, lanes, operators, order, slices};
+use crate::intrinsic::{Intrinsic, RangePart};
 use crate::ir::{BinaryOp, Kind, Ty};
 use crate::primitive::Prim;
 use crate::stage::machine::{Control, End, Machine};
 use crate::stage::stop::Flow;
-use crate::stage::value::{Place, Sequence, Value};
+use crate::stage::value::{Head, Place, Sequence, Value};
+use crate::syntax::Operator;
 use crate::target::Estimates;
-use crate::types::{Site, Type, TypeSite};
+use crate::types::{
+    Adt, RANGE, RANGE_FROM, RANGE_FULL, RANGE_INCLUSIVE, RANGE_TO, RANGE_TO_INCLUSIVE, Site, Type, TypeSite,
+};
 
 /// Runs an intrinsic. `sites` are its generic arguments.
 pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[Value]) -> Flow {
     let ty = sites.iter().find_map(|site| if let Site::Type(ty) = site { Some(*ty) } else { None });
     let number = sites.iter().find_map(|site| if let Site::Number(number) = site { Some(*number) } else { None });
+    let types =
+        sites.iter().find_map(|site| if let Site::Operands(operands) = site { Some(operands.types) } else { None });
     let layout = ty.and_then(|ty| ty.layout);
     let machine = cx.machine();
     match (intrinsic, args) {
@@ -29,7 +36,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             lanes::shared(cx.machine(), calls, element, len, zeroed)
         }
         (Intrinsic::Subgroup(op), _) => lanes::subgroup(machine, op, args),
-        (Intrinsic::WrappingOperator(operator), [Value::Scalar(prim, _), ..]) if !prim.is_float() => {
+        (Intrinsic::WrappingOperator(operator), [a, _]) if a.prim().is_some_and(|prim| !prim.is_float()) => {
             numeric(machine, Intrinsic::Overflowing(operator), None, args).map(|pair| pair.part(0))
         }
         (Intrinsic::WrappingOperator(operator), [a, b]) => operators::binary(cx, operator, a.clone(), b.clone()),
@@ -44,12 +51,38 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             let value = slices::read(cx, &reference.clone().into_target())?;
             super::clone::clone(cx, &value)
         }
-        (Intrinsic::Convert, [value]) if let [Site::Operands(operands), Site::Type(option)] = sites => {
-            operators::convert(cx, value.clone(), operands.types, *option)
+        (Intrinsic::Convert, [value]) if let Some(types) = types => conversions::convert(cx, value.clone(), types, ty),
+        (Intrinsic::TryConvert, [value]) if let Some((types, error)) = types.zip(ty) => {
+            conversions::try_convert(cx, value.clone(), types, error)
+        }
+        (Intrinsic::Transmute, [value]) if let Some(types) = types => conversions::transmute(machine, value, types),
+        (Intrinsic::AsReference(operator), [value]) if let Some(types) = types => {
+            conversions::as_reference(cx, operator, value.clone(), types)
+        }
+        (Intrinsic::Zeroed { is_read }, _) if let Some(ty) = ty => conversions::zeroed(machine, ty, is_read),
+        (Intrinsic::Construct, _) if let Some(nominal) = ty.and_then(|ty| ty.nominal) => {
+            Ok(machine.emitter.adt(nominal, None, number.unwrap_or(0), args.to_vec()))
+        }
+        (Intrinsic::Overloaded(operator), [args]) if let Some(types) = types => {
+            operators::call_method(cx, operator, types, args)
+        }
+        (Intrinsic::HasOverload(operator), [args]) if let Some(types) = types => {
+            let is_found = operators::method(cx, operator, types, args).is_ok();
+            Ok(cx.emitter().bool(is_found))
+        }
+        (Intrinsic::Hash, [value, state, writers]) => hash::hash(cx, value, state, writers),
+        (Intrinsic::IsPrimitive, [value]) => {
+            let is_primitive = slices::plain(cx, value.clone())?.prim().is_some();
+            Ok(cx.emitter().bool(is_primitive))
+        }
+        (Intrinsic::Computed, [len, function]) => {
+            let place = Rc::new(Place::Temp(Value::Aggregate(Head::Computed, [function.clone()].into())));
+            let sequence = Sequence::Array { place, len: 0 };
+            Ok(Place::Slice { sequence, start: machine.emitter.size(0), len: machine.id(len)? }.borrow())
         }
         (Intrinsic::Identity, _) => Ok(args.first().cloned().unwrap_or(Value::Unset)),
         (Intrinsic::ArrayFromFn, [function]) => array_from_fn(cx, number.unwrap_or(0), function),
-        (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(machine, iterable.clone()),
+        (Intrinsic::IntoIterator, [iterable]) => iterators::into_iter(cx, iterable.clone(), ty),
         (Intrinsic::Adapt(adapter), _) => iterators::adapt(cx, adapter, args),
         (Intrinsic::ForFolding, [iterator]) => iterators::for_folding(machine, iterator),
         (Intrinsic::IsRange, [Value::Ref(place)]) => {
@@ -71,6 +104,10 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             Intrinsic::Atomic(_)
             | Intrinsic::HasAtomicFloatAdd
             | Intrinsic::Len
+            | Intrinsic::IntegerSize
+            | Intrinsic::IsRangeWith(_)
+            | Intrinsic::IsTuple
+            | Intrinsic::TextBytes
             | Intrinsic::Shape
             | Intrinsic::IndexUnchecked
             | Intrinsic::InBounds
@@ -97,6 +134,22 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
             Ok(machine.emitter.bool(native))
         }
         (Intrinsic::Len, _) => machine.len(place).map(Value::size),
+        (Intrinsic::IntegerSize, _) => Ok(hash::integer_size(cx, place)),
+        (Intrinsic::IsRangeWith(part), _) => {
+            let adts: &[&Adt] = match part {
+                RangePart::Start => &[&RANGE, &RANGE_INCLUSIVE, &RANGE_FROM],
+                RangePart::ExcludedEnd => &[&RANGE, &RANGE_TO],
+                RangePart::IncludedEnd => &[&RANGE_INCLUSIVE, &RANGE_TO_INCLUSIVE],
+                RangePart::Nothing => &[&RANGE_FULL],
+            };
+            let holds = machine.cells.nominal(place).is_some_and(|nominal| adts.iter().any(|adt| nominal.is(adt)));
+            Ok(machine.emitter.bool(holds))
+        }
+        (Intrinsic::IsTuple, _) => Ok(machine.emitter.bool(machine.cells.is_tuple(place))),
+        (Intrinsic::TextBytes, _) if let Value::Text(text) = machine.read_direct(place)? => {
+            let text = machine.emitter.text(text.as_deref())?;
+            Ok(conversions::text_bytes(machine, text).borrow())
+        }
         (Intrinsic::Shape, _) => machine.shape(place),
         (Intrinsic::InBounds, [index]) => index::in_bounds(machine, place, index).map(Value::bool),
         (Intrinsic::IndexUnchecked, [index]) => index::unchecked(cx, place, index).map(Place::borrow),
@@ -123,27 +176,42 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
 
 /// The intrinsics that take only numbers. Without a `result` type, they give that of the first.
 fn numeric(machine: &mut Machine, intrinsic: Intrinsic, result: Option<TypeSite>, args: &[Value]) -> Flow {
-    let operands = args.iter().map(|arg| machine.scalar(arg)).collect::<Flow<Vec<_>>>()?;
-    let Some((&(from, a), rest)) = operands.split_first() else { return machine.emitter.bug("an operand") };
+    let operands = args.iter().map(|arg| machine.number(arg)).collect::<Flow<Vec<_>>>()?;
+    let Some(from) = operands.first().and_then(Value::prim) else { return machine.emitter.bug("an operand") };
     let to = result.map_or(Ok(from), |ty| operators::primitive(machine, ty))?;
     let emitter = &mut machine.emitter;
-    let id = match (intrinsic, rest) {
-        (Intrinsic::Unary(op), []) => emitter.builder.unary(op, a, emitter.ty(to)),
-        (Intrinsic::Cast, []) => emitter.cast(from, a, to),
-        (Intrinsic::Binary(op), &[(_, b)]) => emitter.builder.binary(op, a, b),
-        (Intrinsic::Fma, &[(_, b), (_, c)]) => emitter.builder.fma(a, b, c),
-        (Intrinsic::WrappingShift { left }, &[(_, amount)]) => emitter.shift(left, from, a, amount),
-        (Intrinsic::Overflowing(operator), &[(_, b)]) => {
-            let wrapped = emitter.wrapping(operator, from, a, b);
-            if emitter.is_narrow(from) {
-                emitter.needs_width_unless(wrapped.exact);
-            }
-            let overflowed = emitter.builder.not(wrapped.exact);
-            return Ok(Value::tuple([Value::Scalar(from, wrapped.result), Value::bool(overflowed)]));
+    match (intrinsic, &operands[..]) {
+        (Intrinsic::Cast, [a]) => emitter.cast_number(a, to),
+        (Intrinsic::CheckedCast, [a]) => {
+            conversions::checked_cast(emitter, a, to).map(|(holds, value)| Value::tuple([value, Value::bool(holds)]))
         }
-        _ => return emitter.bug("an intrinsic's arguments"),
-    };
-    Ok(Value::Scalar(to, id))
+        (Intrinsic::WrappingShift { left }, [a, Value::Scalar(_, amount)]) => emitter.shift_number(left, a, *amount),
+        (Intrinsic::Overflowing(operator), [a, b]) => {
+            let (result, exact) = emitter.overflowing(operator, a, b)?;
+            if emitter.is_narrow(from) {
+                emitter.needs_width_unless(exact);
+            }
+            Ok(Value::tuple([result, Value::bool(emitter.builder.not(exact))]))
+        }
+        (Intrinsic::Binary(op), [a @ Value::Aggregate(..), b]) => {
+            let operator = match op {
+                BinaryOp::Sub => Operator::Sub,
+                BinaryOp::Mul => Operator::Mul,
+                _ => Operator::Add,
+            };
+            emitter.overflowing(operator, a, b).map(|(result, _)| result)
+        }
+        _ => {
+            let ids = operands.iter().map(|operand| Ok(emitter.register(operand)?.1)).collect::<Flow<Vec<_>>>()?;
+            let id = match (intrinsic, &ids[..]) {
+                (Intrinsic::Unary(op), &[a]) => emitter.builder.unary(op, a, emitter.ty(to)),
+                (Intrinsic::Binary(op), &[a, b]) => emitter.builder.binary(op, a, b),
+                (Intrinsic::Fma, &[a, b, c]) => emitter.builder.fma(a, b, c),
+                _ => return emitter.bug("an intrinsic's arguments"),
+            };
+            Ok(emitter.number(to, id))
+        }
+    }
 }
 
 /// One word of a value's device layout, or zero past its end.

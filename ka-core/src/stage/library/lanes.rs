@@ -90,7 +90,7 @@ pub fn atomic(machine: &mut Machine, op: AtomicOp, place: &Place, ordering: &Val
         _ => return machine.emitter.bug("an atomic"),
     };
     let order = memory_order(machine, ordering)?;
-    let operands = operands.iter().map(|operand| machine.scalar(operand)).collect::<Flow<Vec<_>>>()?;
+    let operands = operands.iter().map(|operand| machine.emitter.register(operand)).collect::<Flow<Vec<_>>>()?;
     // Only addition takes a float: all else works on its bits.
     let bits = match stored {
         Prim::F32 => Prim::U32,
@@ -106,7 +106,8 @@ pub fn atomic(machine: &mut Machine, op: AtomicOp, place: &Place, ordering: &Val
     };
     let ty = machine.emitter.ty(prim);
     let operands = operands.into_iter().map(|(_, id)| id).collect();
-    Ok(Value::Scalar(prim, machine.builder().atomic(ty, op, operands, address.clone(), order)))
+    let old = machine.builder().atomic(ty, op, operands, address.clone(), order);
+    Ok(machine.emitter.number(prim, old))
 }
 
 /// Reads an `atomic::Ordering`. One that is chosen at run time counts as the strongest.

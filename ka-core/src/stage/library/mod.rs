@@ -7,7 +7,9 @@
 mod caller;
 mod clone;
 pub mod compare;
+pub mod conversions;
 mod default;
+mod hash;
 pub mod index;
 pub mod intrinsics;
 pub mod iterators;
@@ -20,4 +22,4 @@ pub mod snapshot;
 
 pub use caller::Caller;
 pub use iterators::length;
-pub use overloads::{Overloads, missing_overload, refuse_drop};
+pub use overloads::{Operand, Overloads, missing_overload, refuse_drop};

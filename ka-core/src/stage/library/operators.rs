@@ -1,15 +1,14 @@
-//! Operators and `From` on values of any type, where rustc has named no implementation.
+//! Operators on values of any type, where rustc has named no implementation.
 
 use super::caller::Caller;
-use super::overloads::{Operand, missing_impl, missing_overload};
+use super::overloads::{Operand, missing_impl, missing_method, missing_overload};
 use super::slices::plain;
-use crate::ir::BinaryOp;
 use crate::primitive::Prim;
-use crate::stage::machine::{Control, Machine};
+use crate::stage::machine::Machine;
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Head, Place, Value};
-use crate::syntax::{Literal, Operator};
-use crate::types::{Callee, Form, Kind, Nominal, OperandType, Operands, TypeSite, registered};
+use crate::syntax::Operator;
+use crate::types::{Callee, Nominal, OperandType, Operands, TypeSite};
 
 /// Whose implementation Rust uses for a pair of types.
 #[derive(Clone, Copy)]
@@ -87,8 +86,13 @@ pub fn binary(cx: &mut impl Caller, operator: Operator, a: Value, b: Value) -> F
     let a = plain(cx, a)?;
     let b = plain(cx, b)?;
     match (&a, &b) {
-        (&Value::Scalar(prim, a), &Value::Scalar(_, b)) if !(operator == Operator::Rem && prim.is_float()) => {
-            cx.emitter().arithmetic(operator, prim, a, b)
+        (Value::Aggregate(Head::Wide(_), _), Value::Aggregate(Head::Wide(_), _))
+            if matches!(operator, Operator::Div | Operator::Rem) =>
+        {
+            cx.machine().divide_wide(operator == Operator::Rem, &a, &b)
+        }
+        _ if a.prim().zip(b.prim()).is_some_and(|(prim, _)| !(operator == Operator::Rem && prim.is_float())) => {
+            cx.emitter().operate(operator, &a, &b)
         }
         (Value::Unset, _) | (_, Value::Unset) => Err(Stop::Abort),
         _ => {
@@ -126,63 +130,33 @@ pub(super) fn unless_derived(cx: &mut impl Caller, operator: Operator, operands:
     cx.call(callee, operands.iter().map(|&value| Place::Temp(value.clone()).borrow()).collect()).map(Some)
 }
 
-/// `From` and `Into`. The types are the result's and the value's, and `option` is an `Option` of the latter.
-pub(super) fn convert(
-    cx: &mut impl Caller,
-    value: Value,
-    types @ [to, from]: [OperandType; 2],
-    option: TypeSite,
-) -> Flow {
-    if to.id == from.id {
-        return Ok(value);
-    }
-    if to.id == option.id {
-        return Ok(cx.emitter().option(Some(value)));
-    }
-    let source = cx.machine().peel(Place::Temp(value.clone()))?;
-    let source = cx.machine().cells.nominal(&source);
-    let target = registered(to.id).and_then(|known| match known.ty.kind {
-        Kind::Record(nominal, _) => nominal,
-        Kind::Enum { nominal, .. } => Some(nominal),
-        Kind::Scalar(_) | Kind::Array(..) => None,
-    });
-    let operands = [Operand { nominal: target, id: Some(to.id) }, Operand { nominal: source, id: Some(from.id) }];
-    match (&value, to.form()) {
-        (&Value::Scalar(from, id), _) if let Some(to) = Prim::of(to.id) => {
-            Ok(Value::Scalar(to, cx.emitter().cast(from, id, to)))
-        }
-        (Value::Aggregate(Head::Tuple | Head::Array, parts), Form::Tuple) => {
-            Ok(Value::Aggregate(Head::Tuple, parts.clone()))
-        }
-        (Value::Aggregate(Head::Tuple | Head::Array, parts), Form::Array) => {
-            Ok(Value::Aggregate(Head::Array, parts.clone()))
-        }
-        _ if let Some(callee) = cx.overloads().find(Operator::From, operands) => cx.call(callee, vec![value]),
-        _ => {
-            let [to, from] = types.map(|ty| ty.name);
-            cx.emitter().refuse(format!(
-                "no device code is known for this conversion to `{to}`; put `#[device]` on its `impl From<{from}>`"
-            ))
-        }
-    }
-}
-
 /// The primitive that a type is. Any other type is refused.
 pub fn primitive(machine: &Machine, ty: TypeSite) -> Flow<Prim> {
     Prim::of(ty.id).map_or_else(|| machine.emitter.refuse(format!("`{}` does not exist on a device", ty.name)), Ok)
 }
 
-/// A number that depends on an enum's discriminant.
-pub fn by_discriminant(machine: &mut Machine, value: &Value, prim: Prim, number: impl Fn(i128) -> i128) -> Flow {
-    let tag = machine.id(&value.tag())?;
-    let Some(nominal) = value.nominal() else { return machine.emitter.bug("an enum") };
-    let numbers: Vec<i128> = nominal.adt.variants.iter().map(|variant| number(variant.discriminant)).collect();
-    if (0..).zip(&numbers).all(|(index, &number)| index == number) {
-        return Ok(Value::Scalar(prim, machine.emitter.cast(Prim::U32, tag, prim)));
+/// The device code of a trait's method, for the library's twin of it. An erased type is that of the first argument.
+pub(super) fn method(
+    cx: &mut impl Caller,
+    operator: Operator,
+    types: [OperandType; 2],
+    args: &Value,
+) -> Result<Callee, &'static str> {
+    let nominal = cx.machine().cells.nominal_behind(&Place::Temp(args.part(0)));
+    let [left, right] = types.map(Operand::of_type);
+    let (left, name) = match nominal {
+        Some(nominal) if types[0].is_erased() => {
+            (Operand { nominal: Some(nominal), id: nominal.id }, (nominal.adt.impls.type_name)())
+        }
+        _ => (Operand { nominal: left.nominal.or(nominal), ..left }, types[0].name),
+    };
+    let right = if types[1].is_erased() { left } else { right };
+    cx.overloads().find(operator, [left, right]).ok_or(name)
+}
+
+pub(super) fn call_method(cx: &mut impl Caller, operator: Operator, types: [OperandType; 2], args: &Value) -> Flow {
+    match method(cx, operator, types, args) {
+        Ok(callee) => cx.call(callee, args.parts().to_vec()),
+        Err(name) => missing_method(cx.emitter(), name),
     }
-    (0..).zip(numbers).try_fold(Value::Unset, |others, (variant, number)| {
-        let this = machine.builder().binary_with(BinaryOp::Eq, tag, variant);
-        let number = machine.emitter.literal(Literal::Int(number), prim);
-        machine.select(this, &number, &others)
-    })
 }

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use super::caller::Caller;
-use super::operators::{by_discriminant, comparison_impl, for_values, unless_derived};
+use super::operators::{comparison_impl, for_values, unless_derived};
 use super::overloads::Overloads;
 use super::slices::{element, read};
 use crate::intrinsic::Order;
@@ -165,7 +165,18 @@ pub fn relation(cx: &mut impl Caller, order: Order, a: &Value, b: &Value) -> Flo
     match (&a, &b) {
         _ if a.nominal().is_some_and(|nominal| nominal.is(&REVERSE)) => relation(cx, order, &b.part(0), &a.part(0)),
         (&Value::Scalar(prim, a), &Value::Scalar(_, b)) => Ok(Relation::of_scalars(cx.emitter(), order, prim, a, b)),
-        (Value::Text(a), Value::Text(b)) => Ok(Relation::of_constants(cx.machine(), a.cmp(b))),
+        (Value::Aggregate(Head::Wide(_), _), _) => {
+            let mut holds = |comparison| cx.emitter().compare_numbers(comparison, &a, &b);
+            Ok(Relation {
+                less: holds(Comparison::Lt)?,
+                equal: holds(Comparison::Eq)?,
+                greater: holds(Comparison::Gt)?,
+            })
+        }
+        (Value::Text(a), Value::Text(b)) => {
+            let order = cx.emitter().text(a.as_deref())?.cmp(cx.emitter().text(b.as_deref())?);
+            Ok(Relation::of_constants(cx.machine(), order))
+        }
         (Value::Ref(_), _) | (_, Value::Ref(_)) => of_slices(cx, order, &a.into_target(), &b.into_target()),
         (Value::Aggregate(Head::Enum(..), _), _) => of_enums(cx, order, &a, &b),
         _ => lexicographic(cx, order, a.parts(), b.parts()),
@@ -252,5 +263,5 @@ fn break_tie<C: Control>(
 fn rank(machine: &mut Machine, value: &Value) -> Flow {
     let variants = value.nominal().map_or(&[][..], |nominal| nominal.adt.variants);
     let rank = |discriminant| variants.iter().filter(|other| other.discriminant < discriminant).count() as i128;
-    by_discriminant(machine, value, Prim::U32, rank)
+    machine.by_discriminant(value, Prim::U32, rank)
 }

@@ -6,7 +6,7 @@ use super::caller::Caller;
 use crate::ir::{Address, BinaryOp, Id, Kind, Term};
 use crate::stage::emit::Emitter;
 use crate::stage::stop::Flow;
-use crate::stage::value::{Place, Sequence, Source, Value};
+use crate::stage::value::{Head, Place, Sequence, Source, Value};
 
 /// The value at a place. A slice of known length reads as an array.
 pub fn read<C: Caller>(cx: &mut C, place: &Place) -> Flow {
@@ -49,6 +49,11 @@ pub fn element(cx: &mut impl Caller, place: &Place, index: Id) -> Flow<Place> {
         Place::Slice { sequence, start, .. } => {
             let index = cx.builder().binary(BinaryOp::Offset, *start, index);
             match sequence {
+                Sequence::Array { place, .. }
+                    if let Place::Temp(computed @ Value::Aggregate(Head::Computed, _)) = &**place =>
+                {
+                    cx.invoke(Place::Temp(computed.part(0)), vec![Value::size(index)]).map(Value::into_target)
+                }
                 Sequence::Array { place, .. } => element(cx, place, index),
                 Sequence::Argument(source) => source_element(cx, source, index),
             }
@@ -84,6 +89,10 @@ pub(super) fn source_element<C: Caller>(cx: &mut C, source: &Source, index: Id) 
             Place::Temp(element?)
         }
         Source::Zip(a, b) => Place::Temp(Value::tuple([item(cx, a)?, item(cx, b)?])),
+        Source::Columns(columns) => {
+            let fields = columns.iter().map(|column| source_element(cx, column, index).map(Place::borrow));
+            Place::Temp(Value::Aggregate(Head::Scattered, fields.collect::<Flow<_>>()?))
+        }
         Source::Indices => Place::Temp(Value::size(index)),
     })
 }
@@ -104,6 +113,7 @@ pub(super) fn prefetch(emitter: &mut Emitter, source: &Source, index: Id) {
             prefetch(emitter, a, index);
             prefetch(emitter, b, index);
         }
+        Source::Columns(columns) => columns.iter().for_each(|column| prefetch(emitter, column, index)),
         Source::Indices => {}
     }
 }

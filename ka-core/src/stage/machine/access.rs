@@ -10,7 +10,8 @@ use crate::primitive::Prim;
 use crate::signature::Identity;
 use crate::stage::needs::Variable;
 use crate::stage::stop::Flow;
-use crate::stage::value::{CellRef, Place, Step, Value};
+use crate::stage::value::{CellRef, Head, Place, Step, Value};
+use crate::syntax::Literal;
 
 /// A longer array that is indexed at run time goes to memory. A shorter one stays in registers,
 /// where an access costs one select for each element.
@@ -42,6 +43,11 @@ impl Machine {
 
     pub fn read_direct(&mut self, place: &Place) -> Flow {
         match place {
+            Place::Temp(Value::Aggregate(Head::Scattered, fields)) => fields
+                .iter()
+                .map(|field| self.read_direct(&field.clone().into_target()))
+                .collect::<Flow<Vec<_>>>()
+                .map(Value::tuple),
             Place::Temp(value) => Ok(value.clone()),
             Place::Cell(cell, steps) => {
                 let whole = self.touch(*cell, steps)?;
@@ -79,6 +85,10 @@ impl Machine {
                 self.either(choices, &write).map(drop)
             }
             Place::Slice { .. } => self.emitter.bug("a place that is not a slice"),
+            Place::Temp(Value::Aggregate(Head::Scattered, fields)) => fields
+                .iter()
+                .zip(value.parts())
+                .try_for_each(|(field, part)| self.write_direct(&field.clone().into_target(), part.clone())),
             Place::Temp(old) if old.is_empty_array() => Ok(()),
             Place::Temp(_) | Place::NdSlice(_) => {
                 self.emitter.refuse("this changes a temporary value; bind it with `let mut` first")
@@ -94,7 +104,30 @@ impl Machine {
         }
     }
 
-    /// The same without its type.
+    /// The primitive of any width that a value is, or refers to.
+    pub fn number(&mut self, value: &Value) -> Flow {
+        match value {
+            Value::Ref(place) => self.read_direct(place).and_then(|value| self.number(&value)),
+            _ => self.emitter.limbs(value).map(|_| value.clone()),
+        }
+    }
+
+    /// A number that depends on an enum's discriminant.
+    pub fn by_discriminant(&mut self, value: &Value, prim: Prim, number: impl Fn(i128) -> i128) -> Flow {
+        let tag = self.id(&value.tag())?;
+        let Some(nominal) = value.nominal() else { return self.emitter.bug("an enum") };
+        let numbers: Vec<i128> = nominal.adt.variants.iter().map(|variant| number(variant.discriminant)).collect();
+        if (0..).zip(&numbers).all(|(index, &number)| index == number) {
+            return self.emitter.cast_number(&value.tag(), prim);
+        }
+        (0..).zip(numbers).try_fold(Value::Unset, |others, (variant, number)| {
+            let this = self.builder().binary_with(BinaryOp::Eq, tag, variant);
+            let number = self.emitter.literal(Literal::Int(number), prim);
+            self.select(this, &number, &others)
+        })
+    }
+
+    /// The scalar that a value is or refers to, without its type.
     pub fn id(&mut self, value: &Value) -> Flow<Id> {
         self.scalar(value).map(|(_, id)| id)
     }

@@ -41,6 +41,10 @@ impl Machine {
                 Place::NdSlice(Rc::new(NdSlice { source, shape, strides: strides.clone() })).borrow()
             }
             Argument::Op(operation) => self.operation(operation)?,
+            Argument::Struct(nominal, fields, by_ref) => {
+                let value = Value::Aggregate(Head::Struct(*nominal), self.arguments(fields)?.into());
+                if *by_ref { self.cells.push(value, None).borrow() } else { value }
+            }
         })
     }
 
@@ -66,6 +70,9 @@ impl Machine {
                 Source::Map { inner: Box::new(self.source(inner)?), function: self.operation(operation)? }
             }
             signature::Source::Zip(a, b) => Source::Zip(Box::new(self.source(a)?), Box::new(self.source(b)?)),
+            signature::Source::Columns(columns) => {
+                Source::Columns(columns.iter().map(|column| self.source(column)).collect::<Flow<_>>()?)
+            }
             signature::Source::Indices => Source::Indices,
         })
     }

@@ -162,7 +162,7 @@ impl Cells {
         match place {
             Place::Memory(_, ty) => matches!(ty.kind, Kind::Record(None, _)),
             Place::Either(choices) => self.is_tuple(&choices[0].place),
-            _ => matches!(self.peek(place), Some(Value::Aggregate(Head::Tuple, _))),
+            _ => matches!(self.peek(place), Some(Value::Aggregate(Head::Tuple | Head::Scattered, _))),
         }
     }
 
@@ -177,7 +177,9 @@ impl Cells {
         let Some(first) = types.next() else { return Ok(()) };
         types.find(|other| other.id != first.id && (first.is_users() || other.is_users())).map_or(Ok(()), |other| {
             let names = format!("`{}` and `{}`", first.adt.name, other.adt.name);
-            emitter.refuse(format!("`Deref` between {names} is not followed on a device; name the field"))
+            emitter.refuse(format!(
+                "`Deref` between {names} cannot be followed where branches or items meet; write `&*` before the one"
+            ))
         })
     }
 

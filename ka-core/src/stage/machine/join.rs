@@ -32,7 +32,10 @@ impl Joiner<'_> {
         let paths = pick(paths, |value| (!matches!(value, Value::Unset)).then_some(value));
         let Some(&first) = paths.iter().flatten().next() else { return Ok(Value::Unset) };
         if paths.iter().flatten().any(|other| !same_shape(first, other)) {
-            return self.emitter.refuse("a string or function that depends on a run-time condition cannot exist on a device; branch where it is used instead");
+            if matches!(first, Value::Text(_)) {
+                return Ok(self.unknown_text(first, paths.len()));
+            }
+            return self.emitter.refuse("a function that depends on a run-time condition cannot exist on a device; branch where it is used instead");
         }
         Ok(match first {
             Value::Scalar(prim, _) => {
@@ -58,6 +61,17 @@ impl Joiner<'_> {
             }
             other => other.clone(),
         })
+    }
+
+    /// Different strings give one that cannot be read. If a loop was staged with `first`, it must be staged again, as
+    /// for a scalar that its first pass lacks.
+    fn unknown_text(&mut self, first: &Value, paths: usize) -> Value {
+        if !self.keeps_origins && !first.holds_unknown_text() {
+            let mut scalars = vec![Some(self.emitter.builder.boolean(false)); paths];
+            scalars[0] = None;
+            self.scalars(&scalars);
+        }
+        Value::Text(None)
     }
 
     fn origins(&mut self, paths: &[Option<&Value>], joined: &Value) -> Flow<()> {

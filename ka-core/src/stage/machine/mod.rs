@@ -11,6 +11,7 @@ mod cell_values;
 mod cells;
 mod control;
 mod destinations;
+mod division;
 mod join;
 mod launch;
 mod loop_memo;

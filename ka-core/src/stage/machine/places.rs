@@ -6,7 +6,7 @@ use super::control::Control;
 use super::state::Machine;
 use crate::ir::{Address, BinaryOp, Id, Term, Ty};
 use crate::stage::stop::{Flow, Stop};
-use crate::stage::value::{Place, Sequence, Step, Value};
+use crate::stage::value::{Head, Place, Sequence, Step, Value};
 use crate::types::Kind;
 
 impl Machine {
@@ -50,6 +50,7 @@ impl Machine {
     pub fn field(&mut self, place: &Place, variant: Option<usize>, index: usize) -> Flow<Place> {
         let path = variant.map(|variant| variant + 1).into_iter().chain([index]);
         Ok(match place {
+            Place::Temp(fields @ Value::Aggregate(Head::Scattered, _)) => fields.part(index).into_target(),
             Place::Temp(value) => Place::of_capture(path.fold(value.clone(), |value, index| value.part(index))),
             Place::Cell(cell, steps) => {
                 Place::Cell(*cell, steps.iter().copied().chain(path.map(Step::Field)).collect())

@@ -6,6 +6,7 @@ use super::loops::repeat;
 use super::state::Machine;
 use crate::ir::{BinaryOp, Id};
 use crate::primitive::Prim;
+use crate::stage::emit::limbs::{self, Limbs};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{Comparison, Literal, Operator};
@@ -70,29 +71,68 @@ impl Machine {
 
     /// Adds or subtracts one at a place, with no check, and returns the new value.
     pub fn step(&mut self, place: &Place, op: BinaryOp) -> Flow {
-        let (prim, old) = self.read_direct(place).and_then(|old| self.scalar(&old))?;
-        let new = Value::Scalar(prim, self.builder().binary_with(op, old, 1));
+        let old = self.read_direct(place).and_then(|old| self.number(&old))?;
+        let (prim, limbs) = self.ordinal(&old)?;
+        let ty = self.builder().ty(limbs[0]);
+        let one = limbs::constant(self.builder(), ty, limbs.len(), 1);
+        let new = self.moved(prim, op, &limbs, &one);
         self.write_direct(place, new.clone())?;
         Ok(new)
+    }
+
+    /// A value's position among those of its type. Only a `char` has a gap, at the surrogates.
+    fn ordinal(&mut self, value: &Value) -> Flow<(Prim, Limbs)> {
+        let (prim, limbs) = self.emitter.limbs(value)?;
+        Ok((prim, if prim == Prim::Char { vec![self.across_surrogates(BinaryOp::Sub, limbs[0])] } else { limbs }))
+    }
+
+    fn across_surrogates(&mut self, op: BinaryOp, id: Id) -> Id {
+        let is_below = self.builder().binary_with(BinaryOp::ULt, id, 0xd800);
+        let across = self.builder().binary_with(op, id, 0x800);
+        self.builder().select(is_below, id, across)
+    }
+
+    /// The value at a distance from an ordinal.
+    fn moved(&mut self, prim: Prim, op: BinaryOp, ordinal: &[Id], distance: &[Id]) -> Value {
+        match self.combined(op, ordinal, distance)[..] {
+            [id] if prim == Prim::Char => Value::Scalar(prim, self.across_surrogates(BinaryOp::Add, id)),
+            [id] => Value::Scalar(prim, id),
+            ref limbs => self.emitter.wide(prim, limbs.into()),
+        }
+    }
+
+    fn combined(&mut self, op: BinaryOp, a: &[Id], b: &[Id]) -> Limbs {
+        if let ([a], [b]) = (a, b) {
+            vec![self.builder().binary(op, *a, *b)]
+        } else {
+            limbs::add(self.builder(), op, a, b).0
+        }
     }
 
     /// The next item of `a..b`, `a..=b` or `a..`. Jumps to `done` if there is none.
     pub fn advance_range(&mut self, range: &Unpacked, from: End, done: DestinationId) -> Flow {
         let Unpacked { value, fields: [start, end, exhausted], .. } = range;
         let is = |adt| value.nominal().is_some_and(|nominal| nominal.is(adt));
-        let (prim, low) = self.scalar(&value.part(0))?;
-        if prim == Prim::Char {
-            return self.emitter.refuse("a range of `char` cannot be iterated on a device; use a range of `u32`");
-        }
+        let low = value.part(0);
         if is(&RANGE_FROM) {
-            let one = self.emitter.literal(Literal::Int(1), prim);
-            let one = self.id(&one)?;
-            let next = self.emitter.arithmetic(Operator::Add, prim, low, one)?;
-            self.write_direct(start, next)?;
-            return Ok(value.part(0));
+            match low.prim() {
+                // The library builds its endless iterators on `()..`, whose items say which end was asked.
+                None => return Ok(self.emitter.bool(from == End::Back)),
+                Some(Prim::Char) => {
+                    let id = self.id(&low)?;
+                    let has_next = self.builder().binary_with(BinaryOp::ULt, id, char::MAX.into());
+                    self.emitter.check(has_next, "overflow in `Step::forward`", &[]);
+                    self.step(start, BinaryOp::Add)?;
+                }
+                Some(prim) => {
+                    let one = self.emitter.literal(Literal::Int(1), prim);
+                    let next = self.emitter.operate(Operator::Add, &low, &one)?;
+                    self.write_direct(start, next)?;
+                }
+            }
+            return Ok(low);
         }
         let any = self.range_has_items(value)?;
-        let high = self.id(&value.part(1))?;
         self.jump_unless(any, done)?;
         let shrink = |machine: &mut Self| match from {
             End::Front => machine.step(start, BinaryOp::Add),
@@ -100,9 +140,9 @@ impl Machine {
         };
         if is(&RANGE) {
             let moved = shrink(self)?;
-            return Ok(if from == End::Back { moved } else { value.part(0) });
+            return Ok(if from == End::Back { moved } else { low });
         }
-        let last = self.builder().binary(BinaryOp::Eq, low, high);
+        let last = self.emitter.compare_numbers(Comparison::Eq, &low, &value.part(1))?;
         self.write_direct(exhausted, Value::bool(last))?;
         self.branch(last, |_| Ok(Value::unit()), |machine| shrink(machine).map(|_| Value::unit()))?;
         Ok(value.part(if from == End::Back { 1 } else { 0 }))
@@ -110,12 +150,10 @@ impl Machine {
 
     /// Whether `a..b` or `a..=b` has an item.
     pub fn range_has_items(&mut self, range: &Value) -> Flow<Id> {
-        let (prim, low) = self.scalar(&range.part(0))?;
-        let high = self.id(&range.part(1))?;
         let Value::Scalar(_, exhausted) = range.part(2) else {
-            return Ok(self.emitter.compare(Comparison::Lt, prim, low, high));
+            return self.emitter.compare_numbers(Comparison::Lt, &range.part(0), &range.part(1));
         };
-        let ordered = self.emitter.compare(Comparison::Le, prim, low, high);
+        let ordered = self.emitter.compare_numbers(Comparison::Le, &range.part(0), &range.part(1))?;
         let fresh = self.builder().not(exhausted);
         Ok(self.builder().and(ordered, fresh))
     }
@@ -123,25 +161,32 @@ impl Machine {
     /// Drops up to `count` items of `a..b` or `a..=b`.
     pub fn discard_from_range(&mut self, range: &Unpacked, count: Id, from: End) -> Flow<()> {
         let Unpacked { value, fields: [start, end, exhausted], .. } = range;
-        let (prim, low) = self.scalar(&value.part(0))?;
-        let high = self.id(&value.part(1))?;
+        let (prim, low) = self.ordinal(&value.part(0))?;
+        let (_, high) = self.ordinal(&value.part(1))?;
         let any = self.range_has_items(value)?;
+        let span = self.combined(BinaryOp::Sub, &high, &low);
         let builder = self.builder();
-        let ty = builder.ty(low);
+        let ty = builder.ty(low[0]);
         let common = if ty.bits() > builder.ty(count).bits() { ty } else { builder.ty(count) };
-        let span = builder.binary(BinaryOp::Sub, high, low);
-        let span = builder.resize(span, common);
+        let mut near = builder.resize(span[0], common);
+        if span.len() > 1 {
+            // No count reaches this far.
+            let is_far = limbs::is_non_zero(builder, &span[1..]);
+            let far = builder.constant(common, u64::MAX);
+            near = builder.select(is_far, far, near);
+        }
         let count = builder.resize(count, common);
         let zero = builder.constant(common, 0);
-        let passes_end = builder.binary(BinaryOp::ULt, span, count);
-        let span = builder.select(any, span, zero);
-        let amount = builder.binary(BinaryOp::UMin, span, count);
-        let amount = builder.resize(amount, ty);
+        let passes_end = builder.binary(BinaryOp::ULt, near, count);
+        let near = builder.select(any, near, zero);
+        let amount = builder.binary(BinaryOp::UMin, near, count);
+        let mut amount = vec![builder.resize(amount, ty)];
+        amount.resize(low.len(), zero);
         let (place, moved) = match from {
-            End::Front => (start, builder.binary(BinaryOp::Add, low, amount)),
-            End::Back => (end, builder.binary(BinaryOp::Sub, high, amount)),
+            End::Front => (start, self.moved(prim, BinaryOp::Add, &low, &amount)),
+            End::Back => (end, self.moved(prim, BinaryOp::Sub, &high, &amount)),
         };
-        self.write_direct(place, Value::Scalar(prim, moved))?;
+        self.write_direct(place, moved)?;
         if let Value::Scalar(_, was) = value.part(2) {
             let now = self.builder().or(was, passes_end);
             self.write_direct(exhausted, Value::bool(now))?;
@@ -151,8 +196,7 @@ impl Machine {
 
     /// Adds to the start of an `a..b` of `usize` that has just given an item, if that cannot overflow.
     pub fn overshoot_range(&mut self, range: &Unpacked, count: Id) -> Flow<bool> {
-        let (prim, low) = self.scalar(&range.value.part(0))?;
-        let high = self.id(&range.value.part(1))?;
+        let [Value::Scalar(prim, low), Value::Scalar(_, high), ..] = *range.value.parts() else { return Ok(false) };
         let is_half_open = range.value.nominal().is_some_and(|nominal| nominal.is(&RANGE));
         let fits = is_half_open && prim == Prim::Usize && self.builder().sum_fits(high, count);
         if fits {
@@ -182,15 +226,26 @@ impl Machine {
 
     /// How many items `a..b` or `a..=b` has, or the largest `usize` if it has more.
     pub fn range_len(&mut self, range: &Value) -> Flow<Id> {
-        let low = self.id(&range.part(0))?;
-        let high = self.id(&range.part(1))?;
+        let (prim, low) = self.ordinal(&range.part(0))?;
+        let (_, high) = self.ordinal(&range.part(1))?;
         let any = self.range_has_items(range)?;
+        let span = self.combined(BinaryOp::Sub, &high, &low);
         let builder = self.builder();
-        let span = builder.binary(BinaryOp::Sub, high, low);
-        let zero = builder.constant(builder.ty(span), 0);
-        let span = builder.select(any, span, zero);
-        let unsigned = if builder.ty(span).bits() == 64 { Prim::U64 } else { Prim::U32 };
-        let len = self.emitter.cast(unsigned, span, Prim::Usize);
+        let ty = builder.ty(span[0]);
+        let zeros = limbs::constant(builder, ty, span.len(), 0);
+        let mut span = limbs::select(builder, any, &span, &zeros);
+        if prim.bytes() == 16 {
+            let high = span.split_off(span.len() / 2);
+            let is_far = limbs::is_non_zero(builder, &high);
+            let far = limbs::constant(builder, ty, span.len(), u128::MAX);
+            span = limbs::select(builder, is_far, &far, &span);
+        }
+        let span = match span[..] {
+            [id] => Value::Scalar(if ty.bits() == 64 { Prim::U64 } else { Prim::U32 }, id),
+            _ => self.emitter.wide(Prim::U64, span),
+        };
+        let len = self.emitter.cast_number(&span, Prim::Usize)?;
+        let len = self.id(&len)?;
         if range.nominal().is_some_and(|nominal| nominal.is(&RANGE)) {
             return Ok(len);
         }

@@ -27,6 +27,15 @@ impl Machine {
     fn store_parts(&mut self, address: &Address, ty: Type, value: &Value) -> Flow<()> {
         let parts = value.parts();
         match &ty.kind {
+            // A `MaybeUninit` may have nothing to store.
+            _ if matches!(value, Value::Unset) => Ok(()),
+            Kind::Scalar(prim) if self.emitter.limb_count(*prim) > 1 => {
+                for (offset, limb) in (address.offset..).step_by(ty.size as usize / parts.len().max(1)).zip(parts) {
+                    let (prim, id) = self.scalar(limb)?;
+                    self.emitter.store_scalar(&Address { offset, ..address.clone() }, prim, id);
+                }
+                Ok(())
+            }
             Kind::Scalar(prim) => {
                 let id = self.id(value)?;
                 self.emitter.store_scalar(address, *prim, id);

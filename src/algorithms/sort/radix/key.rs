@@ -21,7 +21,7 @@ pub struct KeyFormat {
 
 impl KeyFormat {
     pub fn of<K: 'static>(descending: bool) -> Option<Self> {
-        let (bits, is_float, is_signed) = match Prim::of(TypeId::of::<K>()) {
+        let (bits, is_float, is_signed) = match Prim::of(TypeId::of::<K>()).filter(|prim| prim.bytes() <= 8) {
             Some(prim) => (8 * prim.bytes(), prim.is_float(), prim.is_float() || prim.is_signed()),
             None => (TypeId::of::<K>() == TypeId::of::<f16>()).then_some((16, true, true))?,
         };

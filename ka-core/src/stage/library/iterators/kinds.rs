@@ -2,7 +2,6 @@
 
 use crate::intrinsic::Adapter;
 use crate::ir::Builder;
-use crate::primitive::Prim;
 use crate::stage::machine::{End, Machine};
 use crate::stage::value::{Head, Value};
 use crate::types::{Adt, RANGE, RANGE_FROM, RANGE_INCLUSIVE};
@@ -130,7 +129,10 @@ pub fn may_be_long(iterator: &Value) -> bool {
         Some((Adapter::Chain | Adapter::Flatten, _)) => true,
         Some((Adapter::Take, _)) => false,
         Some(_) => sources(iterator).iter().all(may_be_long),
-        None => !is_bounded_range(iterator) || matches!(iterator.part(0), Value::Scalar(Prim::U64 | Prim::I64, _)),
+        None => {
+            !is_bounded_range(iterator)
+                || iterator.part(0).prim().is_some_and(|prim| prim.bytes() >= 8 && !prim.is_size())
+        }
     }
 }
 

@@ -138,12 +138,9 @@ fn step_nominal(cx: &mut impl Caller, iterator: &Unpacked, from: End, exits: Exi
     if is_bounded_range(&iterator.value) || is(&iterator.value, &RANGE_FROM) {
         return cx.machine().advance_range(iterator, from, exits.done);
     }
-    let found = cx.overloads().for_values(Operator::Next, &iterator.value, &iterator.value);
-    let Some(callee) = found else { return missing_overload(cx.emitter(), Operator::Next, Some(nominal)) };
-    if from == End::Back {
-        let name = nominal.adt.name;
-        return cx.emitter().refuse(format!("a device cannot use `DoubleEndedIterator` of `{name}`; run it forwards"));
-    }
+    let operator = if from == End::Front { Operator::Next } else { Operator::NextBack };
+    let found = cx.overloads().for_values(operator, &iterator.value, &iterator.value);
+    let Some(callee) = found else { return missing_overload(cx.emitter(), operator, Some(nominal)) };
     let next = cx.call(callee, vec![iterator.place.clone().borrow()])?;
     unwrap_or_jump(cx.machine(), next, exits.done)
 }
@@ -311,7 +308,7 @@ fn step_flatten<C: Caller>(cx: &mut C, iterator: &Unpacked, from: End, exits: Ex
     cx.when(is_empty, |cx| {
         let inner = exits.or_else(
             cx,
-            |cx, exits| step(cx, outer, from, exits).and_then(|item| into_iter(cx.machine(), item)),
+            |cx, exits| step(cx, outer, from, exits).and_then(|item| into_iter(cx, item, None)),
             // What the other end has begun is all that is left.
             |cx| {
                 let begun = cx.machine().read_direct(far)?;

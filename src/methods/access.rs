@@ -1,0 +1,242 @@
+//! The traits of what a kernel can take as an array.
+//!
+//! Their methods take a reference to the caller's reference. Lookup tries that after `&self` and `&mut self`, so a
+//! method of the same name in a user's own trait comes first.
+
+use std::cmp::Ordering;
+use std::iter::Product;
+use std::ops::{Add, Mul};
+
+use ka_macros::forwarded;
+
+use crate::algorithms::{Operand, copy};
+use crate::array::{Above, Rank, Reads, Writes};
+use crate::storage::{Input, Node};
+use crate::{
+    Array, Axes, Device, DeviceType, IndexType, Lazy, Op, Ranges, ReduceShape, Result, ScanAlgorithm, ScanOptions,
+    Shape, SortKey, SortOptions, View, ViewMut,
+};
+
+macro_rules! for_readable {
+    ($($methods:tt)*) => { forwarded! { read Readable $($methods)* } };
+}
+
+macro_rules! for_writable {
+    ($($methods:tt)*) => { forwarded! { read Writable $($methods)* } };
+}
+
+macro_rules! writing_through {
+    ($($methods:tt)*) => { forwarded! { write Writable $($methods)* } };
+}
+
+/// The methods of a `Lazy`.
+macro_rules! reading {
+    ($emit:ident) => {
+        reading_elements!(omitted, $emit);
+        reductions!(omitted, $emit);
+        scans!(omitted, $emit);
+        searches!(omitted, $emit);
+        selections!(omitted, $emit);
+        argsorts!(omitted, $emit);
+        $emit! {
+            pub fn view<'s>(&'s self) -> Lazy<'s, T, N> {}
+            pub fn map<'s, U: DeviceType>(&'s self, op: Op<'s, (T,), U>) -> Lazy<'s, U, N> {}
+            pub fn zip<'s, U: DeviceType>(&'s self, other: impl Readable<U, N> + 's) -> Lazy<'s, (T, U), N> {}
+            pub fn enumerate<'s>(&'s self) -> Lazy<'s, (usize, T), N> {}
+            pub fn reversed<'s>(&'s self) -> Lazy<'s, T, N> {}
+            pub fn transpose<'s>(&'s self) -> Lazy<'s, T, N> {}
+            pub fn slice<'s>(&'s self, ranges: impl Ranges<N>) -> Result<Lazy<'s, T, N>> {}
+            pub fn reshape<'s, const M: usize>(&'s self, shape: impl Shape<M>) -> Result<Lazy<'s, T, M>> {}
+            pub fn broadcast<'s, const M: usize>(&'s self, shape: impl Shape<M>) -> Result<Lazy<'s, T, M>> {}
+            pub fn index_axis<'s, const M: usize>(&'s self, axis: usize, index: usize) -> Result<Lazy<'s, T, M>> where Rank<N>: Above<M> {}
+        }
+    };
+}
+
+/// Anything that a kernel can read as an array of `T` with rank `N`: an [`Array`](crate::Array), a
+/// [`View`](crate::View), a [`ViewMut`](crate::ViewMut), a [`Lazy`](crate::Lazy), or a reference to one of these.
+///
+/// On the host, a kernel's parameter `&[T]` becomes `&impl Readable<T, 1>`, and `&NdSlice<T, N>` becomes
+/// `&impl Readable<T, N>`. The kernel indexes the elements as the view or expression gives them, however they lie in
+/// memory. Nothing is copied first: a `Lazy` is computed where the kernel reads it.
+///
+/// Use it as a bound to write one function for all of these. A `&impl Readable` has the shape and the algorithms, and
+/// [`op!`](crate::op) can capture it. Its [`view`](Self::view) has the rest. Other crates cannot implement it.
+///
+/// ```
+/// use ka::{Readable, prelude::*};
+///
+/// #[kernel]
+/// fn differences(x: &[i32], out: &mut [i32]) {
+///     let i = global_index();
+///     out[i] = x[i + 1] - x[i];
+/// }
+///
+/// fn steps(x: &impl Readable<i32, 1>) -> ka::Result<Vec<i32>> {
+///     let mut out = Array::zeros(x.device(), x.len() - 1)?;
+///     differences(x, &mut out).launch(x.len() - 1)?;
+///     out.to_vec()
+/// }
+///
+/// let device = Device::new()?;
+/// let a = Array::from_slice(&device, &[1, 2, 4])?;
+/// assert_eq!(steps(&a)?, [1, 2]);
+/// assert_eq!(steps(&a.flip(0)?)?, [-2, -1]);
+/// assert_eq!(steps(&a.map(op!(|x| x * x)))?, [3, 12]);
+/// # Ok::<(), ka::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "expected an array of `{T}` with rank {N}, found `{Self}`",
+    label = "wrong element type or rank, or not an array on a device",
+    note = "`reshape` changes the rank, `map` changes the element type, and `Array::from_slice` uploads a slice"
+)]
+pub trait Readable<T, const N: usize> {
+    #[doc(hidden)]
+    fn __input(&self) -> Input;
+
+    #[doc(hidden)]
+    fn __device(&self) -> &Device;
+
+    reading!(for_readable);
+}
+
+/// Anything that a kernel can write as an array of `T` with rank `N`: an [`Array`](crate::Array), a
+/// [`ViewMut`](crate::ViewMut), a `&mut` to one of these, or a tuple of up to six, which is an array of tuples.
+///
+/// On the host, a kernel's parameter `&mut [T]` becomes `&mut impl Writable<T, 1>`, and `&mut NdSlice<T, N>` becomes
+/// `&mut impl Writable<T, N>`. A slice of atomics takes a `Writable` of the plain number, and the methods whose names
+/// end in `_into` take one for their result. Since it is borrowed mutably, rustc refuses a call that also reads the
+/// same array; [`split_at_mut`](crate::Array::split_at_mut) gives two parts that one call can take.
+///
+/// Use it as a bound to write one function for arrays and their parts. A `&mut impl Writable` has the shape and the
+/// algorithms, and [`foreachindex!`](crate::foreachindex) can write to it. Where a method reads the array that it
+/// writes, as in `x.copy_from(&x.reversed())`, it works on a copy. Other crates cannot implement it.
+///
+/// ```
+/// use ka::{Writable, prelude::*};
+///
+/// fn count_to_two(device: &Device, out: &mut impl Writable<u32, 1>) -> ka::Result<()> {
+///     ka::Lazy::range(device, 1..=2)?.collect_into(out)
+/// }
+///
+/// let device = Device::new()?;
+/// let mut a = Array::zeros(&device, 4)?;
+/// count_to_two(&device, &mut a.view_mut().step(0, 2)?)?;
+/// assert_eq!(a.to_vec()?, [1, 0, 2, 0]);
+/// # Ok::<(), ka::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "expected a writable array of `{T}` with rank {N}, found `{Self}`",
+    label = "wrong element type or rank, or not writable",
+    note = "pass `&mut` an `Array`, or a view from `slice_mut` or `view_mut`; `reshape` changes the rank"
+)]
+pub trait Writable<T, const N: usize> {
+    #[doc(hidden)]
+    fn __output(&self) -> Input;
+
+    #[doc(hidden)]
+    fn __device_written(&self) -> &Device;
+
+    /// Lets `foreachindex!` borrow an array or a reference to one alike.
+    #[doc(hidden)]
+    fn __ka_writable(&mut self) -> &mut Self
+    where
+        Self: Sized,
+    {
+        self
+    }
+
+    /// As [`Array::view_mut`].
+    fn view_mut(&mut self) -> ViewMut<'_, T, N>
+    where
+        Self: Sized,
+    {
+        ViewMut::new(self.__output())
+    }
+
+    reading!(for_writable);
+    writing_elements!(omitted, writing_through);
+    scans_in_place!(omitted, writing_through);
+    sorts!(omitted, writing_through);
+}
+
+/// Runs a method that writes `output`. If its other operands may lie there too, it works on a copy.
+fn write<T: DeviceType, const N: usize>(
+    output: Input,
+    may_overlap: bool,
+    method: impl FnOnce(&mut ViewMut<'_, T, N>) -> Result<()>,
+) -> Result<()> {
+    output.check()?;
+    if !may_overlap {
+        return method(&mut ViewMut::new(output));
+    }
+    let mut copied = ViewMut::new(copy::collect::<T>(&output)?);
+    match output.device().unless_faulted(|| method(&mut copied))? {
+        Some(()) => copy::copy::<T>(&copied.input, &output),
+        None => Ok(()),
+    }
+}
+
+impl<R: Readable<T, N>, T, const N: usize> Reads<T, N> for R {
+    fn input(&self) -> Input {
+        self.__input()
+    }
+}
+
+impl<W: Writable<T, N>, T, const N: usize> Writes<T, N> for W {
+    fn output(&self) -> Input {
+        self.__output()
+    }
+}
+
+macro_rules! implement {
+    ($trait:ident $input:ident $device:ident, $($ty:ty: $field:tt),*; $param:ident: $($reference:ty),*) => {
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<T, const N: usize> $trait<T, N> for $ty {
+                fn $input(&self) -> Input {
+                    self.$field.clone()
+                }
+
+                fn $device(&self) -> &Device {
+                    self.$field.device()
+                }
+            }
+        )*
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<$param: $trait<T, N>, T, const N: usize> $trait<T, N> for $reference {
+                fn $input(&self) -> Input {
+                    $param::$input(self)
+                }
+
+                fn $device(&self) -> &Device {
+                    $param::$device(self)
+                }
+            }
+        )*
+    };
+}
+
+implement!(Readable __input __device, Array<T, N>: input, View<'_, T, N>: input, ViewMut<'_, T, N>: input, Lazy<'_, T, N>: input, Operand<T, N>: 0; R: &R, &mut R);
+implement!(Writable __output __device_written, Array<T, N>: input, ViewMut<'_, T, N>: input, Operand<T, N>: 0; W: &mut W);
+
+macro_rules! tuples {
+    ($(($($array:ident $element:ident $index:tt)*))*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($array: Writable<$element, N>, $element,)* const N: usize> Writable<($($element,)*), N> for ($($array,)*) {
+            fn __output(&self) -> Input {
+                Node::Columns(vec![$(self.$index.__output()),*]).into()
+            }
+
+            fn __device_written(&self) -> &Device {
+                self.0.__device_written()
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A P 0 B Q 1) (A P 0 B Q 1 C R 2) (A P 0 B Q 1 C R 2 D S 3) (A P 0 B Q 1 C R 2 D S 3 E T 4)
+    (A P 0 B Q 1 C R 2 D S 3 E T 4 F U 5)
+}

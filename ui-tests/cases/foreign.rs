@@ -1,0 +1,60 @@
+use ka::prelude::*;
+
+trait Source {
+    fn draw(&mut self) -> u32;
+}
+
+#[device]
+fn through_a_bound(source: &mut impl Source) -> u32 {
+    source.draw()
+}
+
+#[device]
+fn text(letter: char) -> usize {
+    letter.to_uppercase().count()
+}
+
+#[device]
+fn pointer(items: &[u32]) -> bool {
+    items.as_ptr().is_null()
+}
+
+#[device]
+fn heap(items: &[u32]) -> usize {
+    items.to_vec().len()
+}
+
+#[device]
+fn collected(items: &[u32]) -> Option<()> {
+    items.iter().map(|_| Some(())).collect()
+}
+
+#[device]
+fn unknown(x: u32) -> u32 {
+    x.no_such_method()
+}
+
+macro_rules! plain {
+    ($x:expr) => {
+        $x + 1
+    };
+}
+
+#[device]
+fn with_a_plain_macro(x: u32) -> u32 {
+    plain!(x)
+}
+
+#[device]
+macro_rules! endless {
+    ($x:expr) => {
+        endless!($x)
+    };
+}
+
+#[device]
+fn without_end(x: u32) -> u32 {
+    endless!(x)
+}
+
+fn main() {}
