@@ -138,7 +138,8 @@ pub enum Expr {
     /// A range: both ends, and whether it is inclusive.
     Range(Option<Node>, Option<Node>, bool),
     /// `a.name`
-    Field(Node, &'static str),
+    /// The site tells whether rustc knows the type of the base.
+    Field(Node, &'static str, Option<SiteIndex>),
     /// `a[i]`, with the site of `Index`, which that of `IndexMut` follows.
     Index(Node, Node, SiteIndex, At),
     /// `*a`, with the resulting type.

@@ -10,7 +10,8 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Token};
 
-use crate::syntax::is_punct;
+use crate::spelling::macros::standard_macro;
+use crate::syntax::{is_punct, last_segment};
 
 /// An item that means the same without its invisible groups. Anything else stays as it is.
 pub fn keep_in_item(tokens: TokenStream) -> TokenStream {
@@ -29,7 +30,7 @@ pub fn keep_in_arguments(tokens: TokenStream) -> TokenStream {
         return tokens;
     }
     let Ok(mut list) = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens.clone()) else {
-        return parenthesize(tokens);
+        return parenthesize(tokens, false);
     };
     list.iter_mut().for_each(|expr| Ungroup.visit_expr_mut(expr));
     list.into_token_stream()
@@ -58,30 +59,32 @@ impl VisitMut for Ungroup {
     // Another macro's input need not be Rust, and without its groups `$a, $b` could be split anew.
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         if has_invisible_group(call.tokens.clone()) {
-            call.tokens = parenthesize(std::mem::take(&mut call.tokens));
+            let is_users = standard_macro(&last_segment(&call.path).ident).is_none();
+            call.tokens = parenthesize(std::mem::take(&mut call.tokens), is_users);
         }
     }
 }
 
-/// In tokens that have no known syntax, puts parentheses around each fragment that a neighbour could split.
-fn parenthesize(tokens: TokenStream) -> TokenStream {
+/// In tokens that have no known syntax, puts parentheses around each fragment that a neighbour could split. A user's
+/// macro may give any fragment a neighbour.
+fn parenthesize(tokens: TokenStream, is_users: bool) -> TokenStream {
     let tokens = Vec::from_iter(tokens);
     let rewrite = |(index, token): (usize, &TokenTree)| {
         let TokenTree::Group(group) = token else { return token.clone() };
         let is_exposed =
-            group.delimiter() == Delimiter::None && may_split(&tokens[..index], group, &tokens[index + 1..]);
+            group.delimiter() == Delimiter::None && may_split(&tokens[..index], group, &tokens[index + 1..], is_users);
         let delimiter = if is_exposed { Delimiter::Parenthesis } else { group.delimiter() };
-        let mut rewritten = Group::new(delimiter, parenthesize(group.stream()));
+        let mut rewritten = Group::new(delimiter, parenthesize(group.stream(), is_users));
         rewritten.set_span(group.span());
         rewritten.into()
     };
     tokens.iter().enumerate().map(rewrite).collect()
 }
 
-fn may_split(before: &[TokenTree], fragment: &Group, after: &[TokenTree]) -> bool {
+fn may_split(before: &[TokenTree], fragment: &Group, after: &[TokenTree], is_users: bool) -> bool {
     let is_end = |token: Option<&TokenTree>| token.is_none_or(|token| is_punct(token, ',') || is_punct(token, ';'));
     if is_end(before.last()) && is_end(after.first()) {
-        return false;
+        return is_users && matches!(syn::parse2(fragment.stream()), Ok(Expr::Binary(_) | Expr::Cast(_)));
     }
     let has_postfix = match after {
         [TokenTree::Group(group), ..] => matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket),

@@ -16,7 +16,9 @@ pub fn run(mut request: Request) -> syn::Result<TokenStream> {
     request.options = grouping::keep_in_arguments(request.options);
     let is_definition =
         request.input.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "macro_rules"));
-    if !is_definition {
+    if is_definition {
+        request.input = grouping::keep_in_item(request.input);
+    } else {
         if let Some(calls) = decide_conditions(&mut request, form) {
             return Ok(calls);
         }

@@ -62,7 +62,8 @@ impl DeviceInfo {
         self.description.target.capabilities.subgroup_size as usize
     }
 
-    /// Whether kernels can use `u64` and `i64`, and arrays can have over 2³² elements.
+    /// Whether it has 64-bit integers of its own, so that arrays can have over 2³² elements. Without them, kernels
+    /// compute `u64` and `i64` in two words.
     pub fn has_int64(&self) -> bool {
         self.description.target.capabilities.int64
     }

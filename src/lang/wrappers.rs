@@ -338,3 +338,18 @@ impl<T> [MaybeUninit<T>] {
         self.assume_init_mut()
     }
 }
+
+/// A wrapper that is imported under a lower-case name is called as a function is, whose twin is named `twin`.
+macro_rules! constructors {
+    ($($twins:ident $name:ident)*) => {$(
+        #[library($twins)]
+        impl<T: Int> $name<T> {
+            #[twin_of($name::<T>)]
+            fn twin(value: T) -> $name<T> {
+                $name(value)
+            }
+        }
+    )*};
+}
+
+constructors!(WrappingConstructor Wrapping SaturatingConstructor Saturating);

@@ -186,7 +186,8 @@ impl<S: Bindable + Copy> Accepts<&Bound<S>, Borrowed> for Bound<S> {
 /// The fields of a `bind!` so far.
 pub struct Binding<S>(Vec<(&'static str, Argument)>, Tag<S>);
 
-impl<S: Bindable> Binding<S> {
+// The bounds are on the functions, since rustc then reports them in their own words.
+impl<S> Binding<S> {
     /// The closure, which never runs, builds the struct.
     pub fn of(_: impl FnOnce() -> S) -> Self {
         Self(Vec::new(), tag())
@@ -198,12 +199,18 @@ impl<S: Bindable> Binding<S> {
         name: &'static str,
         _: fn(&S::Fields) -> &P,
         source: Source,
-    ) -> Self {
+    ) -> Self
+    where
+        S: Bindable,
+    {
         self.0.push((name, P::accept(source).to_argument(FieldForm { name, is_nd: false, by_ref: false }, Role::Read)));
         self
     }
 
-    pub fn finish(mut self) -> Bound<S> {
+    pub fn finish(mut self) -> Bound<S>
+    where
+        S: Bindable,
+    {
         self.0.sort_by_key(|(name, _)| S::ADT.variants[0].fields.iter().position(|field| field == name));
         Bound::new(self.0.into_iter().map(|(_, argument)| argument).collect())
     }

@@ -52,6 +52,15 @@ fn call_site(callee: Callee, direct: Option<&'static str>) -> Site {
     direct.map_or(Site::Callee(callee), |receiver| Site::Direct(callee, receiver))
 }
 
+/// For a field's base: its type if only its bounds are known, and otherwise a number if the code is generic.
+pub fn base_site(base: Site, direct: Option<&'static str>, is_generic: bool) -> Site {
+    match direct {
+        None => base,
+        Some(_) if is_generic => Site::Number(0),
+        Some(_) => Site::Unknown,
+    }
+}
+
 pub type MethodNames = Vec<&'static str>;
 
 pub fn hidden_among(methods: &[(&'static str, bool)]) -> MethodNames {

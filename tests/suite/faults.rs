@@ -328,3 +328,25 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
     assert_eq!(err.matches("was cut").count(), devices().len());
     Ok(())
 }
+
+#[test]
+fn an_ordering_that_the_host_refuses_is_a_fault() -> Result<()> {
+    for device in devices() {
+        let mut counts = Array::<u32>::zeros(&device, 1)?;
+        let stored = foreachindex!(1, |i| counts[i].store(1, Acquire));
+        assert_error(stored.and_then(|()| device.synchronize()), Fault, &["store", "Acquire"]);
+        let loaded = foreachindex!(1, |i| counts[i].store(counts[i].load(Release), Relaxed));
+        assert_error(loaded.and_then(|()| device.synchronize()), Fault, &["load", "Release"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn ranges_print_as_on_the_host() -> Result<()> {
+    for device in devices() {
+        let failed =
+            Array::full(&device, 1, 3u32)?.map(op!(|x| assert!(x == 0, "{:?} {:?} {:?}", 1..x, x..=9, ..x))).to_vec();
+        assert_error(failed, Fault, &["1..3 3..=9 ..3"]);
+    }
+    Ok(())
+}

@@ -196,7 +196,7 @@ fn bad_launches_are_errors_that_give_the_values() -> Result<()> {
         Unsupported,
         &["shaderFloat64", file!()],
     );
-    assert_error(Array::full(&minimal, 1, 2u32)?.map(op!(|x| u64::from(x))).sum(), Unsupported, &["shaderInt64"]);
+    assert_eq!(Array::full(&minimal, 3, u32::MAX)?.map(op!(|x| u64::from(x))).sum()?, 3 * u64::from(u32::MAX));
     assert_error(Device::select("no such card"), NoDevice, &["no such card"]);
     assert_error(Device::select("vulkan:99"), NoDevice, &["vulkan:99"]);
     assert_error(Device::select("sanitize:subgroup=3"), NoDevice, &["subgroup=3"]);
@@ -243,7 +243,7 @@ fn totals<T: DeviceType + std::iter::Sum + std::iter::Product>(values: &[T], out
 }
 
 #[test]
-fn a_generic_sum_takes_numbers_and_refuses_the_rest() -> Result<()> {
+fn a_generic_sum_refuses_a_type_without_device_code() -> Result<()> {
     fn run<T: DeviceType + std::iter::Sum + std::iter::Product>(device: &Device, values: &[T]) -> Result<[T; 2]> {
         let mut out = Array::zeros(device, 1)?;
         totals(&Array::from_slice(device, values)?, &mut out).launch(1)?;
@@ -251,7 +251,7 @@ fn a_generic_sum_takes_numbers_and_refuses_the_rest() -> Result<()> {
     }
     for device in devices() {
         assert_eq!((run(&device, &[2, -3, 7])?, run(&device, &[0.5f32, 6.0])?), ([6, -42], [6.5, 3.0]));
-        assert_error(run(&device, &[Some(1)]), ka::ErrorKind::InvalidKernel, &["only for numbers", "`fold`", file!()]);
+        assert_error(run(&device, &[Some(1)]), ka::ErrorKind::InvalidKernel, &["`Sum`", "`fold`", file!()]);
     }
     Ok(())
 }

@@ -21,12 +21,6 @@ pub fn wrong_rank(x: Array<f32>, mut y: Array<f32, 2>) -> ka::Result<()> {
     copy(&x, &mut y).launch(1)
 }
 
-pub fn inferred_late(x: Array<f32>) -> ka::Result<Array<f32>> {
-    let mut y = Array::zeros(x.device(), 4)?;
-    foreachindex!(4, |i| y[i] += x[i])?;
-    Ok(y)
-}
-
 #[kernel]
 fn count(counts: &[AtomicU32]) {
     counts[0].fetch_add(1, Relaxed);

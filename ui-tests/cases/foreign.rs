@@ -34,27 +34,4 @@ fn unknown(x: u32) -> u32 {
     x.no_such_method()
 }
 
-macro_rules! plain {
-    ($x:expr) => {
-        $x + 1
-    };
-}
-
-#[device]
-fn with_a_plain_macro(x: u32) -> u32 {
-    plain!(x)
-}
-
-#[device]
-macro_rules! endless {
-    ($x:expr) => {
-        endless!($x)
-    };
-}
-
-#[device]
-fn without_end(x: u32) -> u32 {
-    endless!(x)
-}
-
 fn main() {}

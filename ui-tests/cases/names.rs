@@ -11,20 +11,6 @@ fn is_one(x: u32) -> bool {
     matches!(x, 1)
 }
 
-#[device]
-#[derive(Clone, Copy)]
-struct Metres(u32);
-
-#[allow(non_snake_case)]
-fn Kilometres(x: u32) -> Metres {
-    Metres(1000 * x)
-}
-
-#[device]
-fn far() -> Metres {
-    Kilometres(3)
-}
-
 mod halving {
     #[ka::device]
     pub fn step(x: u32) -> u32 {

@@ -9,9 +9,11 @@ use syn::{Data, DeriveInput, Fields, Ident, Type, parse_quote};
 use super::derives::{Derives, lists};
 use super::{binding, shadowing};
 use crate::generated::{allow_all, hidden};
-use crate::spelling::paths::is_primitive;
+use crate::lower::Context;
+use crate::spelling::paths::{is_name_of_a_type, is_primitive};
 use crate::spelling::traits::derived_operator;
 use crate::syntax::{bare_type, generic_names, has_borrow, last_segment, member_name, mentions, type_name};
+use crate::twin;
 
 /// A variant of an enum, or a struct as the only variant of itself.
 struct Variant<'a> {
@@ -69,6 +71,7 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
     let has_references = variants.iter().flat_map(|variant| variant.fields).any(|field| has_borrow(&field.ty));
     let storage = (!has_lifetimes && !has_references).then(|| storage(input, &self_ty, &variants));
     let binding = binding::host_form(input);
+    let constructor = constructor_twin(input, &self_ty);
     let checks = derives
         .names
         .iter()
@@ -82,10 +85,27 @@ pub fn describe(input: &DeriveInput, foreign: Option<&syn::Path>) -> TokenStream
             #description
             #storage
             #binding
+            #constructor
             #proof
         };
         #(#checks)*
     }
+}
+
+/// A tuple struct with a lower-case name is called as a function is, so it needs a twin.
+fn constructor_twin(input: &DeriveInput, self_ty: &Type) -> Option<TokenStream> {
+    let Data::Struct(syn::DataStruct { fields: Fields::Unnamed(fields), .. }) = &input.data else { return None };
+    if is_name_of_a_type(&input.ident) {
+        return None;
+    }
+    let names: Vec<Ident> = (0..fields.unnamed.len()).map(|index| format_ident!("field{index}")).collect();
+    let types = fields.unnamed.iter().map(|field| &field.ty);
+    let function: syn::ItemFn = parse_quote!(fn construct(#(#names: #types),*) -> Self { Self(#(#names),*) });
+    let original = quote!(Self);
+    let context = Context { original: Some(&original), self_ty: Some(self_ty), generic: true, ..Context::default() };
+    let twin = twin::function(&function.sig, &format_ident!("__ka_twin"), Some(&function.block), context);
+    let (generics, _, where_clause) = input.generics.split_for_impl();
+    Some(quote!(impl #generics #self_ty #where_clause { #[doc(hidden)] pub #twin }))
 }
 
 /// The `impl` of `Described`, which lets device code build the type and take it apart.

@@ -18,6 +18,7 @@ use syn::parse::Parser;
 use syn::visit_mut::VisitMut;
 
 use crate::generated::AsWritten;
+use crate::grouping;
 use crate::lower::Context;
 use parse::DeviceItem;
 
@@ -49,7 +50,7 @@ pub fn describe(input: TokenStream) -> syn::Result<TokenStream> {
 
 /// Gives each function among the items of an `impl` the attribute that runs [`method`].
 pub fn mark_methods(input: TokenStream) -> syn::Result<TokenStream> {
-    let block: syn::ItemImpl = syn::parse2(quote!(impl Self { #input }))?;
+    let block: syn::ItemImpl = syn::parse2(grouping::keep_in_item(quote!(impl Self { #input })))?;
     let marked = |item: &syn::ImplItem| match item {
         syn::ImplItem::Fn(_) => quote!(#[::ka::__private::method] #item),
         _ => quote!(#item),

@@ -281,7 +281,8 @@ impl Lowering<'_> {
                 } else {
                     quote!({ of_numbers::*, from::AnyFrom as _ })
                 };
-                let constructor = numeric_constructor(&segment.ident).filter(|_| !self.context.library);
+                let constructor = numeric_constructor(&segment.ident, |name| self.scope.item(name).is_some())
+                    .filter(|_| !self.context.library);
                 quote!(({ use #by_path::#imported; #constructor #twin }))
             }
             (_, Some(owner)) if traits::is_outside_prelude(owner) => trait_twin(path, owner, name),
@@ -350,28 +351,28 @@ fn number_twin(number: &Ident, name: &Ident, arguments: &PathArguments) -> Token
     )
 }
 
-/// Gives numbers the twin of `zero` or the like, if the module has imported its trait from num-traits. A user's own
+/// Gives numbers the twin of `zero` or the like, if the module or the body has imported its trait from num-traits. A user's own
 /// `Zero` may be implemented for numbers, but hardly for `Wrapping`.
-fn numeric_constructor(name: &Ident) -> Option<TokenStream> {
+fn numeric_constructor(name: &Ident, is_in_body: impl Fn(&Ident) -> bool) -> Option<TokenStream> {
     let (owner, source) = functions::numeric_constructor(name)?;
     let owner = format_ident!("{owner}");
     let twin = twin_name(name);
     let output = if source.is_some() { quote!(::core::option::Option<Self>) } else { quote!(Self) };
     let argument = source.as_ref().map(|_| quote!(__ka::get(__ka::tag())));
     let source = source.into_iter();
+    let mut implementation = quote! {
+        impl<__T: ::ka::__private::known::#owner> __Constructor for __T where for<'__ka> ::core::num::Wrapping<::core::primitive::u8>: #owner {}
+    };
+    if !is_in_body(&owner) {
+        implementation = quote!({ use __ka::by_path::numeric::not_imported::#owner; { use self::*; #implementation } });
+    }
     Some(quote! {
         trait __Constructor: __ka::known::#owner + ::core::marker::Sized {
             fn #twin(#(_: ::core::primitive::#source)*) -> impl __ka::Twin<Output = #output> {
                 <Self as __ka::by_path::named::#owner<Self>>::#twin(#argument)
             }
         }
-        {
-            use __ka::by_path::numeric::not_imported::#owner;
-            {
-                use self::*;
-                impl<__T: ::ka::__private::known::#owner> __Constructor for __T where for<'__ka> ::core::num::Wrapping<::core::primitive::u8>: #owner {}
-            }
-        }
+        #implementation
     })
 }
 

@@ -10,12 +10,13 @@ use super::lowering::Lowering;
 use super::pattern::Refutability;
 use crate::generated::hidden;
 use crate::spans::FirstSpan;
-use crate::syntax::bare_expr;
+use crate::syntax::{bare_expr, mentions};
 
 impl Lowering<'_> {
     /// An expression whose shadow needs parentheses to be an operand.
     pub(super) fn control(&mut self, expr: &Expr) -> Lowered {
         let span = expr.first_span();
+        let is_else = std::mem::take(&mut self.is_else);
         let Lowered { tree, shadow } = match expr {
             Expr::Block(syn::ExprBlock { label: Some(label), block, .. }) => {
                 let number = self.labels.open(Some(label), LabelKind::Block);
@@ -62,7 +63,15 @@ impl Lowering<'_> {
             Expr::Closure(closure) => self.closure(closure),
             _ => return self.refuse(expr, "this kind of expression is not supported in device code"),
         };
-        Lowered { tree, shadow: quote_spanned!(span=> (#shadow)) }
+        let value = Lowered { tree, shadow: quote_spanned!(span=> (#shadow)) };
+        // rustc coerces the branches to one type, also if staging finds that only one of them runs.
+        let has_branches = match expr {
+            Expr::If(branch) => branch.else_branch.is_some() && !is_else,
+            Expr::Block(block) => block.label.is_some(),
+            Expr::Loop(repetition) => mentions(repetition, |word| word == "break"),
+            _ => matches!(expr, Expr::Match(_)),
+        };
+        if has_branches { self.with_expected_type(value, expr) } else { value }
     }
 
     /// A condition, whose `let`s stay in scope and cannot be put in parentheses. The statements that
@@ -103,7 +112,10 @@ impl Lowering<'_> {
 
     fn branch(&mut self, branch: &syn::ExprIf) -> Lowered {
         let Lowered { tree, shadow } = self.guarded(&branch.cond, &branch.then_branch);
-        let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| self.as_block(otherwise));
+        let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| {
+            self.is_else = true;
+            self.as_block(otherwise)
+        });
         let else_token = otherwise.is_some().then(|| quote!(else));
         let Lowered { tree: otherwise, shadow: rest } = optional_node(otherwise);
         let if_token = branch.if_token;

@@ -107,8 +107,9 @@ impl Lowering<'_> {
     }
 
     fn range(&mut self, range: &syn::ExprRange) -> Lowered {
-        let Lowered { tree: start, shadow: from } = self.optional_expr(range.start.as_deref());
-        let Lowered { tree: end, shadow: to } = self.optional_expr(range.end.as_deref());
+        let Lowered { tree: start, shadow: from } =
+            optional_node(range.start.as_deref().map(|start| self.coerced(start)));
+        let Lowered { tree: end, shadow: to } = optional_node(range.end.as_deref().map(|end| self.coerced(end)));
         let limits = range.limits;
         let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
         Lowered {
@@ -118,11 +119,22 @@ impl Lowering<'_> {
     }
 
     fn field(&mut self, field: &syn::ExprField) -> Lowered {
-        let Lowered { tree, shadow } = self.expr(&field.base);
+        let Lowered { tree, mut shadow } = self.expr(&field.base);
         let member = &field.member;
+        let is_generic = self.context.generic;
+        let is_self = matches!(bare_expr(&field.base), Expr::Path(path) if path.path.is_ident("self"));
+        let mut site = quote!(None);
+        // A type that is known only by a bound on `Deref` shows none of its own fields.
+        if !self.context.library && (is_generic || !is_self) {
+            let tag = self.sites.tag();
+            let index = self.sites.add(quote!(__ka::base_site(__ka::type_site(#tag), #tag.__ka_direct(), #is_generic)));
+            let base = self.reference_to(&field.base, &shadow);
+            shadow = quote_spanned!(field.first_span()=> (*__ka::see_ref(#tag, #base)));
+            site = quote!(Some(#index));
+        }
         let name = member_name(member);
         Lowered {
-            tree: quote!(__E::Field(&#tree, #name)),
+            tree: quote!(__E::Field(&#tree, #name, #site)),
             shadow: quote_spanned!(field.first_span()=> (#shadow.#member)),
         }
     }

@@ -43,6 +43,8 @@ pub struct Lowering<'a> {
     pub(super) is_copy: bool,
     /// Whether the syntax at hand is in an `unsafe` block.
     pub(super) is_unsafe: bool,
+    /// Whether the next expression follows an `else`.
+    pub(super) is_else: bool,
     /// The literal that ends the operand of the cast at hand, and the cast's type.
     pub(super) cast_literal: Option<(*const syn::Lit, syn::Type)>,
     /// How many shifts by a literal without a suffix there have been.
@@ -73,6 +75,7 @@ impl<'a> Lowering<'a> {
             returns: false,
             is_copy: false,
             is_unsafe: false,
+            is_else: false,
             cast_literal: None,
             open_shifts: 0,
             positions: Cell::new(0),

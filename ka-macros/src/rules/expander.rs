@@ -21,7 +21,7 @@ use crate::generated::{is_written_form, written_form};
 use crate::limits::{MAX_EXPANSION_DEPTH, MAX_EXPANSIONS};
 use crate::spelling::macros::{StandardMacro, standard_macro};
 use crate::spelling::paths::{is_among, is_capitalized};
-use crate::syntax::{Matches, is_punct, last_segment};
+use crate::syntax::{Matches, is_punct, last_segment, mentions};
 
 /// The macros from outside the item whose definitions have arrived: a path, and its rules.
 pub type Known = Vec<(Path, TokenStream)>;
@@ -193,10 +193,26 @@ impl Expander {
     }
 
     fn statements(&mut self, statements: &mut Vec<Stmt>) {
-        for statement in &*statements {
-            if let Stmt::Item(Item::Use(import)) = statement {
-                self.scope
-                    .import(Path { leading_colon: import.leading_colon, segments: Punctuated::new() }, &import.tree);
+        for statement in statements.iter().filter(|statement| is_kept(*statement)) {
+            match statement {
+                Stmt::Item(Item::Use(import)) => {
+                    let root = Path { leading_colon: import.leading_colon, segments: Punctuated::new() };
+                    self.scope.import(root, &import.tree);
+                }
+                Stmt::Item(
+                    Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
+                    | Item::Const(syn::ItemConst { ident, .. })
+                    | Item::Static(syn::ItemStatic { ident, .. }),
+                ) => self.scope.declare_item(ident),
+                Stmt::Item(Item::Mod(module))
+                    if module.attrs.iter().any(|attr| mentions(attr, |word| word == "macro_use")) =>
+                {
+                    self.errors.refuse(
+                        &module.ident,
+                        "device code cannot take macros from a module in its body; move the module out",
+                    );
+                }
+                _ => {}
             }
         }
         for mut statement in std::mem::take(statements).into_iter().filter(is_kept) {

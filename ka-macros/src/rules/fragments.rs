@@ -56,6 +56,26 @@ pub fn untagged(tokens: TokenStream, in_calls: bool) -> TokenStream {
     trees.iter().enumerate().map(rewrite).collect()
 }
 
+/// An input as rustc sees it once it has passed through a procedural macro, if that differs: the fragments of the
+/// macros around the item are no longer opaque.
+pub fn without_outer_fragments(input: &TokenStream) -> Option<TokenStream> {
+    fn open(tokens: TokenStream, has_any: &mut bool) -> TokenStream {
+        let rewrite = |tree| match tree {
+            TokenTree::Group(group) if group.delimiter() != Delimiter::None => {
+                refilled(&group, open(group.stream(), has_any)).into()
+            }
+            TokenTree::Group(group) if opened(&group).is_none() => {
+                *has_any = true;
+                open(group.stream(), has_any)
+            }
+            other => TokenStream::from(other),
+        };
+        tokens.into_iter().map(rewrite).collect()
+    }
+    let mut has_any = false;
+    Some(open(input.clone(), &mut has_any)).filter(|_| has_any)
+}
+
 /// Whether these end in `name!` or in `macro_rules! name`. In `if !(..)`, the word is a keyword.
 fn ends_in_call(trees: &[TokenTree]) -> bool {
     match trees {
@@ -71,6 +91,13 @@ fn ends_in_call(trees: &[TokenTree]) -> bool {
 fn written_out(kind: &str, tokens: TokenStream, next: Option<&TokenTree>) -> TokenStream {
     let is_one_token = tokens.clone().into_iter().nth(1).is_none();
     match kind {
+        // At the start of a statement, `syn` would end the statement with the block.
+        "expr" | "expr_2021"
+            if matches!(next, Some(TokenTree::Punct(mark)) if !matches!(mark.as_char(), ';' | ',' | '='))
+                && matches!(syn::parse2(tokens.clone()), Ok(Expr::If(_) | Expr::Match(_) | Expr::Block(_))) =>
+        {
+            quote!((#tokens))
+        }
         "expr" | "expr_2021" | "ty" | "literal" if !is_one_token => invisible(tokens),
         "pat" | "pat_param"
             if matches!(Pat::parse_multi_with_leading_vert.parse2(tokens.clone()), Ok(Pat::Or(_) | Pat::Range(_))) =>
@@ -106,6 +133,17 @@ fn can_start_with(wanted: &str, given: &str) -> bool {
         }
 }
 
+/// rustc reads `name(..)` as a path, as in `Fn(u32) -> u32`.
+fn parse_sugared<T: syn::parse::Parse>(input: ParseStream<'_>) -> syn::Result<()> {
+    let is_fragment = input.peek(syn::token::Group);
+    input.parse::<T>()?;
+    if !is_fragment && input.peek(syn::token::Paren) {
+        input.parse::<TokenTree>()?;
+        input.parse::<syn::ReturnType>()?;
+    }
+    Ok(())
+}
+
 fn parse_statement(input: ParseStream<'_>) -> syn::Result<()> {
     if input.parse::<Option<Token![let]>>()?.is_some() {
         Pat::parse_single(input)?;
@@ -130,10 +168,11 @@ fn trees_after(kind: &str, tokens: &[Token]) -> Option<usize> {
     let parser = |input: ParseStream<'_>| {
         match kind {
             "expr" | "expr_2021" => drop(input.parse::<Expr>()?),
+            "ty" if matches!(input.fork().parse()?, syn::Type::Path(_)) => parse_sugared::<syn::Type>(input)?,
             "ty" => drop(input.parse::<syn::Type>()?),
             "pat" => drop(Pat::parse_multi_with_leading_vert(input)?),
             "pat_param" => drop(Pat::parse_single(input)?),
-            "path" => drop(input.parse::<syn::Path>()?),
+            "path" => parse_sugared::<syn::Path>(input)?,
             "block" => drop(input.parse::<syn::Block>()?),
             "item" => drop(input.parse::<syn::Item>()?),
             "meta" => drop(input.parse::<syn::Meta>()?),
@@ -151,6 +190,7 @@ pub fn length(kind: &str, tokens: &[Token]) -> Option<usize> {
     let Some(first) = tokens.first() else { return (kind == "vis").then_some(0) };
     match kind {
         "tt" => return Some(1),
+        "stmt" if first.is(";") => return Some(1),
         "ident" => return (matches!(first.first(), TokenTree::Ident(_)) && !first.is("_")).then_some(1),
         "lifetime" => return is_punct(first.first(), '\'').then_some(1),
         "expr_2021" if first.is("_") || first.is("const") => return None,

@@ -3,7 +3,6 @@
 
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use syn::Ident;
-use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 
 use super::fragments::untagged;
@@ -17,7 +16,10 @@ fn is_keyword(text: &str) -> bool {
 
 /// An identifier with this text, which may be a keyword's, at the place of another.
 pub fn respelt(ident: &Ident, text: &str) -> Ident {
-    if is_keyword(text) { Ident::new_raw(text, ident.span()) } else { Ident::new(text, ident.span()) }
+    match text.strip_prefix("r#").or(is_keyword(text).then_some(text)) {
+        Some(raw) => Ident::new_raw(raw, ident.span()),
+        None => Ident::new(text, ident.span()),
+    }
 }
 
 pub fn marked(text: &str, mark: usize) -> String {
@@ -53,7 +55,7 @@ pub fn mark(tree: TokenTree, number: usize) -> TokenTree {
     let text = tree.to_string();
     match &tree {
         TokenTree::Ident(ident) if text != "$crate" && !is_keyword(&text) => {
-            Ident::new(&marked(&ident.unraw().to_string(), number), ident.span()).into()
+            respelt(ident, &marked(&text, number)).into()
         }
         TokenTree::Literal(literal) if text.starts_with(['"', 'r']) && text.contains('{') => {
             literal_like(literal, &marked(&text, number)).into()

@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{Ident, Path, UseTree};
 
 use super::definition::{Rule, rules};
-use super::marks::{last_mark, marked, respelt, unmarked};
+use super::marks::{base, last_mark, marked, respelt, unmarked};
 use crate::name::Name;
 use crate::syntax::mentions;
 
@@ -26,6 +26,8 @@ enum Entry {
         rules: Rc<[Rule]>,
     },
     Import(Ident, Path),
+    /// A function or a constant of a block. It hides the variables around the block, whatever their marks.
+    Item(String),
 }
 
 #[derive(Default)]
@@ -53,7 +55,7 @@ impl Scope {
     /// Declares a name, and gives what to write for it. It must not hide what an earlier macro means
     /// by that name, so it may need another. The cases of an or-pattern share one `mark` for that.
     pub fn declare(&mut self, namespace: Namespace, ident: &Ident, mark: usize) -> Ident {
-        let is_in = |entry: &Entry| matches!(entry, Entry::Macro { tokens, .. } if mentions(tokens, |own| own == ident) || tokens.to_string().contains(&format!("{{{ident}")));
+        let is_in = |entry: &Entry| matches!(entry, Entry::Macro { tokens, .. } if mentions(tokens, |own| own.unraw() == ident.unraw()) || tokens.to_string().contains(&format!("{{{ident}")));
         let hides = self.entries.iter().any(is_in);
         let given = if hides { respelt(ident, &marked(&ident.unraw().to_string(), mark)) } else { ident.clone() };
         self.entries.push(Entry::Declared(namespace, Name::of(ident), given.clone()));
@@ -67,7 +69,10 @@ impl Scope {
         let mut visible = &self.entries[..];
         loop {
             let found = visible.iter().rev().find_map(|entry| match entry {
-                Entry::Declared(own, declared, given) if *own == namespace && *declared == name => Some(given),
+                Entry::Declared(own, declared, given) if *own == namespace && *declared == name => Some(given.clone()),
+                Entry::Item(item) if namespace == Namespace::Variables && item == base(&name.text) => {
+                    Some(unmarked(ident))
+                }
                 _ => None,
             });
             match (found, last_mark(&name.text)) {
@@ -79,6 +84,10 @@ impl Scope {
                 _ => return unmarked(ident),
             }
         }
+    }
+
+    pub fn declare_item(&mut self, name: &Ident) {
+        self.entries.push(Entry::Item(unmarked(name).unraw().to_string()));
     }
 
     pub fn define(&mut self, name: &Ident, tokens: &TokenStream) {

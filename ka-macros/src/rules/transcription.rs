@@ -2,25 +2,59 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Punct, Spacing, TokenStream};
 use quote::ToTokens;
 
 use super::definition::{Part, Rule, variables};
+use super::fragments::without_outer_fragments;
 use super::marks::{mark, plain_tokens};
 use super::matching::{Binding, Edition, whole};
-use super::tokens::Token;
-use crate::syntax::refilled;
+use super::tokens::{Token, map_leaves};
+use crate::syntax::{is_punct, refilled};
 
 /// The expansion of a call, in which all that comes from the macro has this mark. An error says why there is none.
-pub fn expansion(rules: &[Rule], input: TokenStream, number: usize) -> Result<TokenStream, &'static str> {
-    let input = Token::split(input);
+pub fn expansion(rules: &[Rule], tokens: TokenStream, number: usize) -> Result<TokenStream, &'static str> {
+    let input = Token::split(tokens.clone());
     let choose = |edition| rules.iter().find_map(|rule| Some((rule, whole(&rule.matcher, &input, edition)?)));
     let (rule, bindings) = choose(Edition::Of2024).ok_or("no rule of this macro matches its input")?;
     if depends_on_edition(&input) && choose(Edition::Earlier).is_some_and(|(other, _)| !std::ptr::eq(rule, other)) {
         return Err("the edition decides which rule matches here; put the `_` or the `const` block in parentheses");
     }
+    let first_with = |input: TokenStream| {
+        let input = Token::split(input);
+        rules.iter().position(|rule| whole(&rule.matcher, &input, Edition::Of2024).is_some())
+    };
+    let chosen = rules.iter().position(|own| std::ptr::eq(own, rule));
+    if let Some(opened) = without_outer_fragments(&tokens)
+        && first_with(opened) != chosen
+    {
+        return Err(
+            "an outer macro's fragment decides which rule matches here, and `#[device]` cannot keep it whole; pass it as a `tt`",
+        );
+    }
+    let is_earlier = |other: usize| Some(other) < chosen && has_type(&rules[other].matcher);
+    if with_split_angles(&tokens).and_then(first_with).is_some_and(is_earlier) {
+        return Err("a type may end in the middle of this `>>`; put a space between the two");
+    }
     let bindings = bindings.iter().map(|(name, binding)| (name.clone(), binding)).collect();
     Ok(write(&rule.body, &bindings, number))
+}
+
+fn has_type(parts: &[Part]) -> bool {
+    parts.iter().any(|part| match part {
+        Part::Token(_) => false,
+        Part::Variable { kind, .. } => kind == "ty" || kind == "path",
+        Part::Group(_, parts) | Part::Repetition { parts, .. } => has_type(parts),
+    })
+}
+
+/// The input with each `>>` as two tokens, if it has one.
+fn with_split_angles(input: &TokenStream) -> Option<TokenStream> {
+    input.to_string().contains(">>").then(|| {
+        map_leaves(input.clone(), &|leaf| {
+            if is_punct(&leaf, '>') { Punct::new('>', Spacing::Alone).into() } else { leaf }
+        })
+    })
 }
 
 fn depends_on_edition(input: &[Token]) -> bool {

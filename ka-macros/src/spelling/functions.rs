@@ -25,7 +25,8 @@ const CORE_MODULES: &[&str] = &["mem", "cmp", "array", "convert", "iter", "slice
 pub const WRITING_METHODS: &[&str] = &[
     "fill", "fill_with", "copy_from_slice", "clone_from_slice", "copy_within", "swap_with_slice", "sort", "sort_by",
     "sort_by_key", "sort_unstable", "sort_unstable_by", "sort_unstable_by_key", "select_nth_unstable",
-    "select_nth_unstable_by", "select_nth_unstable_by_key", "as_mut_array",
+    "select_nth_unstable_by", "select_nth_unstable_by_key", "as_mut_array", "split_at_mut_checked",
+    "split_at_mut_unchecked",
 ];
 
 /// Which of [`CORE_FUNCTIONS`] a path could name.

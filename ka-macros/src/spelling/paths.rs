@@ -46,7 +46,12 @@ pub fn is_all_capitals(ident: &Ident) -> bool {
 
 /// Whether a path is `Type::name` or `<Type>::name`, as opposed to an item of a module.
 pub fn is_associated(qself: Option<&QSelf>, path: &Path) -> bool {
-    qself.is_some() || owner(path).is_some_and(|owner| is_capitalized(owner) || is_primitive(owner))
+    // A crate can name a module after a primitive.
+    let is_of_core = path.segments.len() == 2
+        || path.segments.iter().any(|part| is_among(&part.ident, &["core", "std", "primitive"]));
+    qself.is_some()
+        || owner(path)
+            .is_some_and(|owner| is_capitalized(owner) || owner == "f16" || (is_primitive(owner) && is_of_core))
 }
 
 /// Whether `use .. as` could have given a variant this name.

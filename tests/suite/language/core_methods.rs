@@ -265,7 +265,16 @@ differential! {
         };
     }
 
+    results_have_their_queries(a: Option<u8>, b: u8) {
+        errors -> (Option<u8>, bool, u8) = (a.ok_or(b).err(), a.ok_or(b).is_err_and(|b| b > 2), a.ok_or(b).map_or(b, |a| a / 2));
+        expected -> u8 = a.ok_or(b).expect_err("a value");
+    }
+
     iterators_have_their_methods(a: u8, b: u8) {
+        comparisons -> ([bool; 3], Option<()>) = {
+            let (x, y) = (seven(a), seven(b));
+            ([x.iter().eq(&y), x.iter().ne(&y[..3]), x.iter().ge(&y)], x.iter().try_for_each(|&x| (x != u32::from(b)).then_some(())))
+        };
         folds -> ([Option<u32>; 5], [u32; 4]) = {
             let x = seven(a);
             let part = || x[..usize::from(b % 8)].iter().cloned();

@@ -145,6 +145,7 @@ impl AsRef<[u16]> for Pair<u16> {
 #[device]
 #[derive(Debug)]
 struct TooLarge {
+    #[expect(dead_code, reason = "a device can only pass it on")]
     part: &'static str,
     by: u16,
 }
@@ -190,6 +191,7 @@ impl Hasher for Fnv {
 
     fn write(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|&byte| self.0 = (self.0 ^ u32::from(byte)).wrapping_mul(16_777_619));
+        self.0 ^= 1;
     }
 }
 
@@ -272,6 +274,7 @@ differential! {
         converted -> (u32, u16) = (Pair([a, b]).into(), AsRef::<[u16]>::as_ref(&Pair([a, b]))[0]);
         attempted -> Result<u8, u16> = even(Pair([a, b])).map_err(|failure| if let Failure::Range(TooLarge { by, .. }) = failure { by } else { 0 });
         hashes -> [u32; 4] = [hashed(&Pair([a, b])), hashed(&(a, Some(b as u8), a < b)), hashed(&[a, b][..usize::from(a % 3)]), hashed("text")];
+        empty_hash -> u32 = hashed(&[a, b][2..]);
         of_another_crate -> (u16, u16) = {
             let mut source = Fnv(a.into());
             (source.draw(), source.draw())
@@ -339,4 +342,42 @@ differential! {
         nested -> f32 = twice(Scaled(Scaled(a))).0.0;
         negative_patterns -> (bool, bool) = (matches!(b, -7 | -2..=1), matches!(b as i8, -128..=-2));
     }
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct u16x2(u16, u16);
+
+mod by_width {
+    pub mod u16 {
+        #[ka::device]
+        pub fn inverted(x: u16) -> u16 {
+            !x
+        }
+    }
+}
+
+use std::num::Wrapping as w;
+
+differential! {
+    names_need_not_follow_the_conventions(a: u16, b: u16) {
+        lower_case_struct -> (u16, u16) = {
+            let u16x2(first, second) = u16x2(b, a);
+            (first, second)
+        };
+        lower_case_import -> u16 = (w(a) * w(b)).0;
+        module_named_as_a_number -> u16 = by_width::u16::inverted(a);
+    }
+}
+
+#[test]
+fn an_operands_type_can_be_inferred_late() -> ka::Result<()> {
+    for device in crate::common::devices() {
+        let x = Array::from_slice(&device, &[1.5f32, 2.0])?;
+        let mut y = Array::zeros(&device, 2)?;
+        foreachindex!(2, |i| y[i] += x[i])?;
+        let y: Array<f32> = y;
+        assert_eq!(y.to_vec()?, [1.5, 2.0]);
+    }
+    Ok(())
 }

@@ -194,3 +194,105 @@ fn an_operator_captures_what_a_macro_uses() -> ka::Result<()> {
     }
     Ok(())
 }
+
+#[device]
+macro_rules! scaled_method {
+    ($name:ident, $factor:expr) => {
+        fn $name(self) -> u32 {
+            self.0 % 100 + $factor * 10
+        }
+    };
+}
+
+#[device]
+struct Tens(u32);
+
+#[device]
+impl Tens {
+    scaled_method!(scaled, 1 + 2);
+}
+
+macro_rules! with_a_sum {
+    ($sum:expr) => {
+        #[device]
+        macro_rules! doubled_sum {
+            () => {
+                $sum * 2
+            };
+        }
+
+        #[device]
+        fn doubled_tokens() -> u32 {
+            times_two!($sum)
+        }
+    };
+}
+
+#[device]
+macro_rules! times_two {
+    ($($tokens:tt)*) => { $($tokens)* * 2 };
+}
+
+with_a_sum!(1 + 2);
+
+#[test]
+fn the_host_keeps_a_fragment_together() {
+    assert_eq!([Tens(0).scaled(), doubled_sum!(), doubled_tokens()], [30, 6, 6]);
+}
+
+#[device]
+macro_rules! kind_of {
+    (r#raw) => {
+        1
+    };
+    ($ty:ty) => {
+        2
+    };
+    ($statement:stmt) => {
+        3
+    };
+    ($($other:tt)*) => {
+        4
+    };
+}
+
+#[device]
+macro_rules! passes_on {
+    () => {
+        kind_of!(r#raw)
+    };
+    ($value:expr) => {
+        $value - 1
+    };
+}
+
+#[device]
+macro_rules! hides_its_own {
+    ($value:expr) => {{
+        let step = |x: u32| x / 3;
+        let inner = {
+            fn step(x: u32) -> u32 {
+                x / 2
+            }
+            step($value)
+        };
+        inner ^ step($value)
+    }};
+}
+
+differential! {
+    rules_and_names_are_chosen_as_rustc_does(a: u32, b: u32) {
+        fragments -> [u32; 3] = [Tens(a).scaled(), doubled_sum!(), doubled_tokens()];
+        rules -> [u32; 3] = [kind_of!(call(a)), kind_of!(;), passes_on!()];
+        branch_first -> u32 = { passes_on!(if a > b { a } else { b }) };
+        item_over_variable -> u32 = hides_its_own!(a);
+        raw_name -> (u32, u32) = {
+            let x = a;
+            macro_rules! earlier {
+                () => { r#x };
+            }
+            let x = b;
+            (earlier!(), x)
+        };
+    }
+}

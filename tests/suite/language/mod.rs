@@ -37,6 +37,7 @@ mod core_methods;
 mod core_nth;
 mod core_values;
 mod declarations;
+mod derefs;
 mod fast_math;
 mod floats;
 mod foreign;

@@ -17,7 +17,7 @@ impl Feature {
     fn describe(self) -> &'static str {
         match self {
             Self::Float64 => "`f64` (shaderFloat64)",
-            Self::Int64 => "64-bit integers (shaderInt64), which `u64`, `i64` and `f64` need",
+            Self::Int64 => "64-bit integers (shaderInt64), which `f64` and 64-bit atomics need",
             Self::MemoryOrder => "fences, and atomic orderings other than `Relaxed`",
             Self::Atomic64 => "64-bit atomics (shaderBufferInt64Atomics)",
             Self::SharedAtomic64 => "64-bit atomics in shared memory (shaderSharedInt64Atomics)",

@@ -40,6 +40,9 @@ impl Caller for Evaluator {
                 self.call(callee, leading.parts().iter().cloned().chain(args).collect())
             }
             Some(Value::Aggregate(Head::Constructor { ty, variant }, _)) => self.construct(ty, variant, args),
+            _ if self.machine.cells.nominal(&place).is_some() => {
+                self.emitter().refuse("a device cannot call a value through `Deref`; write the `*` out")
+            }
             _ => self.emitter().bug("a closure"),
         }
     }

@@ -5,8 +5,8 @@ use crate::stage::library::{Caller, Operand, missing_overload};
 use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::Place;
-use crate::syntax::Operator;
-use crate::types::{Form, Nominal, TypeSite};
+use crate::syntax::{Operator, SiteIndex};
+use crate::types::{Form, Nominal, Site, TypeSite, field_position};
 
 impl Evaluator {
     /// The target of the struct or enum at a place.
@@ -34,6 +34,41 @@ impl Evaluator {
             place = self.overloaded_deref(wrapper, nominal, mutable)?;
         }
         Ok(place)
+    }
+
+    /// The place that has a field, if that is not `base`. The site says whether rustc knows the type of `base`.
+    pub(super) fn deref_to_field(
+        &mut self,
+        base: &Place,
+        name: &str,
+        site: Option<SiteIndex>,
+        mutable: bool,
+    ) -> Flow<Option<Place>> {
+        let Some(first) = self.machine.cells.nominal(base).filter(|found| found.is_users()) else { return Ok(None) };
+        let lacks_field =
+            |found: Nominal| found.adt.is_enum || field_position(found.adt.variants.first(), name).is_none();
+        let instance = self.stack.top().instance.clone();
+        let site = site.map(|site| &instance.sites[usize::from(site)]);
+        // The probe looks through two references.
+        let is_bounded = matches!(site, Some(Site::Type(ty)) if ty.form().depth() <= 2);
+        // A type that is only known by its bounds shows no field.
+        let passes_first = is_bounded || lacks_field(first);
+        let mut owner = base.clone();
+        if passes_first {
+            owner = self.overloaded_deref(owner, first, mutable)?;
+            owner = self.deref_while(owner, mutable, lacks_field).and_then(|target| self.machine.peel(target))?;
+        }
+        let is_unsure = matches!(site, Some(Site::Type(_))) || (passes_first && matches!(site, Some(Site::Number(_))));
+        if let Some(last) = self.machine.cells.nominal(&owner).filter(|_| is_unsure)
+            && self.overloads().find(Operator::Deref, [Operand { nominal: Some(last), id: last.id }; 2]).is_some()
+        {
+            let why = format!(
+                "a device cannot tell whether `{name}` is that of `{}` or of its `Deref` target; write the `*` out",
+                last.adt.name
+            );
+            return self.emitter().refuse(why);
+        }
+        Ok(passes_first.then_some(owner))
     }
 
     /// The place of a value that Rust takes to the expected type by `Deref`, if it does.

@@ -8,7 +8,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Place, Value};
 use crate::syntax::{At, Expr, Pattern, SiteIndex};
-use crate::types::{Callee, Form, Nominal, Site, TypeSite, field_position};
+use crate::types::{Callee, Form, Nominal, Site, TypeSite};
 
 /// The way to a place, from the first reference on it that could be reassigned.
 ///
@@ -39,7 +39,7 @@ impl Evaluator {
                 self.at(at);
                 self.constant(site, Some(name))
             }
-            Expr::Field(base, name) => self.field(base, name, mutable, trail),
+            Expr::Field(base, name, site) => self.field(base, name, site, mutable, trail),
             Expr::Index(base, index, site, at) => self.index(base, index, site, at, mutable, trail),
             Expr::Deref(inner, site) => self.deref(inner, site, mutable, trail),
             _ if mutable => self.temporary(expr),
@@ -131,13 +131,18 @@ impl Evaluator {
         self.locate(expr, mutable, trail).and_then(|place| self.follow_to(place, 0, trail))
     }
 
-    fn field(&mut self, base: &'static Expr, name: &str, mutable: bool, trail: &mut Trail) -> Flow<Place> {
+    fn field(
+        &mut self,
+        base: &'static Expr,
+        name: &str,
+        site: Option<SiteIndex>,
+        mutable: bool,
+        trail: &mut Trail,
+    ) -> Flow<Place> {
         let mut base = self.autoderef(base, mutable, trail)?;
-        let lacks_field =
-            |found: Nominal| found.adt.is_enum || field_position(found.adt.variants.first(), name).is_none();
-        if self.machine.cells.nominal(&base).is_some_and(lacks_field) {
+        if let Some(owner) = self.deref_to_field(&base, name, site, mutable)? {
             trail.clear();
-            base = self.deref_while(base, mutable, lacks_field).and_then(|target| self.machine.peel(target))?;
+            base = owner;
         }
         if self.machine.cells.is_unset(&base) {
             return Err(Stop::Abort);

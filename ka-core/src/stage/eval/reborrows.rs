@@ -79,7 +79,7 @@ fn indices_on_path(place: Node, found: &mut Vec<SiteIndex>) {
             found.push(site);
             indices_on_path(base, found);
         }
-        Expr::Field(base, _) | Expr::Deref(base, _) => indices_on_path(base, found),
+        Expr::Field(base, ..) | Expr::Deref(base, _) => indices_on_path(base, found),
         _ => {}
     }
 }

@@ -82,7 +82,7 @@ fn find_extended(expr: Node, nested: bool, found: &mut Vec<Node>) {
 /// The variable or temporary that a place expression starts at.
 fn root(expr: Node) -> Node {
     match *expr {
-        Expr::Field(base, _) | Expr::Index(base, ..) | Expr::Deref(base, _) => root(base),
+        Expr::Field(base, ..) | Expr::Index(base, ..) | Expr::Deref(base, _) => root(base),
         _ => expr,
     }
 }

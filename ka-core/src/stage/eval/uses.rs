@@ -157,7 +157,7 @@ impl Survey<'_> {
             _ => Action::Read,
         }];
         match *expr {
-            Expr::Field(base, _) | Expr::Deref(base, _) => self.place(base, &outer),
+            Expr::Field(base, ..) | Expr::Deref(base, _) => self.place(base, &outer),
             Expr::Index(base, index, ..) => {
                 self.place(base, &outer);
                 self.value(index);

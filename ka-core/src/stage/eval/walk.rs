@@ -16,7 +16,7 @@ pub fn children(expr: Node) -> Vec<Node> {
         | Expr::Closure(..)
         | Expr::Continue(_) => Vec::new(),
         Expr::Repeat(inner, ..)
-        | Expr::Field(inner, _)
+        | Expr::Field(inner, ..)
         | Expr::Deref(inner, _)
         | Expr::Borrow(inner, _)
         | Expr::Coerce(inner, _)
@@ -65,7 +65,7 @@ impl FieldPath {
     pub fn of(expr: &Expr) -> Option<Self> {
         match *expr {
             Expr::Local(local) => Some(Self { local, fields: Vec::new() }),
-            Expr::Field(base, name) => {
+            Expr::Field(base, name, _) => {
                 let mut path = Self::of(base)?;
                 path.fields.push(name);
                 Some(path)

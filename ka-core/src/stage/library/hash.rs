@@ -54,10 +54,20 @@ pub(super) fn hash(cx: &mut impl Caller, value: &Value, state: &Value, writers: 
 }
 
 /// The size of a slice's items if they are integers, which `core` hashes as bytes, and otherwise zero.
-pub(super) fn integer_size(cx: &mut impl Caller, slice: &Place) -> Value {
+pub(super) fn integer_size(cx: &mut impl Caller, slice: &Place) -> Flow {
     let trial = cx.machine().begin_trial();
     let first = cx.emitter().size(0);
-    let prim = element(cx, slice, first).and_then(|item| read(cx, &item)).ok().and_then(|item| item.prim());
+    // The slice may be empty where its sequence is not.
+    let whole = match slice {
+        Place::Slice { sequence, len, .. } => Place::Slice { sequence: sequence.clone(), start: first, len: *len },
+        other => other.clone(),
+    };
+    let item = element(cx, &whole, first).and_then(|item| read(cx, &item));
     cx.machine().discard_trial(&trial);
-    Value::size(cx.emitter().size(prim.filter(|prim| WRITTEN.contains(prim)).map_or(0, |prim| prim.bytes().into())))
+    let Some(item) = item.ok().filter(|item| !matches!(item, Value::Unset)) else {
+        return cx.emitter().refuse("a device cannot hash an array of length 0, since no item shows its type");
+    };
+    Ok(Value::size(
+        cx.emitter().size(item.prim().filter(|prim| WRITTEN.contains(prim)).map_or(0, |prim| prim.bytes().into())),
+    ))
 }

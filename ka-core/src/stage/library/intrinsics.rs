@@ -134,7 +134,7 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
             Ok(machine.emitter.bool(native))
         }
         (Intrinsic::Len, _) => machine.len(place).map(Value::size),
-        (Intrinsic::IntegerSize, _) => Ok(hash::integer_size(cx, place)),
+        (Intrinsic::IntegerSize, _) => hash::integer_size(cx, place),
         (Intrinsic::IsRangeWith(part), _) => {
             let adts: &[&Adt] = match part {
                 RangePart::Start => &[&RANGE, &RANGE_INCLUSIVE, &RANGE_FROM],

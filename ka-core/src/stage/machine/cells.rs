@@ -171,16 +171,31 @@ impl Cells {
         if let Some(Value::Ref(target)) = self.peek(place) { self.nominal_behind(&target) } else { self.nominal(place) }
     }
 
+    /// Whether a number, a tuple or a sequence is behind all the references of a place.
+    fn is_built_in_behind(&self, place: &Place) -> bool {
+        match (place, self.peek(place)) {
+            (Place::Memory(..) | Place::Slice { .. }, _) => self.nominal(place).is_none(),
+            (_, Some(Value::Ref(target))) => self.is_built_in_behind(&target),
+            (_, value) => matches!(
+                value,
+                Some(Value::Scalar(..) | Value::Aggregate(Head::Tuple | Head::Array | Head::Wide(_), _))
+            ),
+        }
+    }
+
     /// Refuses places that Rust gives one type, if it takes one of them there by an `impl Deref`.
     pub fn refuse_mixed_referents<'p>(&self, emitter: &Emitter, places: impl Iterator<Item = &'p Place>) -> Flow<()> {
-        let mut types = places.filter_map(|place| self.nominal_behind(place)).filter(|nominal| nominal.id.is_some());
-        let Some(first) = types.next() else { return Ok(()) };
-        types.find(|other| other.id != first.id && (first.is_users() || other.is_users())).map_or(Ok(()), |other| {
-            let names = format!("`{}` and `{}`", first.adt.name, other.adt.name);
-            emitter.refuse(format!(
-                "`Deref` between {names} cannot be followed where branches or items meet; write `&*` before the one"
-            ))
-        })
+        let places: Vec<&Place> = places.collect();
+        let mut nominals =
+            places.iter().filter_map(|place| self.nominal_behind(place)).filter(|nominal| nominal.id.is_some());
+        let Some(first) = nominals.clone().find(|nominal| nominal.is_users()) else { return Ok(()) };
+        if nominals.any(|other| other.id != first.id) || places.iter().any(|place| self.is_built_in_behind(place)) {
+            let name = first.adt.name;
+            return emitter.refuse(format!(
+                "`Deref` from or to `{name}` cannot be followed where branches or items meet; write `&*` before the one"
+            ));
+        }
+        Ok(())
     }
 
     /// How many fields a tuple or struct has.
