@@ -9,7 +9,9 @@ use crate::syntax::Operator;
 pub enum Intrinsic {
     Geometry(Geometry),
     Barrier(BarrierScope),
-    Shared { zeroed: bool },
+    Shared {
+        zeroed: bool,
+    },
     Subgroup(SubgroupOp),
     Atomic(AtomicOp),
     HasAtomicFloatAdd,
@@ -21,7 +23,9 @@ pub enum Intrinsic {
     HasTightEstimates,
     Cast,
     Overflowing(Operator),
-    WrappingShift { left: bool },
+    WrappingShift {
+        left: bool,
+    },
     WrappingOperator(Operator),
     Order(Order),
     WordOf,
@@ -34,7 +38,9 @@ pub enum Intrinsic {
     CheckedCast,
     Transmute,
     AsReference(Operator),
-    Zeroed { is_read: bool },
+    Zeroed {
+        is_read: bool,
+    },
     Construct,
     Overloaded(Operator),
     HasOverload(Operator),
@@ -61,6 +67,8 @@ pub enum Intrinsic {
     ForFolding,
     IsRange,
     Remaining,
+    /// Whether `core` relies on an iterator's length and staging knows it, and that length.
+    TrustedLen,
 }
 
 /// A question about the launch.

@@ -33,10 +33,9 @@ fn forward(mut signature: syn::Signature, is_writable: bool, writes: bool) -> To
         .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed.clone()) } else { None })
         .collect();
     let names = operands.iter().map(|operand| &operand.pat);
-    let input = if is_writable { quote!(Self::__output(self)) } else { quote!(Self::__input(self)) };
+    let input = quote!(<Self as Readable<T, N>>::__input(self));
     let body = match () {
-        () if name == "device" && is_writable => quote!(Self::__device_written(self)),
-        () if name == "device" => quote!(Self::__device(self)),
+        () if name == "device" => quote!(<Self as Readable<T, N>>::__device(self)),
         () if writes => {
             let overlaps = operands.iter().filter_map(overlap);
             quote! {
@@ -56,10 +55,9 @@ fn forward(mut signature: syn::Signature, is_writable: bool, writes: bool) -> To
     signature.inputs[0] =
         if is_writable { parse_quote!(self: &#borrow &mut Self) } else { parse_quote!(self: & &#borrow Self) };
     let predicates = &mut signature.generics.make_where_clause().predicates;
-    predicates.push(parse_quote!(Self: Sized));
+    predicates.push(parse_quote!(Self: Readable<T, N> + Sized));
     predicates.push(parse_quote!(T: DeviceType));
-    let doc = format!("As [`Array::{name}`].");
-    quote!(#[doc = #doc] #signature { #body })
+    quote!(#signature { #body })
 }
 
 /// What an operand reads from the device, if anything.

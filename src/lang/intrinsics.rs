@@ -280,6 +280,8 @@ intrinsics! {
     /// Whether an iterator is `a..b` or `a..=b` itself, whose ends `core` finds without a loop.
     fn is_range[T](&T) -> bool = I::IsRange;
     fn remaining[T](&T) -> usize = I::Remaining;
+    /// Whether `core` relies on an iterator's length, and then that length.
+    fn trusted_len[T](&T) -> (bool, usize) = I::TrustedLen;
     // These take the fields that `Adapter` lists. `R` is the type that `core` would return.
     fn projected[T, F, R](T, F) -> R = I::Adapt(Adapter::Project);
     fn chunked[T, F, S, R](T, F, S) -> R = I::Adapt(Adapter::Project);

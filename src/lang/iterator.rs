@@ -53,7 +53,9 @@ impl<I: Iterator> I {
         if op::has_own_len::<Any, _>((self,)) { op::own_len::<Any, _>((self,)) } else { op::remaining(self) }
     }
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (op::remaining(self), Some(op::remaining(self)))
+        let len = op::remaining(self);
+        assert!(len + 1 > len, "this iterator may have more items than a device counts");
+        (len, Some(len))
     }
     fn by_ref(&mut self) -> &mut I {
         self
@@ -279,7 +281,14 @@ impl<I: Iterator> I {
     where
         I::Item: PartialEq<U::Item>,
     {
-        matches!(compare(self, other.into_iter(), |a, b| (!(a == b)).then_some(())), Err(Ordering::Equal))
+        let other = other.into_iter();
+        // `core` takes no item if it knows that the lengths differ.
+        if let ((true, own_len), (true, other_len)) = (op::trusted_len(&self), op::trusted_len(&other))
+            && own_len != other_len
+        {
+            return false;
+        }
+        matches!(compare(self, other, |a, b| (!(a == b)).then_some(())), Err(Ordering::Equal))
     }
     fn ne<U: IntoIterator>(self, other: U) -> bool
     where

@@ -94,6 +94,7 @@ impl<T, const N: usize> Written<'_, T, N> {
 }
 
 /// The host's form of a field.
+#[diagnostic::on_unimplemented(message = "`bind!` cannot fill a field of type `{Self}`")]
 pub trait Part: Sized {
     fn to_argument(&self, form: FieldForm, role: Role) -> Argument;
     fn from_argument(argument: Argument) -> Option<Self>;

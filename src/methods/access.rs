@@ -1,7 +1,7 @@
 //! The traits of what a kernel can take as an array.
 //!
-//! Their methods take a reference to the caller's reference. Lookup tries that after `&self` and `&mut self`, so a
-//! method of the same name in a user's own trait comes first.
+//! Their methods are in supertraits that users cannot import, so only generic code meets them. Each takes a reference
+//! to the caller's reference. Lookup tries that late, so a method of the same name in a user's own trait comes first.
 
 use std::cmp::Ordering;
 use std::iter::Product;
@@ -61,7 +61,7 @@ macro_rules! reading {
 /// memory. Nothing is copied first: a `Lazy` is computed where the kernel reads it.
 ///
 /// Use it as a bound to write one function for all of these. A `&impl Readable` has the shape and the algorithms, and
-/// [`op!`](crate::op) can capture it. Its [`view`](Self::view) has the rest. Other crates cannot implement it.
+/// [`op!`](crate::op) can capture it. Its `view()` is a `Lazy`, which has the rest. Other crates cannot implement it.
 ///
 /// ```
 /// use ka::{Readable, prelude::*};
@@ -90,15 +90,20 @@ macro_rules! reading {
     label = "wrong element type or rank, or not an array on a device",
     note = "`reshape` changes the rank, `map` changes the element type, and `Array::from_slice` uploads a slice"
 )]
-pub trait Readable<T, const N: usize> {
+pub trait Readable<T, const N: usize>: ReadMethods<T, N> {
     #[doc(hidden)]
     fn __input(&self) -> Input;
 
     #[doc(hidden)]
     fn __device(&self) -> &Device;
+}
 
+/// The methods of a `&impl Readable`.
+pub trait ReadMethods<T, const N: usize> {
     reading!(for_readable);
 }
+
+impl<R: ?Sized, T, const N: usize> ReadMethods<T, N> for R {}
 
 /// Anything that a kernel can write as an array of `T` with rank `N`: an [`Array`](crate::Array), a
 /// [`ViewMut`](crate::ViewMut), a `&mut` to one of these, or a tuple of up to six, which is an array of tuples.
@@ -108,8 +113,8 @@ pub trait Readable<T, const N: usize> {
 /// end in `_into` take one for their result. Since it is borrowed mutably, rustc refuses a call that also reads the
 /// same array; [`split_at_mut`](crate::Array::split_at_mut) gives two parts that one call can take.
 ///
-/// Use it as a bound to write one function for arrays and their parts. A `&mut impl Writable` has the shape and the
-/// algorithms, and [`foreachindex!`](crate::foreachindex) can write to it. Where a method reads the array that it
+/// Use it as a bound to write one function for arrays and their parts. A `&mut impl Writable` is also `Readable`, has
+/// the algorithms and `view_mut()`, and [`foreachindex!`](crate::foreachindex) can write to it. Where a method reads the array that it
 /// writes, as in `x.copy_from(&x.reversed())`, it works on a copy. Other crates cannot implement it.
 ///
 /// ```
@@ -130,12 +135,11 @@ pub trait Readable<T, const N: usize> {
     label = "wrong element type or rank, or not writable",
     note = "pass `&mut` an `Array`, or a view from `slice_mut` or `view_mut`; `reshape` changes the rank"
 )]
-pub trait Writable<T, const N: usize> {
+pub trait Writable<T, const N: usize>: WriteMethods<T, N> {
     #[doc(hidden)]
-    fn __output(&self) -> Input;
-
-    #[doc(hidden)]
-    fn __device_written(&self) -> &Device;
+    fn __output(&self) -> Input {
+        self.__input()
+    }
 
     /// Lets `foreachindex!` borrow an array or a reference to one alike.
     #[doc(hidden)]
@@ -145,13 +149,15 @@ pub trait Writable<T, const N: usize> {
     {
         self
     }
+}
 
-    /// As [`Array::view_mut`].
+/// The methods of a `&mut impl Writable`.
+pub trait WriteMethods<T, const N: usize>: Readable<T, N> {
     fn view_mut(&mut self) -> ViewMut<'_, T, N>
     where
         Self: Sized,
     {
-        ViewMut::new(self.__output())
+        ViewMut::new(self.__input())
     }
 
     reading!(for_writable);
@@ -159,6 +165,8 @@ pub trait Writable<T, const N: usize> {
     scans_in_place!(omitted, writing_through);
     sorts!(omitted, writing_through);
 }
+
+impl<R: Readable<T, N>, T, const N: usize> WriteMethods<T, N> for R {}
 
 /// Runs a method that writes `output`. If its other operands may lie there too, it works on a copy.
 fn write<T: DeviceType, const N: usize>(
@@ -189,50 +197,67 @@ impl<W: Writable<T, N>, T, const N: usize> Writes<T, N> for W {
     }
 }
 
-macro_rules! implement {
-    ($trait:ident $input:ident $device:ident, $($ty:ty: $field:tt),*; $param:ident: $($reference:ty),*) => {
-        $(
-            #[diagnostic::do_not_recommend]
-            impl<T, const N: usize> $trait<T, N> for $ty {
-                fn $input(&self) -> Input {
-                    self.$field.clone()
-                }
-
-                fn $device(&self) -> &Device {
-                    self.$field.device()
-                }
+macro_rules! readable {
+    ($($ty:ty: $field:tt),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T, const N: usize> Readable<T, N> for $ty {
+            fn __input(&self) -> Input {
+                self.$field.clone()
             }
-        )*
-        $(
-            #[diagnostic::do_not_recommend]
-            impl<$param: $trait<T, N>, T, const N: usize> $trait<T, N> for $reference {
-                fn $input(&self) -> Input {
-                    $param::$input(self)
-                }
 
-                fn $device(&self) -> &Device {
-                    $param::$device(self)
-                }
+            fn __device(&self) -> &Device {
+                self.$field.device()
             }
-        )*
-    };
+        }
+    )*};
 }
 
-implement!(Readable __input __device, Array<T, N>: input, View<'_, T, N>: input, ViewMut<'_, T, N>: input, Lazy<'_, T, N>: input, Operand<T, N>: 0; R: &R, &mut R);
-implement!(Writable __output __device_written, Array<T, N>: input, ViewMut<'_, T, N>: input, Operand<T, N>: 0; W: &mut W);
+readable!(Array<T, N>: input, View<'_, T, N>: input, ViewMut<'_, T, N>: input, Lazy<'_, T, N>: input, Operand<T, N>: 0);
+
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<R: Readable<T, N>, T, const N: usize> Readable<T, N> for $reference {
+            fn __input(&self) -> Input {
+                R::__input(self)
+            }
+
+            fn __device(&self) -> &Device {
+                R::__device(self)
+            }
+        }
+    )*};
+}
+
+references!(&R, &mut R);
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Writable<T, N> for Array<T, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Writable<T, N> for ViewMut<'_, T, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Writable<T, N> for Operand<T, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<W: Writable<T, N>, T, const N: usize> Writable<T, N> for &mut W {}
 
 macro_rules! tuples {
     ($(($($array:ident $element:ident $index:tt)*))*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($array: Writable<$element, N>, $element,)* const N: usize> Writable<($($element,)*), N> for ($($array,)*) {
-            fn __output(&self) -> Input {
-                Node::Columns(vec![$(self.$index.__output()),*]).into()
+        impl<$($array: Writable<$element, N>, $element,)* const N: usize> Readable<($($element,)*), N> for ($($array,)*) {
+            fn __input(&self) -> Input {
+                Node::Columns(vec![$(self.$index.__input()),*]).into()
             }
 
-            fn __device_written(&self) -> &Device {
-                self.0.__device_written()
+            fn __device(&self) -> &Device {
+                self.0.__device()
             }
         }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($array: Writable<$element, N>, $element,)* const N: usize> Writable<($($element,)*), N> for ($($array,)*) {}
     )*};
 }
 

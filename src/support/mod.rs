@@ -51,7 +51,7 @@ pub mod twins {
     pub use super::names::receivers::*;
     pub use super::overloads::Indirect;
     pub use super::sites::{Matchable, Probes};
-    pub use super::stand_ins::{BoxTwins, VecTwins};
+    pub use super::stand_ins::{BoxTwins, CollectionTwins, VecTwins};
     #[cfg(any(feature = "glam", feature = "num-complex"))]
     pub use crate::interop::twins::*;
     pub use crate::lang::twins::*;

@@ -197,10 +197,12 @@ pub fn call<M: Twin>(_: Tag<M>, _: M) -> M::Output {
 }
 
 /// Where the lookup of a method's twin starts. Twins on this come before those on `T`.
-pub struct Receiver<T: ?Sized>(Tag<T>);
+///
+/// It is invariant, or rustc would not report a missing twin in our words for a type that has a lifetime.
+pub struct Receiver<T: ?Sized>(PhantomData<*mut T>);
 
 pub fn receiver<T: ?Sized>(_: &T) -> Receiver<T> {
-    Receiver(tag())
+    Receiver(PhantomData)
 }
 
 impl<T: ?Sized> Deref for Receiver<T> {

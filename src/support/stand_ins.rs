@@ -47,6 +47,18 @@ heap_constructors! {
     BoxTwins for Box<T>: __ka_new(T);
 }
 
+/// Nor can it speak for an iterator with a closure whose types are still to be inferred.
+pub trait CollectionTwins: Iterator + Sized {
+    fn __ka_collect<B>(self) -> Stub<B>
+    where
+        (): NeedsNoHeap<B>,
+    {
+        stub()
+    }
+}
+
+impl<I: Iterator> CollectionTwins for I {}
+
 /// The macros that device code expands by itself, for a shadow to compare the user's with.
 pub mod standard_macros {
     pub use std::{

@@ -333,9 +333,9 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
 fn an_ordering_that_the_host_refuses_is_a_fault() -> Result<()> {
     for device in devices() {
         let mut counts = Array::<u32>::zeros(&device, 1)?;
-        let stored = foreachindex!(1, |i| counts[i].store(1, Acquire));
+        let stored = foreachindex!(1, |i| counts[i].store(1, [Acquire, Relaxed][i]));
         assert_error(stored.and_then(|()| device.synchronize()), Fault, &["store", "Acquire"]);
-        let loaded = foreachindex!(1, |i| counts[i].store(counts[i].load(Release), Relaxed));
+        let loaded = foreachindex!(1, |i| counts[i].store(counts[i].load([Release, Relaxed][i]), Relaxed));
         assert_error(loaded.and_then(|()| device.synchronize()), Fault, &["load", "Release"]);
     }
     Ok(())

@@ -27,7 +27,8 @@ fn centre_and_sort(x: &mut impl Writable<i32, 1>) -> Result<()> {
     x.map_in_place(op!(|x| x - mean))?;
     x.sort()?;
     x.copy_from(&x.reversed())?;
-    foreachindex!(x.len(), |i| x[i] += i as i32)
+    assert_eq!(summary(x)?.0, x.len());
+    foreachindex!(&x, |i| x[i] += i as i32)
 }
 
 #[test]
@@ -78,6 +79,16 @@ fn a_users_own_methods_come_first() -> Result<()> {
     }
     let device = Device::select("cpu")?;
     assert_eq!(own(&Array::zeros(&device, 1)?, &mut Array::zeros(&device, 1)?), [7, 8, 9]);
+    Ok(())
+}
+
+#[test]
+fn an_array_keeps_its_own_methods_with_the_traits_in_scope() -> Result<()> {
+    fn tail(x: &mut Array<u32>) -> Result<View<'_, u32>> {
+        x.slice(1..)
+    }
+    let mut x = Array::from_slice(&Device::select("cpu")?, &[1, 2])?;
+    assert_eq!(tail(&mut x)?.to_string(), "[2]");
     Ok(())
 }
 

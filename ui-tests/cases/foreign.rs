@@ -25,8 +25,8 @@ fn heap(items: &[u32]) -> usize {
 }
 
 #[device]
-fn collected(items: &[u32]) -> Option<()> {
-    items.iter().map(|_| Some(())).collect()
+fn collected(items: &[u32]) -> usize {
+    items.iter().map(|item| item + 1).collect::<Vec<_>>().len()
 }
 
 #[device]

@@ -42,12 +42,13 @@ fn declaration(name: &str, Call { has_receiver, generics, args }: Call) -> Token
     let receiver = has_receiver.then(|| quote!(self,));
     let types: Vec<Ident> = (0..args).map(|index| format_ident!("__A{index}")).collect();
     let given: Vec<Ident> = (0..generics).map(|index| format_ident!("__G{index}")).collect();
-    let tie = (generics > 0).then(|| quote!(where __G: __ka::Itself<Type = (#(__ka::Tag<#given>,)*)>));
+    let tie = (generics > 0).then(|| quote!(__G: __ka::Itself<Type = (#(__ka::Tag<#given>,)*)>));
     let form = quote!(__ka::Form<#key, #has_receiver, __G, (#(#types,)*), __R>);
+    // With any other unmet bound than `Callable`, such as `Sized`, rustc would not use its words.
     quote! {
-        trait #fallback<__K, __G, __R #(, #types)*>: ::core::marker::Sized {
-            fn #twin<#(#given),*>(#receiver #(_: #types),*) -> __ka::Called<Self, __K, #form> #tie { __ka::diverge() }
+        trait #fallback<__K, __G, __R #(, #types)*> {
+            fn #twin<#(#given),*>(#receiver #(_: #types),*) -> __ka::Called<Self, __K, #form> where Self: ::core::marker::Sized, #tie { __ka::diverge() }
         }
-        impl<__S: __ka::Callable<__K, #form>, __K, __G, __R #(, #types)*> #fallback<__K, __G, __R #(, #types)*> for __S {}
+        impl<__S: ?::core::marker::Sized + __ka::Callable<__K, #form>, __K, __G, __R #(, #types)*> #fallback<__K, __G, __R #(, #types)*> for __S {}
     }
 }

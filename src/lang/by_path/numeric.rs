@@ -62,7 +62,7 @@ pub trait BoundedReceiver<T: ?Sized> {
 impl<T: ?Sized> BoundedReceiver<T> for Receiver<T> {}
 
 /// A receiver that is only known by its bounds. Among those, the host prefers a method that takes `self`.
-pub struct Bounded<T: ?Sized>(Tag<T>);
+pub struct Bounded<T: ?Sized>(Receiver<T>);
 
 impl<T: of::Float + of::Signed> Bounded<T> {
     pub fn __ka_abs(self) -> impl Twin<Output = T> {

@@ -271,6 +271,16 @@ differential! {
     }
 
     iterators_have_their_methods(a: u8, b: u8) {
+        by_length -> (bool, u32) = {
+            let mut items = 0..u32::from(a % 6);
+            (items.by_ref().eq(0..u32::from(b % 6)), items.start)
+        };
+        zipped_after_a_peek -> Option<u8> = {
+            let mut items = (0..a % 9).peekable();
+            items.peek();
+            items.by_ref().zip(0..b % 4).for_each(|_| {});
+            items.next()
+        };
         comparisons -> ([bool; 3], Option<()>) = {
             let (x, y) = (seven(a), seven(b));
             ([x.iter().eq(&y), x.iter().ne(&y[..3]), x.iter().ge(&y)], x.iter().try_for_each(|&x| (x != u32::from(b)).then_some(())))

@@ -334,8 +334,8 @@ fn deref_is_refused_wherever_rust_would_call_it() {
         op!(|x| { let w = &Wrapper(Rad(x)); let r: &Rad; r = w; r.0 }) => "`Deref` of `Wrapper`";
         op!(|x| { let w = Wrapper(Rad(x)); None::<&Rad>.unwrap_or(&w).0 }) => "`Deref` of `Wrapper`";
         op!(|x| { let w = Wrapper(Wrapper(x)); let inner: &Wrapper<u32> = &w; inner.0 }) => "`Deref` of `Wrapper`";
-        op!(|x| { let w = Wrapper(Rad(x)); let r = if x > 1 { &Rad(0) } else { &w }; r.0 }) => "`Deref` between";
-        op!(|x| { let w = Wrapper(Rad(x)); [&Rad(0), &w][1].0 }) => "`Deref` between";
+        op!(|x| { let w = Wrapper(Rad(x)); let r = if x > 1 { &Rad(0) } else { &w }; r.0 }) => "`Deref` from or to `Rad`";
+        op!(|x| { let w = Wrapper(Rad(x)); [&Rad(0), &w][1].0 }) => "`Deref` from or to `Rad`";
     }
 }
 

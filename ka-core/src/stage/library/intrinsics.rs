@@ -114,6 +114,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             | Intrinsic::Prefetch
             | Intrinsic::Next
             | Intrinsic::Nth
+            | Intrinsic::TrustedLen
             | Intrinsic::Remaining,
             [receiver, rest @ ..],
         ) => {
@@ -164,6 +165,7 @@ fn on_place(cx: &mut impl Caller, intrinsic: Intrinsic, place: &Place, args: &[V
             Ok(Value::unit())
         }
         (Intrinsic::Remaining, _) => length::exact(machine, place).map(Value::size),
+        (Intrinsic::TrustedLen, _) => length::trusted(machine, place),
         (Intrinsic::Nth, _) => iterators::nth(cx, place),
         (Intrinsic::Next, [from_back]) => {
             let from_back = machine.id(from_back)?;

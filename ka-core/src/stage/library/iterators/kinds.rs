@@ -162,7 +162,7 @@ pub fn has_trusted_len(machine: &Machine, iterator: &Value) -> bool {
     use Adapter::*;
     let iterator = lent(machine, iterator);
     match adapter(&iterator) {
-        Some((Elements | Project | Map | Rev | Enumerate | Take | Fuse, fields)) => {
+        Some((Elements | Project | Map | Rev | Enumerate | Take | Fuse | Peekable, fields)) => {
             has_trusted_len(machine, &fields[0])
         }
         Some((Skip | StepBy, fields)) => is_random_access(&machine.emitter.builder, &fields[0]),

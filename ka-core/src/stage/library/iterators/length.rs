@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::kinds::{adapter, is_bounded_range, is_zero, may_be_long};
+use super::kinds::{adapter, has_trusted_len, is_bounded_range, is_zero, may_be_long};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Builder, Id};
 use crate::primitive::Prim;
@@ -15,6 +15,14 @@ use crate::syntax::Operator;
 pub fn exact(machine: &mut Machine, iterator: &Place) -> Flow<Id> {
     let count = remaining(machine, iterator)?;
     count.map_or_else(|| machine.emitter.refuse("the length of this iterator is not known on a device"), Ok)
+}
+
+/// Whether `core` relies on the length and it is known here, and then that length.
+pub fn trusted(machine: &mut Machine, iterator: &Place) -> Flow {
+    let value = machine.cells.peek(iterator).unwrap_or(Value::Unset);
+    let len = if has_trusted_len(machine, &value) { remaining(machine, iterator)? } else { None };
+    let known = machine.emitter.bool(len.is_some());
+    Ok(Value::tuple([known, Value::size(len.unwrap_or_else(|| machine.emitter.size(0)))]))
 }
 
 /// What is known of the length while compiling. Finding out leaves no trace.
@@ -125,6 +133,11 @@ pub(super) fn has_items(machine: &mut Machine, iterator: &Value) -> Flow<Id> {
             let left = machine.id(left)?;
             let allowed = machine.builder().non_zero(left);
             machine.builder().and(inner, allowed)
+        }
+        Some((Peekable, [inner, peeked])) => {
+            let held = holds_item(machine, peeked)?;
+            let inner = has_items(machine, inner)?;
+            machine.builder().or(held, inner)
         }
         Some((Skip | StepBy, [inner, owed, ..])) if !is_zero(machine.builder(), owed) => {
             let len = exact(machine, &Place::Temp(inner.clone()))?;
