@@ -25,8 +25,10 @@ macro_rules! intrinsics {
         }
 
         #[allow(non_camel_case_types)]
+        #[cfg_attr(not(feature = "num-traits"), allow(dead_code, reason = "only that feature uses some"))]
         pub enum $name {}
 
+        #[cfg_attr(not(feature = "num-traits"), allow(dead_code, reason = "only that feature uses some"))]
         impl $name {
             pub fn __ka_twin<$($generics)*>($(_: $arg),*) -> impl Twin<Output = $output> {
                 builtin(|| Callee::Intrinsic($intrinsic, || vec![$($($site),+)?]))
