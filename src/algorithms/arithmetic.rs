@@ -12,7 +12,7 @@ use crate::{DeviceType, Op, op};
 /// wrapping methods, so each type gets an operator of its own.
 macro_rules! for_integer {
     ($id:expr, $int:ident => $op:expr) => {
-        for_integer!($id, $int => $op, u8 u16 u32 u64 usize i8 i16 i32 i64 isize)
+        for_integer!($id, $int => $op, u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize)
     };
     ($id:expr, $int:ident => $op:expr, $($ty:ty)*) => {{
         $(if $id == TypeId::of::<$ty>() {

@@ -5,6 +5,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use ka_macros::library;
 
 use super::intrinsics as op;
+use super::order::clamped;
 use crate::support::{Receiver, Twin, get, tag};
 
 #[library(CloneTwins)]
@@ -104,13 +105,7 @@ impl<T: Ord> T {
     fn clamp(self, min: T, max: T) -> T {
         op::has_device_ord(&self);
         assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
-        if self < min {
-            min
-        } else if self > max {
-            max
-        } else {
-            self
-        }
+        clamped(self, min, max)
     }
 }
 

@@ -9,6 +9,7 @@ use ka_macros::library;
 use super::intrinsics::{self as op, approximates, bitcast};
 use super::math::{self, fast, of};
 use super::number::{Float, FloatReceiver, Int, Number};
+use super::order::clamped;
 
 /// The bits without the sign. Tests on these hold where a driver assumes that NaN does not exist.
 #[library(twins)]
@@ -121,13 +122,7 @@ impl<T: Float> T {
     }
     fn clamp(self, min: T, max: T) -> T {
         assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
-        if self < min {
-            min
-        } else if self > max {
-            max
-        } else {
-            self
-        }
+        clamped(self, min, max)
     }
     fn midpoint(self, other: T) -> T {
         let sum = self + other;

@@ -9,6 +9,7 @@ use ka_core::types::{Adt, Layout, Type, Variant};
 use ka_macros::library;
 
 use super::intrinsics::pretend;
+use super::order::clamped;
 use crate::support::{Data, Described, impls, nominal, record};
 
 impl Described for f16 {
@@ -110,13 +111,7 @@ impl f16 {
     }
     fn clamp(self, min: f16, max: f16) -> f16 {
         assert!(min <= max);
-        if self < min {
-            min
-        } else if self > max {
-            max
-        } else {
-            self
-        }
+        clamped(self, min, max)
     }
     fn to_f64(self) -> f64 {
         self.to_f32().into()

@@ -136,11 +136,6 @@ impl<R: ?Sized, T, const N: usize> ReadMethods<T, N> for R {}
     note = "pass `&mut` an `Array`, or a view from `slice_mut` or `view_mut`; `reshape` changes the rank"
 )]
 pub trait Writable<T, const N: usize>: WriteMethods<T, N> {
-    #[doc(hidden)]
-    fn __output(&self) -> Input {
-        self.__input()
-    }
-
     /// Lets `foreachindex!` borrow an array or a reference to one alike.
     #[doc(hidden)]
     fn __ka_writable(&mut self) -> &mut Self
@@ -193,7 +188,7 @@ impl<R: Readable<T, N>, T, const N: usize> Reads<T, N> for R {
 
 impl<W: Writable<T, N>, T, const N: usize> Writes<T, N> for W {
     fn output(&self) -> Input {
-        self.__output()
+        self.__input()
     }
 }
 

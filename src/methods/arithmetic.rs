@@ -109,4 +109,4 @@ macro_rules! scalars_on_the_left {
     )*};
 }
 
-scalars_on_the_left!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 f32 f64);
+scalars_on_the_left!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 f32 f64);

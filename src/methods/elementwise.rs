@@ -67,7 +67,7 @@ assert_eq!(b.to_vec()?, [0, -1, -2]);
 ")]
             #[doc(alias("copyto", "map_into"))]
             pub fn collect_into(&self, out: &mut impl Writable<T, N>) -> Result<()> {
-                copy::copy::<T>(&self.input, &out.__output())
+                copy::copy::<T>(&self.input, &out.__input())
             }
         }
     };

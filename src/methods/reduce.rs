@@ -34,7 +34,7 @@ assert_eq!(sums.to_vec()?, [0, 6]);
             where
                 T: Add<Output = T> + Default,
             {
-                Reduction::<T>::sum().whole_into(&self.input, &out.__output())
+                Reduction::<T>::sum().whole_into(&self.input, &out.__input())
             }
 
             /// The sums along one axis or several. Those stay in the shape, with extent 1.
@@ -61,7 +61,7 @@ assert_eq!(sums.to_vec()?, [3, 3]);
             where
                 T: Add<Output = T> + Default,
             {
-                Reduction::<T>::sum().along_into(&self.input, axes.__axes(), &out.__output())
+                Reduction::<T>::sum().along_into(&self.input, axes.__axes(), &out.__input())
             }
 
             /// The product of the elements, or the empty product. Integers wrap.
@@ -104,7 +104,7 @@ a.reduce_into(i32::MIN, op!(|a, b| a.max(b)), &mut greatest)?;
 assert_eq!(greatest.to_vec()?, [5]);
 ")]
             pub fn reduce_into(&self, init: T, op: Op<'_, (T, T), T>, out: &mut impl Writable<T, 1>) -> Result<()> {
-                Reduction::ordered(op, Some(init)).whole_into(&self.input, &out.__output())
+                Reduction::ordered(op, Some(init)).whole_into(&self.input, &out.__input())
             }
 
             /// [`reduce_from`](Self::reduce_from) along one axis or several, in row-major order. Those
@@ -132,7 +132,7 @@ assert_eq!(out.to_vec()?, [20, 20, 20]);
                 op: Op<'_, (T, T), T>,
                 out: &mut impl Writable<T, N>,
             ) -> Result<()> {
-                Reduction::ordered(op, Some(init)).along_into(&self.input, axes.__axes(), &out.__output())
+                Reduction::ordered(op, Some(init)).along_into(&self.input, axes.__axes(), &out.__input())
             }
 
             /// [`reduce_axis`](Self::reduce_axis) with a forced launch shape. One that cannot run is

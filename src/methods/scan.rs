@@ -90,7 +90,7 @@ assert_eq!(out.to_vec()?, [0, 1, 3]);
                 options: ScanOptions<T>,
                 out: &mut impl Writable<T, N>,
             ) -> Result<()> {
-                scan(&self.input, &op, options, &out.__output())
+                scan(&self.input, &op, options, &out.__input())
             }
         }
     };

@@ -83,7 +83,7 @@ assert_eq!(places.to_vec()?, [1]);
                 compare: Op<'_, (T, U), Ordering>,
                 out: &mut impl Writable<I, M>,
             ) -> Result<()> {
-                search::bounds_into::<T, U, I>(&self.input, &needles.__input(), compare, false, &out.__output())
+                search::bounds_into::<T, U, I>(&self.input, &needles.__input(), compare, false, &out.__input())
             }
 
             /// For each needle, how many of these sorted elements are at most it: the last place to insert it.
@@ -161,7 +161,7 @@ assert_eq!(places.to_vec()?, [3]);
                 compare: Op<'_, (T, U), Ordering>,
                 out: &mut impl Writable<I, M>,
             ) -> Result<()> {
-                search::bounds_into::<T, U, I>(&self.input, &needles.__input(), compare, true, &out.__output())
+                search::bounds_into::<T, U, I>(&self.input, &needles.__input(), compare, true, &out.__input())
             }
         }
     };

@@ -98,7 +98,7 @@ assert_eq!(values.to_vec()?, [1.5, 0.5]);
                 values: &mut impl Writable<V, N>,
                 options: SortOptions<'_, T>,
             ) -> Result<()> {
-                sort::sort_pairs::<T, V>(&self.input, &values.__output(), &options)
+                sort::sort_pairs::<T, V>(&self.input, &values.__input(), &options)
             }
         }
     };
@@ -152,7 +152,7 @@ assert_eq!(order.to_vec()?, [1, 2, 0, 0, 1, 2]);
                 options: SortOptions<'_, T>,
                 out: &mut impl Writable<I, N>,
             ) -> Result<()> {
-                sort::argsort::<T, I>(&self.input, &options, &out.__output())
+                sort::argsort::<T, I>(&self.input, &options, &out.__input())
             }
 
             fn flat_argsort(&self, options: SortOptions<'_, T>) -> Result<Array<u32>> {

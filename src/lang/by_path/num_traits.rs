@@ -7,6 +7,7 @@ use ka_macros::{device, library};
 use num_traits as of;
 
 use crate::lang::intrinsics::{self as op, cast, pretend};
+use crate::lang::order::clamped;
 use crate::support::{Any, Named, key};
 
 /// A method of the `impl` for `T`. With `else`, the trait provides it.
@@ -230,13 +231,7 @@ fn cast_to<T: of::NumCast, N: of::ToPrimitive>(value: N) -> Option<T> {
 #[library(twins)]
 fn clamp<T: PartialOrd>(value: T, min: T, max: T) -> T {
     debug_assert!(min <= max, "min must be less than or equal to max");
-    if value < min {
-        min
-    } else if value > max {
-        max
-    } else {
-        value
-    }
+    clamped(value, min, max)
 }
 
 /// The mantissa, the exponent and the sign of a float whose fields have these widths.

@@ -30,6 +30,8 @@ fn integers_wrap_like_the_host_at_every_tile_edge() -> Result<()> {
             let product = values.iter().fold(1u8, |a, &b| a.wrapping_mul(b as u8));
             assert_eq!(array.map(op!(|x| x as u8)).product()?, product, "{device} {len}");
         }
+        let widest = Array::from_slice(&device, &[u128::MAX, 3, 1 << 127])?;
+        assert_eq!((widest.sum()?, widest.product()?), (2 + (1 << 127), 1 << 127), "{device}");
     }
     Ok(())
 }

@@ -31,6 +31,15 @@ differential! {
             let ends = [(low..high).last(), (low..high).min(), (low..high).max(), (low..=high).last()];
             (ends, [(low..high).count(), (low..=high).count(), (a as i32..b as i32).count()])
         };
+        leaps_of_open_ranges -> [Option<u64>; 3] = {
+            let n = a as usize;
+            [(u64::from(b)..).nth(n), (u64::from(b)..).skip(n).find(|v| v % 3 == 0), (0..).step_by(n | 1).nth(2)]
+        };
+        open_ranges_overflow -> (Option<i8>, Option<u32>) = ((b as i8..).nth(a as usize % 300), (b..).nth(a as usize));
+        leaps_from_the_back -> (Option<u64>, u64) = {
+            let mut range = u64::from(b)..u64::MAX;
+            (range.nth_back(a as usize), range.end)
+        };
         skips_past_32_bits -> Option<(usize, u64)> = (0..u64::MAX).enumerate().skip(a as usize).skip(b as usize).next();
     }
     nth_and_fold(a: u8, b: u8) {

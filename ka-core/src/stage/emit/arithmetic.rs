@@ -146,7 +146,7 @@ impl Emitter {
         }
     }
 
-    pub(super) fn check_overflow(&mut self, operator: Operator, prim: Prim, exact: Id) {
+    pub fn check_overflow(&mut self, operator: Operator, prim: Prim, exact: Id) {
         let message = match operator {
             Operator::Sub if prim == Prim::Usize => "attempt to subtract with overflow",
             _ if self.is_narrow(prim) => NARROW_OVERFLOW,

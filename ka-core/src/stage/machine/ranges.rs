@@ -194,6 +194,26 @@ impl Machine {
         Ok(())
     }
 
+    /// Drops `count` items of an `a..` of integers. It overflows as that many steps would.
+    pub fn discard_from_open_range(&mut self, range: &Unpacked, count: Id) -> Flow<()> {
+        let low = range.value.part(0);
+        let (prim, _) = self.emitter.limbs(&low)?;
+        let distance = self.emitter.cast_number(&Value::size(count), prim)?;
+        if prim.is_size() {
+            let moved = self.emitter.operate(Operator::Add, &low, &distance)?;
+            return self.write_direct(&range.fields[0], moved);
+        }
+        let (moved, _) = self.emitter.overflowing(Operator::Add, &low, &distance)?;
+        let mut fits = self.emitter.compare_numbers(Comparison::Ge, &moved, &low)?;
+        let builder = self.builder();
+        if 8 * prim.bytes() < builder.ty(count).bits() {
+            let is_under_a_lap = builder.binary_with(BinaryOp::ULt, count, 1 << (8 * prim.bytes()));
+            fits = builder.and(fits, is_under_a_lap);
+        }
+        self.emitter.check_overflow(Operator::Add, prim, fits);
+        self.write_direct(&range.fields[0], moved)
+    }
+
     /// Adds to the start of an `a..b` of `usize` that has just given an item, if that cannot overflow.
     pub fn overshoot_range(&mut self, range: &Unpacked, count: Id) -> Flow<bool> {
         let [Value::Scalar(prim, low), Value::Scalar(_, high), ..] = *range.value.parts() else { return Ok(false) };

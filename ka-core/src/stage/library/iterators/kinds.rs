@@ -2,6 +2,7 @@
 
 use crate::intrinsic::Adapter;
 use crate::ir::Builder;
+use crate::primitive::Prim;
 use crate::stage::machine::{End, Machine};
 use crate::stage::value::{Head, Value};
 use crate::types::{Adt, RANGE, RANGE_FROM, RANGE_INCLUSIVE};
@@ -50,9 +51,15 @@ pub fn is_seekable(iterator: &Value) -> bool {
     }
 }
 
-/// The same for an iterator that may be borrowed, whose items must then be dropped no sooner than `core` drops them.
+/// The same for an iterator that may be borrowed or may overflow, whose items must then be dropped no sooner than `core`
+/// drops them.
 pub fn can_seek(machine: &Machine, iterator: &Value) -> bool {
-    is_seekable(&lent(machine, iterator))
+    let iterator = lent(machine, iterator);
+    match adapter(&iterator) {
+        Some((Adapter::Rev, fields)) => can_seek(machine, &fields[0]),
+        None if is(&iterator, &RANGE_FROM) => iterator.part(0).prim().is_some_and(|prim| prim != Prim::Char),
+        _ => is_seekable(&iterator),
+    }
 }
 
 /// Whether a step from this end can pass without giving an item or ending.

@@ -1,6 +1,6 @@
 //! Drops the items of a seekable iterator by arithmetic.
 
-use super::kinds::adapter;
+use super::kinds::{adapter, is_bounded_range};
 use super::length::{self, saturating_sub};
 use crate::intrinsic::Adapter;
 use crate::ir::{BinaryOp, Id};
@@ -15,7 +15,10 @@ pub fn discard(machine: &mut Machine, iterator: &Place, count: Id, from: End) ->
     }
     let iterator = machine.unpack(iterator)?;
     let Some((adapter, fields)) = adapter(&iterator.value) else {
-        return machine.discard_from_range(&iterator, count, from);
+        if is_bounded_range(&iterator.value) {
+            return machine.discard_from_range(&iterator, count, from);
+        }
+        return machine.discard_from_open_range(&iterator, count);
     };
     let [inner, second, _] = &iterator.fields;
     match (adapter, from) {
