@@ -181,6 +181,43 @@ differential! {
         };
     }
 
+    closures_look_past_references_behind_references(a: u8, b: bool) {
+        slice_in_a_struct -> u32 = {
+            let row = [u32::from(a), 7];
+            let state = &mut State { row: &row, count: 0, ticket: Ticket { n: 0 } };
+            let mut peek = |i: usize| { state.count += 1; state.row[i] };
+            state.row = &state.row[1..];
+            peek(0) + 1000 * state.count
+        };
+        slice_itself -> u8 = {
+            let row = [a, 7];
+            let rest = &mut &row[..];
+            let mut lazy = (0..2).map(|i| rest[i]);
+            *rest = &rest[1..];
+            lazy.next().unwrap()
+        };
+        written_target -> [u8; 2] = {
+            let (mut first, mut second) = ([0], [0]);
+            let target = &mut &mut first;
+            let mut write = || target[0] = a;
+            *target = &mut second;
+            write();
+            [first[0], second[0]]
+        };
+        assigned_reference -> u8 = {
+            let other = 7;
+            let mut chosen = &a;
+            let slot = &mut chosen;
+            let mut choose = || if b { *slot = &other };
+            choose();
+            *chosen
+        };
+        outlived_holder -> u32 = {
+            let row = [u32::from(a)];
+            let read = { let mut own = State { row: &row, count: 0, ticket: Ticket { n: 0 } }; let state = &mut own; || state.row[0] };
+            call(read)
+        };
+    }
     closures_capture_fields_apart(a: u8, b: bool) {
         disjoint -> (u32, u32) = {
             let data = [1, a as u32, 3];

@@ -69,8 +69,23 @@ macro_rules! each_type {
 each_type!(of_u8 u8 of_i8 i8 of_u16 u16 of_i16 i16 of_u32 u32 of_i32 i32);
 each_type!(of_u64 u64 of_i64 i64 of_usize usize of_isize isize);
 
+#[ka::device]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[repr(u128)]
+enum Wide {
+    Top = u128::MAX,
+    One = 1,
+    Half = 1 << 127,
+}
+
 differential! {
     signs(a: i32, b: i8) {
+        extended_signs -> (bool, i128, Option<i32>, u128) =
+            (a as i64 >> 63 == 0, (a as i128).clamp(-100, 100), i32::try_from(a as i128).ok(), (b as u128).min(!3));
+        widest_discriminants -> bool = {
+            let all = [Wide::Top, Wide::One, Wide::Half];
+            all[a.rem_euclid(3) as usize] < all[b.rem_euclid(3) as usize]
+        };
         negate -> (i32, i8) = (-a, -b);
         absolute -> (i32, u8, i8, Option<i8>) = (a.abs(), b.unsigned_abs(), b.saturating_abs(), b.checked_abs());
         signum -> (i32, bool, bool) = (a.signum(), b.is_negative(), a.is_positive());

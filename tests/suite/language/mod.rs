@@ -51,6 +51,7 @@ mod names;
 #[cfg(feature = "num-traits")]
 mod numeric;
 mod order;
+mod states;
 mod temporaries;
 
 /// Edge values, then random ones.

@@ -103,6 +103,17 @@ impl Builder {
             (Add, Def::Binary { op: Add, left: x, right: y }) => {
                 Some(self.binary_with(Add, x, constant?.wrapping_add(self.known(y)?)))
             }
+            // Besides being slower, lavapipe 22.3 gets the sign of an extended number wrong at 64 bits.
+            (SShr, Def::Unary { op: UnaryOp::SignExtend, operand: narrow }) => {
+                let shifted = self.shift(SShr, narrow, constant?.min(31) as u32);
+                Some(self.unary(UnaryOp::SignExtend, shifted, Ty::I64))
+            }
+            (Eq, Def::Unary { op: UnaryOp::SignExtend, operand: narrow }) => {
+                Some(match i32::try_from(constant? as i64) {
+                    Ok(bits) => self.binary_with(Eq, narrow, u64::from(bits as u32)),
+                    Err(_) => self.boolean(false),
+                })
+            }
             // Tags are selects of constants, and tests of them should become plain logic.
             (Eq, Def::Select { condition, then: x, otherwise: y })
                 if constant.is_some() && self.known(x).or(self.known(y)).is_some() =>

@@ -2,7 +2,7 @@
 //!
 //! A closure holds one value for each variable that it uses. Where it only uses fields, that value
 //! has the variable's shape, and the other fields are unset. A reference that it only looks through
-//! is copied, so the variable is free to change. A place that it borrows is a [`Head::Borrowed`],
+//! is copied, so the variable is free to change, and so is any reference behind that. A place that it borrows is a [`Head::Borrowed`],
 //! whose parts are a reference and, if Rust may have moved the place instead, its value and the
 //! counts of its watches.
 
@@ -83,11 +83,24 @@ impl Need<'_> {
     fn writes(self, depth: usize) -> bool {
         let action = match self.action {
             Action::Write(_) if !self.fields.is_empty() => WRITE_THROUGH,
-            Action::Call => WRITE_THROUGH,
+            Action::Call | Action::WriteBehind(_) => WRITE_THROUGH,
             Action::Match(pattern) if borrows_mutably(pattern) => WRITE_THROUGH,
             other => other,
         };
         !self.is_moved && matches!(action, Action::Write(through) if depth < through)
+    }
+
+    /// The same need on what a reference points to, if it only looks through that reference.
+    fn behind(self) -> Option<Self> {
+        let action = match self.action {
+            _ if self.is_moved => return None,
+            action if !self.fields.is_empty() => action,
+            Action::WriteBehind(1) => ASSIGN,
+            Action::WriteBehind(derefs) => Action::WriteBehind(derefs - 1),
+            action @ (Action::Mention | Action::Read | Action::Write(..usize::MAX)) => action,
+            _ => return None,
+        };
+        Some(Self { action, ..self })
     }
 
     /// Whether this may move the place, or a part of it.
@@ -151,6 +164,9 @@ impl Evaluator {
         if needs.iter().all(|need| need.fields.is_empty() && matches!(need.action, Action::Mention)) {
             return Ok(Value::Unset);
         }
+        if let Some(reference) = self.capture_target(closure, &place, needs)? {
+            return Ok(reference);
+        }
         let Some(record) = self.record(&place) else { return self.capture_whole(closure, place, needs, &targets) };
         let Some(split) = needs.iter().map(|&need| record.split(need)).collect::<Option<Vec<_>>>() else {
             return self.capture_whole(closure, place, needs, &targets);
@@ -174,6 +190,28 @@ impl Evaluator {
             Some(nominal) => self.emitter().adt(nominal.adt.nominal(), None, 0, parts),
             None => Value::tuple(parts),
         })
+    }
+
+    /// What a closure holds of a `&mut` that it only looks through, to a variable with references of its own. Rust captures
+    /// what lies behind the last reference, so those on the way can still be assigned.
+    fn capture_target(&mut self, closure: &Closure, place: &Place, needs: &[Need<'_>]) -> Flow<Option<Value>> {
+        let cells = &self.machine.cells;
+        let Some(Value::Ref(target)) = cells.peek(place).filter(|_| !closure.by_move) else { return Ok(None) };
+        let may_change = |value: Value| value.holds_reference() && (target.can_change() || value.has_borrowed_part());
+        let behind: Option<Vec<_>> = needs.iter().map(|need| need.behind()).collect();
+        let depth = cells.depth(place);
+        let stays = !needs.iter().any(|need| need.fields.is_empty() && need.writes(depth));
+        let Some(needs) = behind.filter(|_| stays && cells.peek(&target).is_some_and(may_change)) else {
+            return Ok(None);
+        };
+        let target = self.machine.deref(place)?;
+        let held = self.capture(closure, target.clone(), &needs, vec![None; closure.watches.len()])?;
+        if matches!(held, Value::Aggregate(Head::Borrowed, _))
+            && needs.iter().all(|need| matches!(need.action, Action::Read))
+        {
+            return self.machine.share(target).map(Some);
+        }
+        Ok(Some(Place::of_capture(held).borrow()))
     }
 
     fn record(&self, place: &Place) -> Option<Record> {

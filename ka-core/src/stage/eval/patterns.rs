@@ -171,6 +171,12 @@ impl Evaluator {
     /// The sub-patterns of a pattern whose outside has matched.
     pub(super) fn parts(&mut self, pattern: &'static Pattern, place: &Place) -> Flow<Vec<Part>> {
         let variant = self.wanted_variant(pattern, place)?;
+        // The last arm of a `match` gets here without a test.
+        if let Some(variant) = variant
+            && self.machine.lacks_payload(place, variant)?
+        {
+            return Err(Stop::Abort);
+        }
         let nominal = self.machine.cells.nominal(place);
         let mut parts = Vec::new();
         match pattern {

@@ -18,6 +18,8 @@ pub enum Action {
     Take,
     /// It is changed, unless it starts with this many references: then something behind it is.
     Write(usize),
+    /// What lies behind this many `*` is changed.
+    WriteBehind(usize),
     /// It is called, which changes it if it is a closure that changes what it captures.
     Call,
     /// It is a scrutinee.
@@ -31,7 +33,7 @@ impl Action {
     pub fn writes(self) -> bool {
         match self {
             Self::Match(pattern) => borrows_mutably(pattern),
-            other => matches!(other, Self::Write(_)),
+            other => matches!(other, Self::Write(_) | Self::WriteBehind(_)),
         }
     }
 }
@@ -157,7 +159,13 @@ impl Survey<'_> {
             _ => Action::Read,
         }];
         match *expr {
-            Expr::Field(base, ..) | Expr::Deref(base, _) => self.place(base, &outer),
+            Expr::Deref(base, _) => match actions {
+                [Action::WriteBehind(derefs)] => self.place(base, &[Action::WriteBehind(derefs + 1)]),
+                [Action::Write(1)] => self.place(base, &outer),
+                _ if outer[0].writes() => self.place(base, &[Action::WriteBehind(1)]),
+                _ => self.place(base, &outer),
+            },
+            Expr::Field(base, ..) => self.place(base, &outer),
             Expr::Index(base, index, ..) => {
                 self.place(base, &outer);
                 self.value(index);

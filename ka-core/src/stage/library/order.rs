@@ -262,6 +262,9 @@ fn break_tie<C: Control>(
 /// The position of an enum's variant among the discriminants.
 fn rank(machine: &mut Machine, value: &Value) -> Flow {
     let variants = value.nominal().map_or(&[][..], |nominal| nominal.adt.variants);
-    let rank = |discriminant| variants.iter().filter(|other| other.discriminant < discriminant).count() as i128;
+    let is_unsigned = value.nominal().is_some_and(|nominal| nominal.adt.impls.repr == Prim::U128);
+    let key = |discriminant: i128| if is_unsigned { discriminant ^ i128::MIN } else { discriminant };
+    let rank =
+        |discriminant| variants.iter().filter(|other| key(other.discriminant) < key(discriminant)).count() as i128;
     machine.by_discriminant(value, Prim::U32, rank)
 }

@@ -29,8 +29,12 @@ impl Joiner<'_> {
     }
 
     pub fn values(&mut self, paths: &[Option<&Value>]) -> Flow {
+        let was_unset = matches!(paths.first(), Some(Some(Value::Unset)));
         let paths = pick(paths, |value| (!matches!(value, Value::Unset)).then_some(value));
         let Some(&first) = paths.iter().flatten().next() else { return Ok(Value::Unset) };
+        if was_unset {
+            self.unsettle(paths.len());
+        }
         if paths.iter().flatten().any(|other| !same_shape(first, other)) {
             if matches!(first, Value::Text(_)) {
                 return Ok(self.unknown_text(first, paths.len()));
@@ -63,15 +67,22 @@ impl Joiner<'_> {
         })
     }
 
-    /// Different strings give one that cannot be read. If a loop was staged with `first`, it must be staged again, as
-    /// for a scalar that its first pass lacks.
+    /// Different strings give one that cannot be read.
     fn unknown_text(&mut self, first: &Value, paths: usize) -> Value {
-        if !self.keeps_origins && !first.holds_unknown_text() {
+        if !first.holds_unknown_text() {
+            self.unsettle(paths);
+        }
+        Value::Text(None)
+    }
+
+    /// Notes a change that no scalar may show. A loop that was staged with the first path's value must be staged again,
+    /// as for a scalar that its first pass lacks.
+    fn unsettle(&mut self, paths: usize) {
+        if !self.keeps_origins {
             let mut scalars = vec![Some(self.emitter.builder.boolean(false)); paths];
             scalars[0] = None;
             self.scalars(&scalars);
         }
-        Value::Text(None)
     }
 
     fn origins(&mut self, paths: &[Option<&Value>], joined: &Value) -> Flow<()> {

@@ -7,7 +7,7 @@ use super::state::Machine;
 use crate::ir::{Address, BinaryOp, Id, Term, Ty};
 use crate::stage::stop::{Flow, Stop};
 use crate::stage::value::{Head, Place, Sequence, Step, Value};
-use crate::types::Kind;
+use crate::types::{Kind, Nominal};
 
 impl Machine {
     /// The place that the reference at a place points to.
@@ -73,9 +73,19 @@ impl Machine {
                 let raw = self.builder().load(Ty::I32, address.clone(), *tag);
                 self.builder().binary_with(BinaryOp::UMin, raw, variants.len() as u64 - 1)
             }
+            _ if self.lacks_payload(place, variant)? => return Ok(self.builder().boolean(false)),
             _ => self.read_direct(place).and_then(|value| self.id(&value.tag()))?,
         };
         Ok(self.builder().binary_with(BinaryOp::Eq, tag, variant as u64))
+    }
+
+    /// Whether a variant has fields and no path has built it, so that the enum at a place cannot be that variant.
+    pub fn lacks_payload(&mut self, place: &Place, variant: usize) -> Flow<bool> {
+        let has_fields = |nominal: Nominal| nominal.adt.variants.get(variant).is_some_and(|own| !own.fields.is_empty());
+        if matches!(place, Place::Memory(..)) || !self.cells.nominal(place).is_some_and(has_fields) {
+            return Ok(false);
+        }
+        Ok(matches!(self.read_direct(place)?.payload(variant), Value::Unset))
     }
 
     /// The length of an array or slice.

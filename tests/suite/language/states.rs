@@ -1,0 +1,61 @@
+//! Enums whose variants first appear in a later pass of a loop, or in none.
+
+use ka::prelude::*;
+
+#[device]
+#[derive(Clone, Copy)]
+struct Point {
+    x: u32,
+    y: u32,
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Nothing;
+
+#[device]
+#[derive(Clone, Copy)]
+enum State<T> {
+    Off,
+    Warm,
+    On(T),
+}
+
+const ORIGIN: Point = Point { x: 3, y: 4 };
+
+/// Goes round the states, and adds up what `read` finds in the last.
+#[device]
+fn cycle<T: Copy>(passes: u8, payload: T, read: impl Fn(T) -> u32) -> u32 {
+    let mut state = State::Off;
+    let mut sum = 0;
+    for _ in 0..passes % 8 {
+        state = match state {
+            State::Off => State::Warm,
+            State::Warm => State::On(payload),
+            State::On(payload) => {
+                sum += read(payload);
+                State::Off
+            }
+        };
+    }
+    if let State::On(payload) = state { sum + 100 * read(payload) } else { sum }
+}
+
+differential! {
+    late_variants(a: u8, b: u8) {
+        references -> u32 = cycle(b, &ORIGIN, |point| point.x);
+        references_to_variables -> u32 = { let mut own = 0; own += u32::from(a); cycle(b, &own, |own| *own) };
+        strings -> u32 = cycle(b, "hello", |text| text.len() as u32);
+        empty_structs -> u32 = cycle(b, Nothing, |Nothing {}| 7);
+        struct_patterns -> u32 = cycle(b, Point { x: a.into(), y: 1 }, |Point { x, y }| x + y);
+        arrays -> u32 = cycle(b, [a, 2], |[first, ..]| first.into());
+        slices -> u32 = cycle(b, &[a, 2][..], |slice| slice.len() as u32);
+        never_built -> u32 = {
+            let mut states = [State::<[Point; 1]>::Off; 2];
+            for pass in 0..b % 4 {
+                states[usize::from((a ^ pass) & 1)] = State::Warm;
+            }
+            match &states[usize::from(a & 1)] { State::Off => 0, State::Warm => 1, State::On([Point { x, .. }]) => *x }
+        };
+    }
+}
