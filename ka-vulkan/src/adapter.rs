@@ -33,6 +33,8 @@ pub struct Adapter {
 pub struct Limits {
     pub groups_per_dispatch: u32,
     pub allocation_bytes: u64,
+    /// A device full of allocations of this size has half as many as it allows.
+    pub plentiful_bytes: u64,
     pub timestamp_bits: u32,
     pub nanoseconds_per_tick: f64,
 }
@@ -77,6 +79,7 @@ impl Adapter {
             groups_per_dispatch: core.limits.max_compute_work_group_count[0]
                 .min(i32::MAX as u32 / target.tuning.coarsening),
             allocation_bytes: memory_bytes.min(largest_buffer(&properties)),
+            plentiful_bytes: 2 * (memory_bytes / u64::from(core.limits.max_memory_allocation_count.max(1))),
             timestamp_bits: family.map_or(0, |family| families[family].timestamp_valid_bits),
             nanoseconds_per_tick: core.limits.timestamp_period.into(),
         };

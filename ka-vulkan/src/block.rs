@@ -15,6 +15,9 @@ use crate::driver::Driver;
 const DEVICE_ALLOCATION_BYTES: u64 = 64 << 20;
 /// The same for buffers on the host.
 const HOST_ALLOCATION_BYTES: u64 = 32 << 20;
+/// From this size on, a buffer on the device gets a dedicated allocation. NVIDIA's driver maps only those with pages of
+/// 2 MiB. With its usual small pages, scattered loads from over 8 MiB take twice as long.
+const DEDICATED_BYTES: u64 = 4 << 20;
 
 pub struct Allocator {
     /// This comes first, since it frees its memory through the device when it is dropped.
@@ -82,12 +85,16 @@ impl Allocator {
             Placement::Device => MemoryLocation::GpuOnly,
             Placement::Host => MemoryLocation::GpuToCpu,
         };
+        let is_large =
+            placement == Placement::Device && block.size >= DEDICATED_BYTES.max(self.driver.limits.plentiful_bytes);
+        let allocation_scheme =
+            if is_large { AllocationScheme::DedicatedBuffer(block.raw) } else { AllocationScheme::GpuAllocatorManaged };
         lock(&self.heaps).allocate(&AllocationCreateDesc {
             name: "",
             requirements,
             location,
             linear: true,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            allocation_scheme,
         })
     }
 
