@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times this library beside CUDA, CUB and PyTorch, prints the tables of docs/performance.md and draws its chart.
 
-The part `kernels` needs nvcc, and the part `speed` also PyTorch and matplotlib. With --pack it only builds our side,
+The part `kernels` needs nvcc, `keyed` also PyTorch, and `speed` also matplotlib. With --pack it only builds our side,
 into a folder that needs no Rust; run that folder's compare.py on the GPU machine.
 """
 
@@ -20,7 +20,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # A packed folder keeps its programs here, and none of them is built twice.
 PACKED = HERE / "bin"
-PARTS = ["kernels", "speed"]
+# Each part, and the benchmark that has our side of it.
+PARTS = {"kernels": "kernels", "speed": "speed", "keyed": "speed"}
 SIZES = range(16, 29, 2)
 CHARTED = ["sum", "cumsum", "sort"]
 # These are also given as wall time, for each of the small sizes.
@@ -83,6 +84,25 @@ ROWS = [
     ("download", "`copy_to_slice`, wall", "`memcpy`", None, None),
     ("to-vec", "`to_vec`, wall", "`Vec::clone`", None, None),
 ]
+
+# Rows of 2^26 elements: ours, its words, and the peer, whose row has the same name.
+KEYED_ROWS = [
+    *[(f"{row}/{run}", f"`{row.replace('-', '_')}`, runs of {run}", "CUB") for row in ["dedup", "reduce-by-key", "scan-by-key"] for run in [4, 1000]],
+    ("merge", "`merge` of two halves", "CUB"),
+    ("histogram/256", "`histogram`, 256 bins", "CUB"),
+    ("histogram-crowded/256", "The same, all in one bin", "CUB"),
+    ("histogram-f32/256", "The same, of spread `f32`", "CUB"),
+    ("histogram/65536", "`histogram`, 65,536 bins", "CUB"),
+    ("histogram-crowded/65536", "The same, all in one bin", "CUB"),
+    ("top-k", "`top_k(100)` of `f32`", "PyTorch"),
+    ("median", "`nth_smallest`, the median", "Our `sort`"),
+    ("uniform", "`uniform` of `f32`, collected", "PyTorch"),
+    ("normal", "`normal` of `f32`, collected", "PyTorch"),
+    ("softmax", "Row softmax of 16384 × 4096", "PyTorch"),
+    ("page-rank", "20 steps of PageRank, wall", "PyTorch"),
+]
+SPREADS = {str(length): f"{length:,}" for length in [1, 2, 4, 8, 16, 32, 100, 256, 1000, 4096, 2**16, 2**20, 2**25]}
+SPREADS |= {"random": "0 to 2,000", "sparse": "63 empty, then one of 128", "power": "A power law", "half": "Half in one, the rest 8"}
 
 
 def lines_of(command, **variables):
@@ -209,16 +229,40 @@ def compare_speed(folder, chart):
     draw_chart(ours, peers, chart)
 
 
+def compare_keyed(folder):
+    def sized(rows):
+        return [f"{row}@26" for row in rows]
+
+    def of_peer(name):
+        return sized(row for row, _, peer in KEYED_ROWS if peer == name)
+
+    sums, sorts = (sized(f"{row}-segments/{spread}" for spread in SPREADS) for row in ["sum", "sort"])
+    with ThreadPoolExecutor() as pool:
+        cub = pool.submit(build_cuda, "cub_keyed.cu", folder / "cub-keyed")
+        ours = run([build_ours("speed")], sized(row[0] for row in KEYED_ROWS) + sums + sorts + ["sort-pairs@26"])
+    peers = run([cub.result()], of_peer("CUB") + sorts) | run([sys.executable, HERE / "pytorch.py"], of_peer("PyTorch"))
+    print("| Work | Ours, ms | Peer | Peer, ms | Ratio |\n|---|---|---|---|---|")
+    for row, words, peer in KEYED_ROWS:
+        time, other = (ours[f"{row}@26"] + peers.get(f"{row}@26", []))[:2]
+        print(f"| {words} | {time:.3f} | {peer} | {other:.3f} | {time / other:.2f} |")
+    print("\n| Lengths | `sum_segments`, ms | Over our copy | `sort_segments`, ms | Over CUB | Over our `sort_pairs` |")
+    print("|---" * 6 + "|")
+    for words, sum_row, sort_row in zip(SPREADS.values(), sums, sorts):
+        (summed, copied), (time,) = ours[sum_row], ours[sort_row]
+        ratios = [f"{time / other[0]:.2f}" for other in (peers[sort_row], ours["sort-pairs@26"])]
+        print(f"| {words} | {summed:.3f} | {summed / copied:.2f} | {time:.3f} |", " | ".join(ratios), "|")
+
+
 def pack(folder, parts):
     (folder / PACKED.name).mkdir(parents=True, exist_ok=True)
-    for part in parts:
+    for part in {PARTS[part] for part in parts}:
         shutil.copy(build_ours(part), folder / PACKED.name / part)
     shutil.copytree(HERE, folder, ignore=shutil.ignore_patterns("*.rs", "compile", "speed"), dirs_exist_ok=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=PARTS, help="only users' kernels, or only the library's own work")
+    parser.add_argument("part", nargs="?", choices=PARTS, help="only users' kernels, the basic algorithms, or those on keys and segments")
     parser.add_argument("names", nargs="*", help="only these kernels and variants")
     parser.add_argument("--quick", action="store_true", help="fewer runs of the kernels, and only the checked variant")
     parser.add_argument("--pack", type=Path, metavar="FOLDER")
@@ -233,6 +277,8 @@ def main():
             compare_kernels(folder, options.names, options.quick)
         if "speed" in parts:
             compare_speed(folder, options.chart)
+        if "keyed" in parts:
+            compare_keyed(folder)
     sys.exit("\n".join(FAILURES) or None)
 
 

@@ -5,9 +5,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include "common/timing.cuh"
-
-using Wide = unsigned long long;
+#include "common/rows.cuh"
 
 __global__ void fill(unsigned *keys, unsigned *sparse, Wide *wide, float *x, float *y, unsigned len) {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x, key = random_key(i);
@@ -36,29 +34,6 @@ struct IsOdd {
 struct Less {
     __device__ bool operator()(unsigned a, unsigned b) const { return a < b; }
 };
-
-template <class T, class Term> __global__ void add_terms(unsigned len, Term term, T *sum) {
-    T own = 0;
-    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < len; i += gridDim.x * blockDim.x) own += term(i);
-    atomicAdd(sum, own);
-}
-
-// A sum that owes nothing to CUB.
-template <class T, class Term> T total(unsigned len, Term term) {
-    T *on_device, sum;
-    check(cudaMalloc(&on_device, sizeof(T)));
-    check(cudaMemset(on_device, 0, sizeof(T)));
-    add_terms<<<1024, 256>>>(len, term, on_device);
-    check(cudaMemcpy(&sum, on_device, sizeof(T), cudaMemcpyDeviceToHost));
-    check(cudaFree(on_device));
-    return sum;
-}
-
-template <class T> T first(const T *array) {
-    T element;
-    check(cudaMemcpy(&element, array, sizeof(T), cudaMemcpyDeviceToHost));
-    return element;
-}
 
 bool is_close(double sum, double exact) { return std::abs(sum - exact) <= 1e-3 * exact; }
 
@@ -110,14 +85,6 @@ bool is_odd_part(const unsigned *odd, unsigned count, const unsigned *keys, unsi
     return count == total<unsigned>(len, [=] __device__(unsigned i) { return keys[i] % 2; }) &&
            fingerprint(odd, nullptr, count) == total<Wide>(len, hash_of_odd);
 }
-
-struct Row {
-    Work work;
-    // Asked after one run on new inputs.
-    std::function<bool()> is_right;
-    // Runs before each run, and is not timed.
-    Work prepare = [] {};
-};
 
 // A name that ends in `-wall` gives the wall time of that work and a wait.
 double time_row(const Timer &timer, std::string name, unsigned len) {
@@ -178,31 +145,7 @@ double time_row(const Timer &timer, std::string name, unsigned len) {
 
     size_t suffix = name.rfind("-wall");
     bool is_wall = suffix != name.npos || name.rfind("launch", 0) == 0;
-    const Row &row = rows.at(name.substr(0, suffix));
-    row.prepare();
-    row.work();
-    if (!row.is_right()) {
-        std::fprintf(stderr, "the result of %s is wrong\n", name.c_str());
-        std::exit(1);
-    }
-    double time = timer.median([&] {
-        row.prepare();
-        if (!is_wall) return on_device(row.work);
-        check(cudaDeviceSynchronize());
-        return wall(row.work);
-    });
+    double time = checked_time(timer, name, rows.at(name.substr(0, suffix)), is_wall);
     check(cudaFree(keys));
     return time;
-}
-
-int main(int argc, char **argv) {
-    std::printf("# CUB %d.%d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
-    bool is_quick = argc > 1 && std::string(argv[1]) == "--quick";
-    Timer timer(is_quick ? 10 : 200);
-    for (int index = 1 + is_quick; index < argc; index++) {
-        std::string word = argv[index];
-        size_t at = word.find('@');
-        int log = at == word.npos ? 28 : std::stoi(word.substr(at + 1));
-        std::printf("%-20s %9.4f\n", argv[index], time_row(timer, word.substr(0, at), 1u << log));
-    }
 }

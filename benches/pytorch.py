@@ -3,6 +3,7 @@
 import statistics
 import sys
 import time
+import warnings
 
 import torch
 
@@ -94,8 +95,53 @@ def time_solver(side=2048):
     return result
 
 
+def time_top_k():
+    x = torch.rand(2**26, device="cuda")
+    assert torch.equal(x.topk(100).values, x.sort(descending=True).values[:100]), "topk differs from a sort"
+    return median(lambda: on_device(lambda: x.topk(100)))
+
+
+def time_random(fill, mean, deviation):
+    x = torch.empty(2**26, device="cuda")
+    result = median(lambda: on_device(lambda: fill(x)))
+    assert abs(x.mean() - mean) < 1e-3 and abs(x.std() - deviation) < 1e-3, "the random numbers have other moments"
+    return result
+
+
+def time_softmax():
+    x = torch.rand(16384, 4096, device="cuda")
+    assert torch.allclose(x.softmax(1).double(), x.double().softmax(1), rtol=1e-4, atol=0), "softmax differs in f64"
+    return median(lambda: on_device(lambda: x.softmax(1)))
+
+
+def rank_pages(links, degrees):
+    ranks = torch.full_like(degrees, 1 / len(degrees))
+    for _ in range(20):
+        ranks = 0.85 * (links @ (ranks / degrees)) + 0.15 / len(degrees)
+    return ranks
+
+
+def time_page_rank(edges=2**26, vertices=2**22):
+    offsets = ((torch.arange(vertices + 1, device="cuda").double() / vertices).sqrt().sqrt() * edges).int()
+    sources = torch.randint(vertices, [edges], dtype=torch.int32, device="cuda")
+    degrees = sources.bincount(minlength=vertices).clamp(min=1).float()
+    links = torch.sparse_csr_tensor(offsets, sources, torch.ones(edges, device="cuda"), (vertices, vertices), check_invariants=False)
+    assert abs(rank_pages(links, degrees).sum() - 1) < 1e-2, "the ranks do not sum to 1"
+    return median(lambda: wall(lambda: rank_pages(links, degrees)))
+
+
+JOBS = {
+    "solver": time_solver,
+    "top-k@26": time_top_k,
+    "uniform@26": lambda: time_random(torch.Tensor.uniform_, 0.5, 12**-0.5),
+    "normal@26": lambda: time_random(torch.Tensor.normal_, 0, 1),
+    "softmax@26": time_softmax,
+    "page-rank@26": time_page_rank,
+}
+
+warnings.filterwarnings("ignore", "Sparse")
 print("# PyTorch", torch.__version__)
 probe()
 FULL_CLOCK = min(repeat(probe, PROBING))
 for row in (word for word in sys.argv[1:] if not word.startswith("-")):
-    print(f"{row:<20} {time_solver() if row == 'solver' else time_axes(row):9.4f}")
+    print(f"{row:<28} {JOBS[row]() if row in JOBS else time_axes(row):9.4f}")

@@ -23,7 +23,8 @@
 //! # Ok::<(), ka::Error>(())
 //! ```
 //!
-//! Start from [`Device`], [`Array`] and [`Launch`]. [`lang`] has what a kernel can call.
+//! Start from [`Device`], [`Array`] and [`Launch`]. [`lang`] has what a kernel can call, and [`parts`] what the
+//! algorithms are made of.
 
 // The macros name this crate as its users do.
 extern crate self as ka;
@@ -37,6 +38,7 @@ mod interop;
 pub mod lang;
 mod launch;
 mod methods;
+pub mod parts;
 mod storage;
 mod support;
 
@@ -45,7 +47,10 @@ pub mod __private {
     pub use crate::support::*;
 }
 
-pub use algorithms::{IndexType, Integer, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm, SortOptions};
+pub use algorithms::{
+    HistogramElement, IndexType, Integer, Normal, Philox, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm,
+    SortOptions, Uniform,
+};
 pub use array::{Array, Axes, Lazy, Ranges, Shape, View, ViewMut};
 pub use device::{Compiled, Device, DeviceInfo};
 pub use element::DeviceType;
@@ -221,6 +226,24 @@ pub use ka_macros::foreachindex;
 /// ```
 pub use ka_macros::foraxes;
 
+/// [`foreachindex!`] over the items of segments, which `n + 1` rising offsets of `u32` or `u64` mark. The body gets a
+/// [`SegmentItem`](parts::SegmentItem). The items are spread evenly over the invocations, however uneven the segments are.
+///
+/// It first waits for a check of the offsets. If one falls, it returns an error and visits nothing.
+///
+/// ```
+/// use ka::prelude::*;
+///
+/// let device = Device::new()?;
+/// let offsets = Array::from_slice(&device, &[0u32, 2, 2, 3])?;
+/// let mut owners = Array::zeros(&device, 3)?;
+/// ka::foreachitem!(&offsets, |item| owners[item.index] = (item.segment, item.place))?;
+/// assert_eq!(owners.to_vec()?, [(0, 0), (0, 1), (2, 0)]);
+/// # Ok::<(), ka::Error>(())
+/// ```
+#[doc(alias("transform_lbs", "for_each_in_segments"))]
+pub use ka_macros::foreachitem;
+
 /// What most programs need: `use ka::prelude::*;`.
 pub mod prelude {
     #[doc(no_inline)]
@@ -252,5 +275,6 @@ pub mod prelude {
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/arrays.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/tutorial.md")]
 struct Manual;

@@ -14,7 +14,7 @@ const RUNS: usize = 15;
 const MEASURING: Duration = Duration::from_millis(10);
 pub const WARM_UP: Duration = Duration::from_millis(200);
 
-/// Our time, and the host's where that is the peer.
+/// Our time, and the peer's where that is ours or the host's.
 pub type Times = Result<(f64, Option<f64>)>;
 
 pub fn median(warm_up: Duration, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
@@ -41,15 +41,22 @@ pub fn wall<R>(work: impl FnOnce() -> Result<R>) -> Result<Duration> {
     Ok(elapsed)
 }
 
-pub struct Bench {
+pub struct Bench<'a> {
     pub device: Device,
     pub len: usize,
+    /// What follows the `/` in a row's name.
+    pub case: &'a str,
     pub checks: bool,
     pub warm_up: Duration,
     pub clock: Option<FullClock>,
 }
 
-impl Bench {
+impl Bench<'_> {
+    /// The case of a row that takes a number.
+    pub fn number(&self) -> usize {
+        self.case.parse().ok().filter(|&number| number > 0).expect("this row's case is a positive number")
+    }
+
     /// The median at a GPU's full clock.
     pub fn median(&self, mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
         match self.clock {

@@ -1,18 +1,22 @@
 //! Times the library on any device, and checks its results against the host.
 //!
-//! `cargo bench --bench speed -- [row[@log2 of the length]...]` prints a line for each row: its name,
-//! the median time in milliseconds, and the host's time where that is the peer. `--no-verify` leaves
+//! `cargo bench --bench speed -- [row[/case][@log2 of the length]...]` prints a line for each row: its name,
+//! the median time in milliseconds, and the peer's time where that is ours or the host's. `--no-verify` leaves
 //! out the checks, and `--quick` most of the warm-up. `sweep [row [KA_TUNING...]]` times other tuning values.
 
 mod algorithms;
 mod axes;
 mod bench;
 mod clock;
+mod jobs;
 mod kernels;
 #[path = "../common/keys.rs"]
 mod keys;
 mod latency;
+mod runs;
+mod segments;
 mod solver;
+mod statistics;
 mod sweep;
 
 use bench::{Bench, Times, WARM_UP};
@@ -46,6 +50,21 @@ const ROWS: &[Row] = &[
     ("sort-low-entropy", algorithms::sort_low_entropy),
     ("sort-sorted", algorithms::sort_sorted),
     ("sort-by", |bench| algorithms::sort(bench, bench.keys()?, by_comparator())),
+    ("dedup/4", runs::dedup),
+    ("reduce-by-key/4", runs::reduce_by_key),
+    ("scan-by-key/4", runs::scan_by_key),
+    ("merge", runs::merge),
+    ("sum-segments/power", segments::sum),
+    ("sort-segments/power", segments::sort),
+    ("histogram/256", |bench| statistics::histogram(bench, false)),
+    ("histogram-crowded/256", |bench| statistics::histogram(bench, true)),
+    ("histogram-f32/256", statistics::histogram_floats),
+    ("top-k", statistics::top_k),
+    ("median", statistics::median),
+    ("uniform", statistics::uniform),
+    ("normal", statistics::normal),
+    ("softmax", jobs::softmax),
+    ("page-rank", jobs::page_rank),
     ("sum-square-0", |bench| axes::sum(bench, axes::square(bench), &[0])),
     ("sum-square-2", |bench| axes::sum(bench, axes::square(bench), &[2])),
     ("sum-tall-0", |bench| axes::sum(bench, [bench.len / 4, 1, 4], &[0])),
@@ -95,12 +114,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let warm_up = if flags.iter().any(|flag| flag == "--quick") { WARM_UP / 20 } else { WARM_UP };
     for word in wanted {
         let (name, log) = word.split_once('@').unwrap_or((&word, if is_gpu { "28" } else { "24" }));
-        let row = ROWS.iter().find(|row| row.0 == name).ok_or(format!("there is no row `{name}`"))?;
+        let (name, case) = name.split_once('/').unwrap_or((name, ""));
+        let is_named = |row: &&Row| row.0.split('/').next() == Some(name) && row.0.contains('/') != case.is_empty();
+        let row = ROWS.iter().find(is_named).ok_or(format!("there is no row like `{word}`"))?;
         let log = log.parse::<u32>().ok().filter(|log| (16..32).contains(log));
         let len = 1usize << log.ok_or(format!("`{word}` needs a log2 from 16 to 31"))?;
-        match row.1(&Bench { device: device.clone(), len, checks, warm_up, clock })? {
-            (ours, Some(host)) => println!("{word:<20} {ours:>9.4} {host:>9.4}"),
-            (ours, None) => println!("{word:<20} {ours:>9.4}"),
+        match row.1(&Bench { device: device.clone(), len, case, checks, warm_up, clock })? {
+            (ours, Some(host)) => println!("{word:<28} {ours:>9.4} {host:>9.4}"),
+            (ours, None) => println!("{word:<28} {ours:>9.4}"),
         }
     }
     Ok(())

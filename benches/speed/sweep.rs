@@ -25,6 +25,11 @@ const SEARCHES: &[(&str, &[Candidates])] = &[
     ("sort", &[("histogram_copies", &[1, 4, 8])]),
     ("sort-pairs", &[("sort_pair_group", &[256, 512]), ("sort_pair_items", &[8, 12, 16, 23])]),
     ("sort-by", &[("merge_group", &[128, 256, 512]), ("merge_items", &[7, 11, 15, 23])]),
+    ("merge", &[("pair_merge_group", &[128, 256, 512]), ("pair_merge_items", &[7, 11, 15, 23])]),
+    ("scan-by-key/4", &[("run_group", &[256, 512]), ("run_words", &[16, 24, 32, 48])]),
+    ("sum-segments/8", &[("segment_group", &[128, 256]), ("segment_items", &[8, 12, 16])]),
+    ("histogram/256", &[("count_group", &[256, 512, 1024]), ("count_words", &[2048, 4096, 8192])]),
+    ("median", &[("select_samples", &[4096, 16384, 65536])]),
     ("transpose", &[("transpose_side", &[32, 64])]),
 ];
 

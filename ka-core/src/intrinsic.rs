@@ -21,6 +21,7 @@ pub enum Intrinsic {
     Fuses,
     Approximates,
     HasTightEstimates,
+    IsChecked,
     Cast,
     Overflowing(Operator),
     WrappingShift {

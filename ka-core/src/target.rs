@@ -103,6 +103,8 @@ pub struct DriverBugs {
     pub narrows_wrongly: bool,
     /// The driver may lose one of two logical operations on conditions that a whole subgroup shares.
     pub loses_uniform_logic: bool,
+    /// The driver may leave lanes out of a sum over the subgroup.
+    pub drops_lanes_from_sums: bool,
 }
 
 /// The choices that make code fast on a device. Any values give the same results.
@@ -192,6 +194,7 @@ impl DriverBugs {
         folds_zeros: false,
         narrows_wrongly: false,
         loses_uniform_logic: false,
+        drops_lanes_from_sums: false,
     };
 
     /// NVIDIA's own driver.
@@ -201,6 +204,8 @@ impl DriverBugs {
         // Seen on 580.178 and an H100: it fuses `a && b` with `a || b`, and where it then moves that
         // instruction to the uniform datapath (UPLOP3), the second result is always false.
         loses_uniform_logic: true,
+        // Seen there too: it guards the instruction (REDUX) by a uniform condition, and encodes that as a lane's own.
+        drops_lanes_from_sums: true,
         ..Self::NONE
     };
 

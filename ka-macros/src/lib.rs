@@ -92,6 +92,12 @@ pub fn foraxes(input: TokenStream) -> TokenStream {
     start("foraxes", TokenStream::new(), input)
 }
 
+#[expect(missing_docs, reason = "documented where `ka` exports it")]
+#[proc_macro]
+pub fn foreachitem(input: TokenStream) -> TokenStream {
+    start("foreachitem", TokenStream::new(), input)
+}
+
 /// What `#[device]` adds to a struct or enum. A derive's input has passed through `#[cfg]`.
 #[proc_macro_derive(Describe)]
 pub fn describe(input: TokenStream) -> TokenStream {

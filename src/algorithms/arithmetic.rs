@@ -1,4 +1,4 @@
-//! The operators of sums, products and ranges. They wrap for integers, also in a build with overflow checks.
+//! The operators of sums, products, ranges and counts. They wrap for integers, also in a build with overflow checks.
 
 use std::any::TypeId;
 use std::ops::{Add, Mul};
@@ -38,6 +38,15 @@ fn wrapping_offset(ty: TypeId, start: i128) -> Option<Operation> {
     })
 }
 
+#[allow(
+    clippy::useless_conversion,
+    clippy::unnecessary_fallible_conversions,
+    reason = "it is written for every integer"
+)]
+fn bounded(ty: TypeId, bound: u32) -> Option<Operation> {
+    for_integer!(ty, Int => op!(|value: Int| u32::try_from(value).unwrap_or(bound).min(bound)))
+}
+
 pub fn add<T: DeviceType + Add<Output = T>>() -> Combine<'static, T> {
     wrapping_add(TypeId::of::<T>()).map_or_else(|| op!(|a: T, b: T| a + b), Op::new)
 }
@@ -47,7 +56,11 @@ pub fn multiply<T: DeviceType + Mul<Output = T>>() -> Combine<'static, T> {
 }
 
 /// Gives the integer that is so many after `start`.
-pub fn count_from<T: Integer>(start: T) -> Op<'static, (usize,), T> {
-    let operation = start.try_into().ok().and_then(|start| wrapping_offset(TypeId::of::<T>(), start));
-    Op::new(operation.expect("an `Integer` is a primitive of up to 64 bits"))
+pub fn count_from<T: Integer>(start: i128) -> Op<'static, (usize,), T> {
+    Op::new(wrapping_offset(TypeId::of::<T>(), start).expect("an `Integer` is a primitive"))
+}
+
+/// Gives an integer as a `u32`, or `bound` if it is negative or greater.
+pub fn bounded_by<T: Integer>(bound: u32) -> Op<'static, (T,), u32> {
+    Op::new(bounded(TypeId::of::<T>(), bound).expect("an `Integer` is a primitive"))
 }

@@ -1,6 +1,7 @@
 //! Copying, which also computes lazy expressions.
 
 use ka_core::types::{Layout, intern};
+use ka_core::{ensure, error};
 
 use super::operand::{reading, reading_nd, scratch, writing, writing_nd};
 use super::tile::words;
@@ -61,6 +62,13 @@ fn plain(region: &Region) -> Input {
 /// Copies between equal shapes.
 pub fn copy<T: DeviceType>(from: &Input, to: &Input) -> Result<()> {
     from.check_beside(to, "a copy")?;
+    if let (Some(fours), Node::Region(region)) = (from.in_fours(), &*to.0)
+        && let Some(to_fours) = region.in_fours()
+    {
+        let rest = 4 * fours.len()..from.len();
+        copy_untiled(&fours, &to_fours.into())?;
+        return if rest.is_empty() { Ok(()) } else { copy_untiled(&from.part(rest.clone())?, &to.part(rest)?) };
+    }
     let order = to.memory_order();
     let from = from.permuted(&order)?;
     let to = to.permuted(&order)?;
@@ -115,4 +123,29 @@ fn copy_tiles<T: DeviceType>(from: &Input, to: &Input, axes: [usize; 2], side: u
 pub fn collect<T: DeviceType>(from: &Input) -> Result<Input> {
     let to = scratch::<T>(from.device(), from.shape())?;
     copy::<T>(from, &to).map(|()| to)
+}
+
+/// Joins inputs along their first axis.
+pub fn concat<T: DeviceType>(parts: &[Input]) -> Result<Input> {
+    let first =
+        parts.first().ok_or_else(|| error!(InvalidArgument, "`concat` needs an array to take its device from"))?;
+    first.extent(0)?;
+    let mut shape = [&[0], &first.shape()[1..]].concat();
+    for part in parts {
+        ensure!(
+            part.shape()[1..] == shape[1..],
+            InvalidArgument,
+            "`concat` joins along the first axis, so the others must agree, but the shapes are {:?} and {:?}",
+            first.shape(),
+            part.shape()
+        );
+        shape[0] = shape[0].saturating_add(part.shape()[0]);
+    }
+    let out = scratch::<T>(first.device(), &shape)?;
+    let mut start = 0;
+    for part in parts {
+        copy::<T>(part, &out.part(start..start + part.len())?.reshaped(part.shape())?)?;
+        start += part.len();
+    }
+    Ok(out)
 }

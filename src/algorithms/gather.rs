@@ -1,9 +1,15 @@
 //! Picks elements by their indices.
 
-use super::operand::{reading, writing};
+use super::operand::{lookup, mapped, reading, writing};
 use crate::lang::{global_index, global_position};
 use crate::storage::{Input, Region, checked_len};
-use crate::{Result, kernel};
+use crate::{DeviceType, Result, kernel, op};
+
+/// The elements at some row-major indices of `u32`, lazily.
+pub fn gathered<T: DeviceType>(from: &Input, indices: &Input) -> Input {
+    let element = lookup::<T>(from);
+    mapped(indices, op!(|index: u32| (element)(index as usize)))
+}
 
 /// Staging goes by the arguments' own element types, so this one instance serves all units.
 ///

@@ -4,53 +4,29 @@ use std::fmt::Display;
 
 use ka_core::ensure;
 
-use crate::lang::number::{Int, Unsigned};
-use crate::{Result, device};
+use super::operand::mapped;
+use crate::element::Data;
+pub use crate::lang::index_type::IndexType;
+pub(super) use crate::lang::index_type::{to_index, to_usize};
+use crate::lang::number::Int;
+use crate::storage::Input;
+use crate::{Result, op};
 
-/// The element of an array of indices: `u32`, or `u64` for over 2³² elements.
-#[diagnostic::on_unimplemented(message = "an array of indices cannot hold `{Self}`", note = "use `u32` or `u64`")]
-#[device]
-pub trait IndexType: Unsigned {
-    #[doc(hidden)]
-    fn __to_usize(self) -> usize;
-    #[doc(hidden)]
-    fn __from_usize(index: usize) -> Self;
-}
-
-macro_rules! index_types {
-    ($($ty:ty)*) => {$(
-        #[device]
-        impl IndexType for $ty {
-            fn __to_usize(self) -> usize {
-                self as usize
-            }
-
-            fn __from_usize(index: usize) -> Self {
-                index as $ty
-            }
-        }
-    )*};
-}
-
-index_types!(u32 u64);
-
-/// `index as usize`. The trait's own methods have names that cannot clash with a user's.
-#[device]
-pub fn to_usize<I: IndexType>(index: I) -> usize {
-    index.__to_usize()
-}
-
-/// `index as I`.
-#[device]
-pub fn to_index<I: IndexType>(index: usize) -> I {
-    I::__from_usize(index)
-}
-
-/// A primitive integer of up to 64 bits.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of up to 64 bits")]
+/// A primitive integer.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
 pub trait Integer: Int + TryInto<i128> {}
 
 impl<T: Int + TryInto<i128>> Integer for T {}
+
+/// Stored `usize`s that are at most `bound`. Loading one makes a kernel compute with 64 bits, so where that is not needed
+/// this loads only their low words.
+pub fn narrowed(sizes: &Input, bound: usize) -> Input {
+    if u32::try_from(bound).is_err() {
+        return sizes.clone();
+    }
+    let words = sizes.region().reinterpret(<[u32; 2]>::__ty(), sizes.len()).into();
+    mapped(&words, op!(|[low, _]: [u32; 2]| low as usize))
+}
 
 /// `wide_form` names the method to call instead.
 pub fn index_fits<I: IndexType>(len: usize, wide_form: impl Display) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The algorithms: kernels in the language that users get, and the host code that launches them.
+//! The algorithms: kernels in the language and of the parts that users get, and the host code that launches them.
 //!
 //! A kernel's slice parameter takes any array, view or lazy expression in row-major order, so each
 //! algorithm is written once, for slices. The kernels are `unchecked`. The sanitizer checks them
@@ -8,22 +8,30 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod copy;
+pub(crate) mod count;
 pub(crate) mod elementwise;
 pub(crate) mod gather;
 mod index;
+pub(crate) mod merge;
 mod operand;
+pub(crate) mod order_statistics;
 mod prefetch;
+pub(crate) mod random;
 pub(crate) mod reduce;
+pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod search;
+pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
 mod tile;
 pub(crate) mod transfer;
 
+pub use count::HistogramElement;
 pub(crate) use index::index_fits;
 pub use index::{IndexType, Integer};
 pub(crate) use operand::{Operand, mapped, scratch};
+pub use random::{Normal, Philox, Uniform};
 pub use reduce::ReduceShape;
 pub use scan::{ScanAlgorithm, ScanOptions};
 pub use sort::{SortAlgorithm, SortOptions};

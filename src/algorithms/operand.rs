@@ -20,17 +20,11 @@ pub fn reading<T>(input: &Input) -> Operand<T, 1> {
     reading_nd(input)
 }
 
-/// An array or view, in row-major order.
-pub fn writing<T>(input: &Input) -> Operand<T, 1> {
-    reading_nd(input)
-}
+/// The same for an array or view that the kernel writes.
+pub use {reading as writing, reading_nd as writing_nd};
 
 pub fn reading_nd<T, const N: usize>(input: &Input) -> Operand<T, N> {
     Operand(input.clone(), PhantomData)
-}
-
-pub fn writing_nd<T, const N: usize>(input: &Input) -> Operand<T, N> {
-    reading_nd(input)
 }
 
 /// Applies an operator to each element, lazily.
@@ -42,6 +36,11 @@ pub fn mapped<T, U>(input: &Input, op: Op<'_, (T,), U>) -> Input {
 pub fn lookup<T: DeviceType>(input: &Input) -> Op<'static, (usize,), T> {
     let elements = Lazy::<'static, T>::new(input.clone());
     op!(|index: usize| elements[index])
+}
+
+/// Applies an operator to each index below `len`, lazily.
+pub fn tabulated<T>(device: &Device, len: usize, op: Op<'_, (usize,), T>) -> Input {
+    mapped(&Input::indices(device, &[len]), op)
 }
 
 /// Memory for one element that the host will wait for. It is in the host's memory, which saves a copy.

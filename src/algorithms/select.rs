@@ -12,9 +12,10 @@ use super::prefetch::{Prefetch, prefetch_ahead};
 use super::reduce::{Pass, Reduction};
 use super::scan::chain::{Chain, before_tile};
 use super::scan::{ScanAlgorithm, ScanOptions, scan};
-use super::tile::{Extents, Tiling, load_tile, words};
+use super::tile::{Extents, words};
 use super::transfer::to_vec;
 use crate::lang::*;
+use crate::parts::{Tile, Tiling};
 use crate::storage::Input;
 use crate::{DeviceType, Op, Result, kernel, op};
 
@@ -29,64 +30,75 @@ unsafe fn compact<T: DeviceType, I: IndexType>(
     #[constant] carries: &[I],
     out: &mut [T],
     count: &mut [I],
-    #[specialize] items: usize,
+    #[specialize] tiling: Tiling,
     #[specialize] chain: Chain,
     #[specialize] prefetch: Prefetch,
 ) {
-    let size = group_size() * items;
-    let lane = lane_index();
+    let size = group_size() * tiling.items();
     let start = group_index() * size;
-    let left = options.len() - group_index() * size;
-    // A subgroup takes consecutive elements, so the values of each of its rows are neighbours too.
-    let place = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane;
-    let mut own = load_tile(items, [left.min(size), size], place, |place| options[start + place]);
+    let tile = Tile::new(start..options.len(), tiling);
+    let own = tile.load(|index| options[index]);
     prefetch_ahead(options, start, size, prefetch);
-    let mut kept = 0;
-    #[unroll]
-    for (item, own) in own[..items].iter_mut().enumerate() {
-        *own = own.filter(|_| place(item) < left);
-        kept += u32::from(own.is_some());
-    }
-
-    let Prefix { before, total } = scan_subgroups(subgroup_sum(kept), &|a, b| a + b);
-    let total = to_index::<I>(total as usize);
+    let ranks = tile.rank(own.map(|option| option.is_some()));
+    let total = to_index::<I>(ranks.total());
     let earlier = before_tile(chain, statuses, carries, None, Some(total), &|a: I, b: I| a + b).unwrap_or(I::ZERO);
-    if local_index() == 0 && left <= size {
+    if local_index() == 0 && options.len() - start <= size {
         count[0] = earlier + total;
     }
-    let mut next = to_usize(earlier) + before.unwrap_or(0) as usize;
-    #[unroll]
-    for own in &own[..items] {
-        let keeping = subgroup_ballot(own.is_some());
+    ranks.for_each(to_usize(earlier), |item, rank| {
         // After a fault, the counts mean nothing.
-        if let (&Some(value), Some(slot)) = (own, out.get_mut(next + keeping.count_below(lane))) {
+        if let (Some(value), Some(slot)) = (own[item], out.get_mut(rank)) {
             *slot = value;
         }
-        next += keeping.count();
-    }
+    });
+}
+
+/// The first elements of a new array that had room for more. Few move to a smaller block, if there is memory for it.
+pub fn first_of<T: DeviceType>(room: &Input, len: usize) -> Input {
+    let first = room.region().reinterpret(T::__ty(), len).into();
+    let is_wasteful = len < room.len() / room.device().tuning().filter_waste;
+    if is_wasteful { copy::collect::<T>(&first).unwrap_or(first) } else { first }
+}
+
+/// How a filter runs.
+#[derive(Clone, Copy, Default)]
+pub struct Filter {
+    pub forced: Option<ScanAlgorithm>,
+    /// Whether few elements should pass, so that wide loads matter more than coalesced stores.
+    pub is_sparse: bool,
+}
+
+impl Filter {
+    pub const SPARSE: Self = Self { forced: None, is_sparse: true };
 }
 
 pub fn passing<T: DeviceType>(input: &Input, test: Op<'_, (T,), bool>, forced: Option<ScanAlgorithm>) -> Result<Input> {
-    values::<T>(&mapped(input, op!(|element: T| (test)(element).then_some(element))), forced)
+    values::<T>(
+        &mapped(input, op!(|element: T| (test)(element).then_some(element))),
+        Filter { forced, is_sparse: false },
+    )
 }
 
 /// The indices of the flags that are set.
-pub fn indices<I: IndexType>(flags: &Input) -> Result<Input> {
+pub fn indices<I: IndexType>(flags: &Input, filter: Filter) -> Result<Input> {
     let options = mapped(&flags.enumerated(), op!(|(index, flag): (usize, bool)| flag.then_some(to_index::<I>(index))));
-    values::<I>(&options, None)
+    values::<I>(&options, filter)
 }
 
 /// Waits for the number of values.
-pub fn values<T: DeviceType>(options: &Input, forced: Option<ScanAlgorithm>) -> Result<Input> {
+pub fn values<T: DeviceType>(options: &Input, filter: Filter) -> Result<Input> {
     options.check()?;
     if u32::try_from(options.len()).is_ok() {
-        counted::<T, u32>(options, forced)
+        counted::<T, u32>(options, filter)
     } else {
-        counted::<T, u64>(options, forced)
+        counted::<T, u64>(options, filter)
     }
 }
 
-fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgorithm>) -> Result<Input> {
+fn counted<T: DeviceType, I: IndexType>(
+    options: &Input,
+    filter @ Filter { forced, is_sparse }: Filter,
+) -> Result<Input> {
     let device = options.device();
     let len = options.len();
     let tuning = options.device().tuning();
@@ -94,13 +106,14 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
     let items = (tuning.filter_items / words::<T>()).max(1);
     let is_small = len < tuning.filter_tiles * tuning.filter_group * items;
     let items = if is_small { (tuning.filter_small_items / words::<T>()).max(1) } else { items };
+    let run = if is_sparse { tuning.reduce_run.min(1 << items.trailing_zeros()) } else { 1 };
     let tiles = len.div_ceil(tuning.filter_group * items);
     if len == 0 {
         return scratch::<T>(device, &[0]);
     }
     let last = |counts: &Input| Ok(to_vec::<I>(counts)?.pop().map_or(0, to_usize));
     let count = answer::<I>(device)?;
-    let prefetch = Prefetch::new(device, chain.single_pass, tuning.filter_group * items, words::<T>());
+    let prefetch = Prefetch::new(device, chain.is_single_pass(), tuning.filter_group * items, words::<T>());
     let launch = |carries: &Input, out: &Input| {
         let statuses = &mut writing(&chain.statuses(device, tiles)?);
         // SAFETY: there is a workgroup for each tile, with new statuses or else with its carry.
@@ -111,7 +124,7 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
                 &reading(carries),
                 &mut writing(out),
                 &mut writing(&count),
-                items,
+                Tiling::new(items / run, run),
                 chain,
                 prefetch,
             )
@@ -120,18 +133,16 @@ fn counted<T: DeviceType, I: IndexType>(options: &Input, forced: Option<ScanAlgo
         .launch_groups([1, tiles])
     };
 
-    if chain.single_pass {
+    if chain.is_single_pass() {
         // The number is known only afterwards, so this needs room for all.
         let room = match scratch::<T>(device, &[len]) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && forced.is_none() => {
-                return counted::<T, I>(options, Some(ScanAlgorithm::MultiPass));
+                return counted::<T, I>(options, Filter { forced: Some(ScanAlgorithm::MultiPass), ..filter });
             }
             room => room?,
         };
         device.together(|| launch(&scratch::<I>(device, &[0])?, &room))?;
-        let kept = last(&count)?;
-        let out = room.region().reinterpret(T::__ty(), kept).into();
-        return if kept < len / tuning.filter_waste { copy::collect::<T>(&out).or(Ok(out)) } else { Ok(out) };
+        return Ok(first_of::<T>(&room, last(&count)?));
     }
     let add = add::<I>();
     let ones = mapped(options, op!(|option: Option<T>| to_index::<I>(usize::from(option.is_some()))));

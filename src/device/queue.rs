@@ -22,12 +22,12 @@ pub(crate) struct Call<'a> {
 impl Device {
     /// Submits all of `work`'s launches at once, which saves the gaps between submissions. No other
     /// thread's launch comes between them.
-    pub(crate) fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(crate) fn together<R>(&self, work: impl FnOnce() -> R) -> R {
         let _turn = self.0.turn.lock();
         let mut work = Some(work);
-        let mut outcome = Ok(());
-        self.backend().together(&mut || outcome = work.take().map_or(Ok(()), |work| work()));
-        outcome
+        let mut outcome = None;
+        self.backend().together(&mut || outcome = work.take().map(|work| work()));
+        outcome.expect("a back end calls the work once")
     }
 
     /// Runs `work`, and returns its result if its launches were free of faults. It waits only if one can

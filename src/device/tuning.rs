@@ -135,8 +135,8 @@ tuning! {
     merge_group = [256, 256, 128, 256], in GROUPS;
     /// The elements of each: the most that lets three workgroups share a multiprocessor.
     merge_items = [15, 11, 9, 15], in 1..=MAX_ITEMS;
-    /// A row that is shorter than a tile goes to fewer invocations, with so many elements each.
-    merge_short_items = [7, 7, 7, 7], in 1..=MAX_ITEMS;
+    /// A row that is shorter than a tile goes to fewer invocations, with only so many elements each if that is enough.
+    merge_short_items = [9, 7, 5, 9], in 1..=MAX_ITEMS;
     /// Up to this length, each merging workgroup searches for its own elements.
     merge_search_len = [1 << 23, 1 << 21, 1 << 14, 0], in 0..=1 << 30;
     /// The invocations of such a workgroup, and the elements of each.
@@ -145,6 +145,42 @@ tuning! {
     /// Past that length, an invocation searches for each tile. Each waits for memory at every step, so small
     /// workgroups spread them over many multiprocessors.
     partition_group = [64, 64, 64, 64], in [32, 64, 128];
+
+    /// The invocations of a workgroup that merges two arrays, and the elements of each.
+    pair_merge_group = [256, 256, 128, 256], in GROUPS;
+    pair_merge_items = [11, 11, 9, 15], in 1..=MAX_ITEMS;
+
+    /// The invocations of a workgroup that works on runs of keys.
+    run_group = [256, 256, 128, 256], in ANY_GROUPS;
+    /// The words of keys and values that each holds, and the most elements.
+    run_words = [64, 16, 16, 16], in 1..=2 * MAX_ITEMS;
+    run_items = [32, 16, 8, 16], in 1..=MAX_ITEMS;
+    /// How many of them are neighbours.
+    run_run = [4, 4, 8, 16], in [1, 2, 4, 8, 16];
+
+    /// The invocations of a workgroup that reduces or visits segments.
+    segment_group = [128, 128, 128, 256], in GROUPS;
+    /// The elements of each in a reduction.
+    segment_items = [16, 16, 16, 16], in 1..=MAX_ITEMS;
+    /// How many segments cost it as much as one element, and how many offsets it has in flight.
+    segment_bundle = [4, 4, 4, 4], in 1..=8;
+    segment_batch = [4, 4, 4, 4], in 1..=16;
+    /// The steps of each in a visit.
+    visit_steps = [16, 16, 16, 16], in 1..=256;
+
+    /// The invocations of a workgroup that counts bins, and the elements that each has in flight.
+    count_group = [512, 256, 128, 512], in ANY_GROUPS;
+    count_items = [16, 16, 16, 16], in 1..=MAX_ITEMS;
+    /// The counters that it has in shared memory, with their copies, and the most such workgroups.
+    count_words = [4096, 4096, 2048, 2048], in [1024, 2048, 4096, 8192];
+    count_groups = [1024, 1024, 1024, 64], in 1..=65536;
+    /// The slots of its cache, where there are more bins than that.
+    count_cache = [1024, 1024, 1024, 1024], in [64, 256, 1024, 2048, 4096];
+
+    /// The elements that `top_k` and `nth_smallest` sort to find their pivots.
+    select_samples = [1 << 17, 16384, 2048, 2048], in 64..=1 << 20;
+    /// With fewer elements than this for each of those, they sort them all.
+    select_stride = [16, 16, 16, 16], in 1..=1 << 20;
 
     /// How many KiB ahead scans and filters prefetch. It gains 3% to 7%, and 8192 less.
     prefetch_kib = [4096, 0, 0, 0], in 0..=65536;

@@ -1,6 +1,6 @@
 //! Turns the host's values into a device's bytes, and back.
 
-use ka_core::types::Type;
+use ka_core::types::{Kind, Type};
 use ka_core::{Result, error};
 use rayon::prelude::*;
 
@@ -17,6 +17,17 @@ pub fn host_vec<T>(len: usize) -> Result<Vec<T>> {
 /// A value's size on a device, in words of 4 bytes.
 pub(crate) fn word_count<T: Data>() -> usize {
     (T::__ty().size as usize).div_ceil(4)
+}
+
+/// Whether a type holds floats, whose sums depend on how they are grouped.
+pub(crate) fn has_floats(ty: Type) -> bool {
+    match &ty.kind {
+        Kind::Scalar(prim) => prim.is_float(),
+        Kind::Array(element, _) => has_floats(element),
+        Kind::Record(Some(nominal), _) if nominal.is_f16() => true,
+        Kind::Record(_, fields) => fields.iter().any(|field| has_floats(field.ty)),
+        Kind::Enum { variants, .. } => variants.iter().flatten().any(|field| has_floats(field.ty)),
+    }
 }
 
 pub(crate) fn encode<T: Data>(value: &T) -> Vec<u8> {

@@ -150,6 +150,9 @@ intrinsics! {
     fn atomic_float_add[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::FAdd);
     fn has_atomic_float_add[A](&A) -> bool = I::HasAtomicFloatAdd;
 
+    /// Whether the caller keeps its checks. It is a constant.
+    fn is_checked[]() -> bool = I::IsChecked;
+
     /// `as`, for generic code.
     fn cast[T, U](T) -> U = I::Cast, with of::<U>();
     fn bitcast[T, U](T) -> U = I::Unary(UnaryOp::Bitcast), with of::<U>();

@@ -5,15 +5,16 @@
 //! panic on the host.
 
 pub(crate) mod atomic;
-mod collectives;
+pub(crate) mod collectives;
 mod core_traits;
 mod exclusive;
 mod float;
 mod half;
 mod hints;
+pub(crate) mod index_type;
 mod indices;
 mod integer;
-mod intrinsics;
+pub(crate) mod intrinsics;
 mod iterator;
 mod math;
 mod nd_slice;
@@ -23,7 +24,7 @@ pub(crate) mod order;
 mod range;
 mod shared_type;
 mod slice;
-mod subgroup;
+pub(crate) mod subgroup;
 mod text;
 mod words;
 mod workgroup_memory;
@@ -35,13 +36,15 @@ pub mod by_path;
 pub mod core_functions;
 
 pub use atomic::{AtomicF32, AtomicF64, AtomicNumber, fence};
-pub(crate) use collectives::{Prefix, scan_subgroups};
 pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
 pub use hints::{can_speculate, prefetch};
 pub use indices::*;
 pub use nd_slice::NdSlice;
 pub use shared_type::SharedType;
-pub use subgroup::*;
+pub use subgroup::{
+    Ballot, lane_index, subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_cumsum, subgroup_index,
+    subgroup_reduce, subgroup_reduce_lanes, subgroup_scan, subgroup_shuffle, subgroup_size, subgroup_sum,
+};
 pub use words::{from_words, to_words};
 pub use workgroup_memory::{barrier, shared, shared_slice, shared_uninit, shared_uninit_slice};
 

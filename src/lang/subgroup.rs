@@ -146,16 +146,17 @@ pub fn subgroup_scan<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> T 
 /// associative. The whole subgroup must call it.
 #[library]
 pub fn subgroup_reduce<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    reduce_lanes(value, subgroup_size(), 1, &combine)
+    subgroup_reduce_lanes(value, subgroup_size(), 1, combine)
 }
 
-/// The same within each set of `count` lanes that are `stride` apart. Both are powers of two.
+/// [`subgroup_reduce`] within each set of `count` lanes that are `stride` apart. Both are constant powers of two, and
+/// their product is at most the subgroup's size.
 #[library]
-pub(crate) fn reduce_lanes<T: DeviceType>(
+pub fn subgroup_reduce_lanes<T: DeviceType>(
     mut value: T,
     count: usize,
     stride: usize,
-    combine: &impl Fn(T, T) -> T,
+    combine: impl Fn(T, T) -> T,
 ) -> T {
     let lane = lane_index();
     #[unroll]
@@ -169,7 +170,7 @@ pub(crate) fn reduce_lanes<T: DeviceType>(
 
 /// The sum over the subgroup. Integers wrap.
 ///
-/// For `u32` and `i32` it is the hardware's own instruction, and covers the lanes that are running
+/// For `u32` and `i32` it is the driver's own operation, and covers the lanes that are running
 /// this call together. For other types, the whole subgroup must call it.
 #[library]
 pub fn subgroup_sum<T: DeviceType + Add<Output = T>>(value: T) -> T {

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 use std::iter::Product;
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, RangeInclusive};
 
 use ka_macros::forwarded;
 
@@ -13,8 +13,8 @@ use crate::algorithms::{Operand, copy};
 use crate::array::{Above, Rank, Reads, Writes};
 use crate::storage::{Input, Node};
 use crate::{
-    Array, Axes, Device, DeviceType, IndexType, Lazy, Op, Ranges, ReduceShape, Result, ScanAlgorithm, ScanOptions,
-    Shape, SortKey, SortOptions, View, ViewMut,
+    Array, Axes, Device, DeviceType, HistogramElement, IndexType, Integer, Lazy, Op, Ranges, ReduceShape, Result,
+    ScanAlgorithm, ScanOptions, Shape, SortKey, SortOptions, View, ViewMut,
 };
 
 macro_rules! for_readable {
@@ -38,10 +38,15 @@ macro_rules! reading {
         searches!(omitted, $emit);
         selections!(omitted, $emit);
         argsorts!(omitted, $emit);
+        order_statistics!(omitted, $emit);
+        runs!(omitted, $emit);
+        segment_reductions!(omitted, $emit);
+        counts!(omitted, $emit);
         $emit! {
             pub fn view<'s>(&'s self) -> Lazy<'s, T, N> {}
             pub fn map<'s, U: DeviceType>(&'s self, op: Op<'s, (T,), U>) -> Lazy<'s, U, N> {}
             pub fn zip<'s, U: DeviceType>(&'s self, other: impl Readable<U, N> + 's) -> Lazy<'s, (T, U), N> {}
+            pub fn gather<'s, const M: usize>(&'s self, indices: impl Readable<u32, M> + 's) -> Lazy<'s, T, M> {}
             pub fn enumerate<'s>(&'s self) -> Lazy<'s, (usize, T), N> {}
             pub fn reversed<'s>(&'s self) -> Lazy<'s, T, N> {}
             pub fn transpose<'s>(&'s self) -> Lazy<'s, T, N> {}
@@ -159,6 +164,7 @@ pub trait WriteMethods<T, const N: usize>: Readable<T, N> {
     writing_elements!(omitted, writing_through);
     scans_in_place!(omitted, writing_through);
     sorts!(omitted, writing_through);
+    segment_sorts!(omitted, writing_through);
 }
 
 impl<R: Readable<T, N>, T, const N: usize> WriteMethods<T, N> for R {}

@@ -1,8 +1,8 @@
 //! Making arrays.
 
 use crate::algorithms::transfer::upload;
-use crate::algorithms::{elementwise, scratch};
-use crate::{Array, Device, DeviceType, Result, Shape};
+use crate::algorithms::{copy, elementwise, scratch};
+use crate::{Array, Device, DeviceType, Readable, Result, Shape};
 
 impl<T: DeviceType> Array<T> {
     /// Uploads a slice. For a higher rank, follow it with [`into_shape`](Self::into_shape).
@@ -28,6 +28,20 @@ impl<T: DeviceType, const N: usize> Array<T, N> {
     pub fn full(device: &Device, shape: impl Shape<N>, value: T) -> Result<Self> {
         let mut array = Self::uninit(device, shape.__extents())?;
         array.fill(value).map(|()| array)
+    }
+
+    /// Joins arrays, views or lazy expressions along their first axis.
+    ///
+    /// # Errors
+    /// If there are none, or their other axes differ.
+    #[doc = shown!("
+let a = Array::from_slice(&device, &[1, 2])?;
+let b = Array::from_slice(&device, &[3])?;
+assert_eq!(Array::concat([&a, &b, &a])?.to_vec()?, [1, 2, 3, 1, 2]);
+")]
+    #[doc(alias("cat", "concatenate", "vcat"))]
+    pub fn concat(parts: impl IntoIterator<Item = impl Readable<T, N>>) -> Result<Self> {
+        copy::concat::<T>(&parts.into_iter().map(|part| part.__input()).collect::<Vec<_>>()).map(Self::new)
     }
 
     /// The same elements in another shape with as many. Nothing is copied.

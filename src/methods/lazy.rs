@@ -5,8 +5,10 @@ use std::ops::{Bound, RangeBounds};
 use ka_core::error;
 
 use crate::algorithms::arithmetic::count_from;
+use crate::algorithms::gather::gathered;
+use crate::algorithms::random;
 use crate::storage::{Input, checked_len};
-use crate::{Array, Device, DeviceType, Integer, Lazy, Op, Readable, Result, View, ViewMut};
+use crate::{Array, Device, DeviceType, Integer, Lazy, Normal, Op, Readable, Result, Shape, Uniform, View, ViewMut};
 
 /// `$borrow` is how long the result borrows the elements: as long as `self`, or as `self` does.
 macro_rules! lazy {
@@ -38,6 +40,20 @@ assert_eq!(a.zip(&b).map(op!(|(a, b)| a * b)).sum()?, 110);
                 $borrow: 'o,
             {
                 Lazy::new(self.input.zipped(other.__input()))
+            }
+
+            /// The elements at some row-major indices, lazily and in the shape of those. An index that is out of range is a
+            /// fault of whatever computes it.
+            #[doc = $example!("
+let a = Array::from_slice(&device, &['a', 'b', 'c'])?;
+assert_eq!(a.gather(&Array::from_slice(&device, &[2, 2, 0])?).to_vec()?, ['c', 'c', 'a']);
+")]
+            #[doc(alias("take", "index_select"))]
+            pub fn gather<$call, 'o, const M: usize>(&$call self, indices: impl Readable<u32, M> + 'o) -> Lazy<'o, T, M>
+            where
+                $borrow: 'o,
+            {
+                Lazy::new(gathered::<T>(&self.input, &indices.__input()))
             }
 
             /// Pairs each element's row-major index with it, lazily.
@@ -76,13 +92,36 @@ assert_eq!(ka::Lazy::range(&device, 1..5)?.map(op!(|i: i32| i * i)).sum()?, 30);
 ")]
     #[doc(alias("iota", "arange", "sequence", "counting_iterator"))]
     pub fn range(device: &Device, range: impl RangeBounds<T>) -> Result<Self> {
-        let wide = |end: T| end.try_into().unwrap_or(0);
-        let (start, end) = match (range.start_bound(), range.end_bound()) {
-            (Bound::Included(&start), Bound::Excluded(&end)) => (start, wide(end)),
-            (Bound::Included(&start), Bound::Included(&last)) => (start, wide(last) + 1),
+        let wide = |end: T| end.try_into().map_err(|_| error!(InvalidArgument, "a lazy range must lie below 2^127"));
+        let (start, end, is_inclusive): (i128, i128, _) = match (range.start_bound(), range.end_bound()) {
+            (Bound::Included(&start), Bound::Excluded(&end)) => (wide(start)?, wide(end)?, false),
+            (Bound::Included(&start), Bound::Included(&last)) => (wide(start)?, wide(last)?, true),
             _ => return Err(error!(InvalidArgument, "a lazy range needs both ends: write `a..b` or `a..=b`")),
         };
-        let len = checked_len(&[usize::try_from((end - wide(start)).max(0)).unwrap_or(usize::MAX)])?;
+        let len = end.saturating_sub(start).saturating_add(is_inclusive.into()).max(0);
+        let len = checked_len(&[usize::try_from(len).unwrap_or(usize::MAX)])?;
         Ok(Lazy::<usize>::new(Input::indices(device, &[len])).map(count_from(start)))
+    }
+}
+
+impl<T: Uniform, const N: usize> Lazy<'static, T, N> {
+    /// [Uniform](Uniform) random values, which take no memory. Each depends only on the seed and its row-major index: they
+    /// are those of [`Philox::new(seed, 0)`](crate::Philox::new), in order.
+    #[doc = shown!("
+let mean = ka::Lazy::<f32>::uniform(&device, 10_000, 42)?.sum()? / 1e4;
+assert!((mean - 0.5).abs() < 0.02);
+")]
+    #[doc(alias("rand", "random"))]
+    pub fn uniform(device: &Device, shape: impl Shape<N>, seed: u64) -> Result<Self> {
+        random::uniform::<T>(device, &shape.__extents(), seed).map(Self::new)
+    }
+
+    /// [Normal](Normal) random values, likewise. They come from the same words as the uniform ones, so give them another seed.
+    #[doc(alias = "randn")]
+    pub fn normal(device: &Device, shape: impl Shape<N>, seed: u64) -> Result<Self>
+    where
+        T: Normal,
+    {
+        random::normal::<T>(device, &shape.__extents(), seed).map(Self::new)
     }
 }

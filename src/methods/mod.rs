@@ -48,17 +48,25 @@ macro_rules! on_readable {
 }
 
 mod arithmetic;
+#[macro_use]
+mod count;
 mod create;
 #[macro_use]
 mod elementwise;
 mod format;
 mod lazy;
 #[macro_use]
+mod order_statistics;
+#[macro_use]
 mod reduce;
+#[macro_use]
+mod runs;
 #[macro_use]
 mod scan;
 #[macro_use]
 mod search;
+#[macro_use]
+pub(crate) mod segments;
 #[macro_use]
 mod select;
 #[macro_use]

@@ -203,6 +203,48 @@ assert_eq!(Array::from_slice(&device, &[4, 7, 1, 7])?.argmax()?, Some(1));
                 reduce::extremum_index::<T, true>(&self.input)
             }
 
+            /// The [`min`](Self::min) along one axis or several. Those stay in the shape, with extent 1. An empty axis is an error.
+            #[doc = $example!("
+let a = Array::from_slice(&device, &[1, 9, 6, 4])?.into_shape([2, 2])?;
+assert_eq!((a.min_axis(1)?.to_vec()?, a.argmin_axis(1)?.to_vec()?), (vec![1, 4], vec![0, 1]));
+")]
+            #[doc(alias = "amin")]
+            pub fn min_axis(&self, axes: impl Axes) -> Result<Array<T, N>>
+            where
+                T: SortKey,
+            {
+                reduce::extrema::<T, false>(&self.input, axes.__axes()).map(Array::new)
+            }
+
+            /// The position on an axis of the first least element of each line, in the shape of [`min_axis`](Self::min_axis).
+            pub fn argmin_axis(&self, axis: usize) -> Result<Array<u32, N>>
+            where
+                T: SortKey,
+            {
+                reduce::extrema_indices::<T, false>(&self.input, axis).map(Array::new)
+            }
+
+            /// The [`max`](Self::max) along one axis or several. Those stay in the shape, with extent 1. An empty axis is an error.
+            #[doc = $example!("
+let a = Array::from_slice(&device, &[1, 9, 6, 4])?.into_shape([2, 2])?;
+assert_eq!((a.max_axis(1)?.to_vec()?, a.argmax_axis(1)?.to_vec()?), (vec![9, 6], vec![1, 0]));
+")]
+            #[doc(alias = "amax")]
+            pub fn max_axis(&self, axes: impl Axes) -> Result<Array<T, N>>
+            where
+                T: SortKey,
+            {
+                reduce::extrema::<T, true>(&self.input, axes.__axes()).map(Array::new)
+            }
+
+            /// The position on an axis of the first greatest element of each line, in the shape of [`max_axis`](Self::max_axis).
+            pub fn argmax_axis(&self, axis: usize) -> Result<Array<u32, N>>
+            where
+                T: SortKey,
+            {
+                reduce::extrema_indices::<T, true>(&self.input, axis).map(Array::new)
+            }
+
             /// How many elements pass a test.
             #[doc = $example!("
 assert_eq!(Array::from_slice(&device, &[1, 2, 3])?.count(op!(|x| x % 2 == 1))?, 2);

@@ -1,8 +1,8 @@
-//! Searches of sorted elements.
+//! Searches and merges of sorted elements.
 
 use std::cmp::Ordering;
 
-use crate::algorithms::search;
+use crate::algorithms::{merge, search};
 use crate::{Array, DeviceType, IndexType, Op, Readable, Result, SortKey, Writable};
 
 macro_rules! searches {
@@ -162,6 +162,28 @@ assert_eq!(places.to_vec()?, [3]);
                 out: &mut impl Writable<I, M>,
             ) -> Result<()> {
                 search::bounds_into::<T, U, I>(&self.input, &needles.__input(), compare, true, &out.__input())
+            }
+
+            /// These sorted elements and those of `other`, in one sorted array. Of equal elements, these come first. An input that is
+            /// not sorted is a fault.
+            #[doc = $example!("
+let a = Array::from_slice(&device, &[1, 4, 6])?;
+assert_eq!(a.merge(&Array::from_slice(&device, &[2, 4])?)?.to_vec()?, [1, 2, 4, 4, 6]);
+")]
+            pub fn merge<const M: usize>(&self, other: &impl Readable<T, M>) -> Result<Array<T>>
+            where
+                T: SortKey,
+            {
+                self.merge_by(other, Op::total_order())
+            }
+
+            /// [`merge`](Self::merge) of elements that are sorted by a comparator.
+            pub fn merge_by<const M: usize>(
+                &self,
+                other: &impl Readable<T, M>,
+                compare: Op<'_, (T, T), Ordering>,
+            ) -> Result<Array<T>> {
+                merge::merge(&self.input, &other.__input(), compare).map(Array::new)
             }
         }
     };

@@ -1,6 +1,7 @@
 //! Filters.
 
-use crate::algorithms::{index_fits, select};
+use crate::algorithms::index_fits;
+use crate::algorithms::select::{self, Filter};
 use crate::{Array, DeviceType, Op, Readable, Result, ScanAlgorithm};
 
 macro_rules! selections {
@@ -30,7 +31,7 @@ let a = Array::from_slice(&device, &[5u32, 2, 7])?;
 assert_eq!(a.filter_map(op!(|x| x.checked_sub(3)))?.to_vec()?, [2, 4]);
 ")]
             pub fn filter_map<U: DeviceType>(&self, op: Op<'_, (T,), Option<U>>) -> Result<Array<U>> {
-                select::values::<U>(&self.map(op).__input(), None).map(Array::new)
+                select::values::<U>(&self.map(op).__input(), Filter::default()).map(Array::new)
             }
 
             /// The row-major indices of the elements that pass a test, ascending. It waits for their number.
@@ -40,7 +41,7 @@ assert_eq!(Array::from_slice(&device, &[5, 2, 7])?.find_all(op!(|x| x > 2))?.to_
             #[doc(alias("findall", "nonzero"))]
             pub fn find_all(&self, test: Op<'_, (T,), bool>) -> Result<Array<u32>> {
                 index_fits::<u32>(self.len(), "`find_all_u64`")?;
-                select::indices::<u32>(&self.map(test).__input()).map(Array::new)
+                select::indices::<u32>(&self.map(test).__input(), Filter::default()).map(Array::new)
             }
 
             /// [`find_all`](Self::find_all) for over 2³² elements. It needs [64-bit integers](crate::DeviceInfo::has_int64).
@@ -48,7 +49,7 @@ assert_eq!(Array::from_slice(&device, &[5, 2, 7])?.find_all(op!(|x| x > 2))?.to_
 assert_eq!(Array::from_slice(&device, &[5, 2, 7])?.find_all_u64(op!(|x| x > 2))?.to_vec()?, [0, 2]);
 ")]
             pub fn find_all_u64(&self, test: Op<'_, (T,), bool>) -> Result<Array<u64>> {
-                select::indices::<u64>(&self.map(test).__input()).map(Array::new)
+                select::indices::<u64>(&self.map(test).__input(), Filter::default()).map(Array::new)
             }
         }
     };

@@ -50,6 +50,8 @@ pub enum Role {
 pub struct Operation {
     pub function: fn() -> Instance,
     pub captures: Arc<[Argument]>,
+    /// For an operation on an index: one that gives its results for `4 * index` and the next three, with less work.
+    pub(crate) in_fours: Option<Arc<Operation>>,
     size: Size,
 }
 
@@ -118,13 +120,13 @@ impl Operation {
         if size.is_too_large() {
             Self::refused(Size::REFUSAL.into())
         } else {
-            Self { function, captures: captures.into(), size }
+            Self { function, captures: captures.into(), in_fours: None, size }
         }
     }
 
     fn refused(why: String) -> Self {
         let function = || unreachable!("binding refuses the capture");
-        Self { function, captures: [Argument::Refused(why)].into(), size: Size::default() }
+        Self { function, captures: [Argument::Refused(why)].into(), in_fours: None, size: Size::default() }
     }
 
     /// Whether running it reads the memory of this array or view.

@@ -132,6 +132,13 @@ impl Input {
         self.reshaped(&[self.len()])?.rearranged(&|layout| layout.slice(&ends))
     }
 
+    /// Its elements as arrays of four, without any that are left over, if those are cheaper to compute together.
+    pub fn in_fours(&self) -> Option<Self> {
+        let Node::Map(inner, Operation { in_fours: Some(operation), .. }) = &*self.0 else { return None };
+        let starts_at_zero = matches!(&*inner.0, Node::Indices(_, layout) if layout.dense_start() == Some(0));
+        starts_at_zero.then(|| Self::indices(self.device(), &[self.len() / 4]).mapped(Operation::clone(operation)))
+    }
+
     /// The axes from the slowest in memory to the fastest, by the first source that has memory.
     pub fn memory_order(&self) -> Vec<usize> {
         self.first_region().map_or((0..self.shape().len()).collect(), |region| region.layout.top().memory_order())

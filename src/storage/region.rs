@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ka_core::backend::{Buffer, Placement};
 use ka_core::error;
-use ka_core::types::Type;
+use ka_core::types::{self, Type, intern};
 
 use super::{Layout, checked_len};
 use crate::element::Data;
@@ -91,6 +91,13 @@ impl Region {
     pub fn units(&self) -> Self {
         let ty = [u8::__ty(), u16::__ty(), u32::__ty()][self.ty.size.trailing_zeros().min(2) as usize];
         Self { storage: self.storage.clone(), ty, layout: self.layout.subdivide((self.ty.size / ty.size) as usize) }
+    }
+
+    /// Its elements as arrays of four, without any that are left over, if it is dense and starts at such an array.
+    pub fn in_fours(&self) -> Option<Self> {
+        let start = self.layout.dense_start().filter(|start| start.is_multiple_of(4))?;
+        let layout = Layout::dense_from(&[self.layout.top().len() / 4], start / 4);
+        Some(Self { storage: self.storage.clone(), ty: intern(types::Layout::array(self.ty, 4)), layout })
     }
 
     /// The byte offset of the first element, if the rest follow it.

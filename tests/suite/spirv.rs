@@ -39,6 +39,16 @@ fn run_algorithms(device: &Device) -> ka::Result<()> {
     values.sort_by(op!(|a, b| b.cmp(&a)))?;
     values.sort()?;
     values.lower_bound(&table)?;
+    values.merge(&values)?;
+    values.run_lengths()?;
+    values.scan_by_key(&values, op!(|a, b| a ^ b))?;
+    for bins in [10, 10_000] {
+        values.histogram(0..=u32::MAX, bins)?;
+    }
+    let offsets = Array::from_slice(device, &[0, 3, 50, 5000])?;
+    values.sum_segments(&offsets)?;
+    values.sort_segments(&offsets)?;
+    ka::foreachitem!(&offsets, |item| values[item.index] ^= 1)?;
     values.map_in_place(op!(|key| key / 2))?;
     ka::foreachindex!(keys.len(), |index| values[index] += 1)?;
     let mut grid = table.collect()?;
@@ -93,5 +103,29 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
         }
     }
     assert!(unseen.is_empty(), "this test does not reach the kernels {unseen:?}");
+    Ok(fs::remove_dir_all(folder)?)
+}
+
+/// A `usize` of 64 bits takes twice the instructions, and one careless call gives it to a whole kernel.
+#[test]
+fn the_algorithms_index_with_32_bits() -> Result<(), Box<dyn Error>> {
+    let folder = scratch_folder("widths");
+    if in_child(&[("KA_DUMP", &folder.to_string_lossy())]).is_none() {
+        run_algorithms(&Device::select("sanitize:nvidia")?)?;
+        return Ok(fs::remove_dir_all(folder)?);
+    }
+    let mut wide = BTreeSet::new();
+    let mut kernels = 0;
+    for entry in fs::read_dir(&folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "ir") {
+            kernels += 1;
+            let has_wide_group = |line: &str| line.contains("I64") && line.contains("builtin Group");
+            if fs::read_to_string(&path)?.lines().any(has_wide_group) {
+                wide.insert(path);
+            }
+        }
+    }
+    assert!(kernels > 30 && wide.is_empty(), "of {kernels} kernels, these are wide: {wide:?}");
     Ok(fs::remove_dir_all(folder)?)
 }

@@ -243,6 +243,35 @@ fn row_sums(#[constant] matrix: &NdSlice<f32, 2>, sums: &mut [(f32, i32)], first
     }
 }
 
+/// NVIDIA's driver cannot tell that a loop with checks keeps the subgroup together, and then guards a sum wrongly.
+#[kernel(workgroup = 128)]
+fn count_in_a_loop(flags: &[bool], counts: &mut [u32]) {
+    for start in (0..flags.len()).step_by(768) {
+        let tile = ka::parts::Tile::new(start..flags.len(), ka::parts::Tiling::new(2, 3));
+        let own = tile.load(|index| flags[index]);
+        let count = subgroup_sum((0..6).map(|item| u32::from(own[item] & tile.has(item))).sum());
+        barrier();
+        tile.for_each(|_, index| counts[index] = count);
+    }
+}
+
+#[test]
+fn a_subgroup_sum_in_a_checked_loop_has_every_lane() -> Result<()> {
+    let flags: Vec<bool> =
+        (0..767u32).map(|index| index.wrapping_mul(0x9e37_79b1).wrapping_mul(index | 1) >> 31 == 1).collect();
+    for device in devices() {
+        let mut counts = Array::zeros(&device, flags.len())?;
+        count_in_a_loop(&Array::from_slice(&device, &flags)?, &mut counts).launch_groups(1)?;
+        let count = |own: &[bool]| vec![own.iter().filter(|&&flag| flag).count() as u32; own.len()];
+        let expected: Vec<_> = flags.chunks(6 * device.info().subgroup_size()).flat_map(count).collect();
+        assert_eq!(counts.to_vec()?, expected, "{device}");
+    }
+    let posed = Device::select("sanitize:nvidia")?;
+    let code = count_in_a_loop(&Array::zeros(&posed, 1)?, &mut Array::zeros(&posed, 1)?).inspect(128)?;
+    assert!(code.assembly().contains("InclusiveScan") && !code.assembly().contains(" Reduce "));
+    Ok(())
+}
+
 #[kernel(workgroup = 128)]
 fn straddles(shift: usize, out: &mut [f32]) {
     if (global_index() + shift) / subgroup_size() == 0 {

@@ -60,6 +60,7 @@ pub fn call(call: MacroCall, lowered: LoweredClosure) -> syn::Result<TokenStream
         Form::Op => op,
         Form::ForEachIndex => quote!(::ka::__private::Indices::over(#(#domain),*).for_each(#op)),
         Form::ForAxes => quote!(::ka::__private::Indices::along_axis(#(#domain),*).for_each(#op)),
+        Form::ForEachItem => quote!(::ka::__private::for_each_item(#(#domain),*, #op)),
     })
 }
 

@@ -1,4 +1,4 @@
-//! `op!`, `foreachindex!` and `foraxes!`: closures whose captures are a launch's arguments.
+//! `op!` and the loops, such as `foreachindex!`: closures whose captures are a launch's arguments.
 
 mod expand;
 mod parse;

@@ -11,11 +11,12 @@ pub enum Form {
     Op,
     ForEachIndex,
     ForAxes,
+    ForEachItem,
 }
 
 impl Form {
     pub fn named(name: &syn::Ident) -> Option<Self> {
-        [Self::Op, Self::ForEachIndex, Self::ForAxes].into_iter().find(|form| name == form.name())
+        [Self::Op, Self::ForEachIndex, Self::ForAxes, Self::ForEachItem].into_iter().find(|form| name == form.name())
     }
 
     /// The macro's name, which faults report as the name of the function.
@@ -24,6 +25,7 @@ impl Form {
             Self::Op => "op",
             Self::ForEachIndex => "foreachindex",
             Self::ForAxes => "foraxes",
+            Self::ForEachItem => "foreachitem",
         }
     }
 }
@@ -45,6 +47,7 @@ pub fn call(form: Form, input: TokenStream) -> syn::Result<MacroCall> {
         }
         Form::ForEachIndex => for_each(form, input, 1, "`foreachindex!(&array, |i| ..)`"),
         Form::ForAxes => for_each(form, input, 2, "`foraxes!(&array, axis, |i| ..)`"),
+        Form::ForEachItem => for_each(form, input, 1, "`foreachitem!(&offsets, |item| ..)`"),
     }
 }
 

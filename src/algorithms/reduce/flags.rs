@@ -5,20 +5,27 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Reduction;
 use crate::algorithms::elementwise::zeros;
-use crate::algorithms::operand::{mapped, reading, writing};
-use crate::algorithms::tile::{Tiling, for_each_strided};
+use crate::algorithms::index::{IndexType, to_index, to_usize};
+use crate::algorithms::operand::{answer, mapped, reading, writing};
+use crate::algorithms::tile::for_each_strided;
 use crate::algorithms::transfer::to_vec;
+use crate::parts::Tiling;
 use crate::storage::Input;
 use crate::{Result, kernel, op};
 
 /// Waits for how many flags are set.
 pub fn count(flags: &Input) -> Result<usize> {
-    let count = if u32::try_from(flags.len()).is_ok() {
-        Reduction::<u32>::sum().whole(&mapped(flags, op!(|flag: bool| u32::from(flag))))?.map(u64::from)
-    } else {
-        Reduction::<u64>::sum().whole(&mapped(flags, op!(|flag: bool| u64::from(flag))))?
-    };
-    Ok(count.unwrap_or(0) as usize)
+    queue_count(flags)?()
+}
+
+/// Queues that count, and returns what waits for it.
+pub fn queue_count(flags: &Input) -> Result<Box<dyn FnOnce() -> Result<usize>>> {
+    fn queue<I: IndexType + Default>(flags: &Input) -> Result<Box<dyn FnOnce() -> Result<usize>>> {
+        let count = answer::<I>(flags.device())?;
+        Reduction::<I>::sum().whole_into(&mapped(flags, op!(|flag: bool| to_index::<I>(flag.into()))), &count)?;
+        Ok(Box::new(move || Ok(to_usize(to_vec::<I>(&count)?[0]))))
+    }
+    if u32::try_from(flags.len()).is_ok() { queue::<u32>(flags) } else { queue::<u64>(flags) }
 }
 
 /// Sets `found` if any flag is `wanted`. Every invocation stops within a tile of that.

@@ -1,8 +1,10 @@
 //! The kernels of a reduction. Each cuts the middle axis of its [`Extents`] into chunks, and reduces
 //! every chunk to one element.
 
-use crate::algorithms::tile::{Extents, Tiling, after, lifted, load, position};
+use crate::algorithms::tile::Extents;
 use crate::lang::*;
+use crate::parts::optional::{after, lifted};
+use crate::parts::{Items, Tiling};
 use crate::{DeviceType, device, kernel};
 
 /// The choices that a reducing kernel is compiled for.
@@ -28,7 +30,7 @@ fn fold_batch<T: DeviceType>(
     across: impl Fn(Option<T>) -> Option<T>,
     combine: &impl Fn(T, T) -> T,
 ) -> Option<T> {
-    let own = load(tiling.items(), get);
+    let own = Items::from_fn(tiling.items(), get);
     let mut total = None;
     #[unroll]
     for row in 0..tiling.rows {
@@ -57,7 +59,7 @@ unsafe fn fold_range<T: DeviceType>(
 ) -> Option<T> {
     let size = readers * tiling.items();
     let mut total = None;
-    let place = |batch: usize, item: usize| batch * size + position(tiling, item, reader, readers);
+    let place = |batch: usize, item: usize| batch * size + tiling.place(item, reader, readers);
     for batch in 0..count / size {
         total = lifted(total, fold_batch(tiling, |item| Some(get(place(batch, item))), &across, combine), combine);
     }
@@ -124,7 +126,7 @@ pub unsafe fn reduce_by_group<T: DeviceType>(
     let teams = slices / lanes;
     let items = variant.tiling.items();
     let team = if lanes > 1 { subgroup_index() % teams } else { slice };
-    let in_team = |value| reduce_lanes(value, lanes, columns, &|a, b| lifted(a, b, &combine));
+    let in_team = |value| subgroup_reduce_lanes(value, lanes, columns, |a, b| lifted(a, b, &combine));
 
     // To keep the order, a team reads a range of its own and combines each row. Otherwise all
     // slices share the rows. Invocations past the last output repeat it, and write nothing.

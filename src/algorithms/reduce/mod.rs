@@ -8,8 +8,8 @@ mod pass;
 use std::any::TypeId;
 use std::ops::{Add, Mul};
 
-pub use extrema::{extremum, extremum_index};
-pub use flags::{contains, count};
+pub use extrema::{extrema, extrema_indices, extremum, extremum_index};
+pub use flags::{contains, count, queue_count};
 use ka_core::ensure;
 use ka_core::types::Prim;
 use kernels::FoldVariant;

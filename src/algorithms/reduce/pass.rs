@@ -2,7 +2,8 @@
 
 use ka_core::ensure;
 
-use crate::algorithms::tile::{Extents, MAX_SHARED_ELEMENT, Tiling, is_large, words};
+use crate::algorithms::tile::{Extents, MAX_SHARED_ELEMENT, fitting_group, is_large, words};
+use crate::parts::Tiling;
 use crate::{Device, DeviceType, Result};
 
 /// An invocation folds at most this many batches, which bounds its loop and a float's error.
@@ -53,7 +54,7 @@ impl Pass {
         let tuning = device.tuning();
         let run = if commutes { tuning.reduce_run } else { tuning.ordered_run };
         let tiling = Tiling::for_words((tuning.reduce_items / run).max(1), run, words::<T>());
-        let tiling = if commutes && !extents.is_aligned(tiling) { tiling.striped() } else { tiling };
+        let tiling = if commutes && !extents.is_aligned(tiling) { Tiling::new(tiling.items(), 1) } else { tiling };
         let batches = len.div_ceil(tiling.items());
         let threads = tuning.reduce_groups * tuning.reduce_group;
         ensure!(
@@ -70,8 +71,7 @@ impl Pass {
         }
 
         // Each invocation may need shared memory for an `Option` of its element.
-        let room = device.description().target.capabilities.max_shared_bytes as usize / (4 * words::<T>() + 8);
-        let size = tuning.reduce_group.min(1 << room.ilog2());
+        let size = fitting_group(device, tuning.reduce_group, words::<T>() + 2);
         let columns = match forced {
             Some(ReduceShape::ByGroup | ReduceShape::ShortRows) => 1,
             Some(ReduceShape::TiledStrided) => tuning.reduce_columns,

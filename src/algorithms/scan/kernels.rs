@@ -4,8 +4,10 @@ use std::sync::atomic::AtomicU64;
 
 use super::chain::{Chain, before_tile};
 use crate::algorithms::prefetch::{Prefetch, prefetch_ahead};
-use crate::algorithms::tile::{Extents, Items, Tiling, after, for_each_inside, lifted, load_tile, position};
+use crate::algorithms::tile::Extents;
 use crate::lang::*;
+use crate::parts::optional::after;
+use crate::parts::{Items, Tile, Tiling};
 use crate::{DeviceType, device, kernel};
 
 /// How many floats of a batch are combined one by one.
@@ -42,72 +44,20 @@ pub unsafe fn scan_by_group<T: DeviceType>(
     out: &mut [T],
     #[specialize] variant: ScanVariant,
 ) {
-    let Tiling { rows, run } = variant.tiling;
-    let items = variant.tiling.items();
-    let [row, tile] = group_position();
-    let size = group_size() * items;
-    let lane = lane_index();
-    let lanes = subgroup_size();
-    let start = row * if variant.aligned { len / run * run } else { len } + tile * size;
-    let left = len - tile * size;
-    // A subgroup takes consecutive elements.
-    let place = |item: usize| subgroup_index() * lanes * items + position(variant.tiling, item, lane, lanes);
-    let mut own = load_tile(items, [left.min(size), size], place, |place| elements[start + place]);
+    let run = variant.tiling.run;
+    let [row, index] = group_position();
+    let size = group_size() * variant.tiling.items();
+    let start = row * if variant.aligned { len / run * run } else { len } + index * size;
+    let left = len - index * size;
+    let tile = Tile::new(start..start + left, variant.tiling);
+    let own = tile.load(|index| elements[index]);
     prefetch_ahead(elements, start, size, variant.prefetch);
     // No exclusive result needs the last element, so the operator must not see it.
-    let live = (left - usize::from(variant.exclusive)).saturating_sub(place(0));
-    // What follows the end changes no result, so only an operator that would notice is kept from it.
-    let takes_any = can_speculate(&combine);
-    let is_live = |item: usize| takes_any || position(variant.tiling, item, 0, lanes) < live;
-
-    // Scan within each run, then between a row's runs, and carry on from the row before.
-    let mut carry = None;
-    #[unroll]
-    for row in 0..rows {
-        let first = row * run;
-        let last = row * run + run - 1;
-        #[unroll]
-        for item in first + 1..last + 1 {
-            if is_live(item) {
-                own[item] = combine(own[item - 1], own[item]);
-            }
-        }
-        let earlier = subgroup_shuffle(scan_lanes(own[last], lanes, is_live(last), &combine), lane + lanes - 1);
-        let before = if lane > 0 && is_live(first) { Some(after(carry, earlier, &combine)) } else { carry };
-        #[unroll]
-        for item in first..last + 1 {
-            if is_live(item) {
-                own[item] = after(before, own[item], &combine);
-            }
-        }
-        carry = Some(subgroup_shuffle(own[last], lanes - 1));
-    }
-
-    let both = |a, b| lifted(a, b, &combine);
-    let Prefix { before, total } = scan_subgroups(carry.filter(|_| is_live(items - 1)), &both);
-    let before = both(before_tile(variant.chain, statuses, carries, init, total, &combine), before.flatten());
-    #[unroll]
-    for item in 0..items {
-        if is_live(item) {
-            own[item] = after(before, own[item], &combine);
-        }
-    }
-
-    if variant.exclusive {
-        // Every result moves up one place.
-        let mut entering = before.unwrap_or(own[0]);
-        #[unroll]
-        for row in 0..rows {
-            let leaving = subgroup_shuffle(own[row * run + run - 1], lane + lanes - 1);
-            #[unroll]
-            for step in (1..run).rev() {
-                own[row * run + step] = own[row * run + step - 1];
-            }
-            own[row * run] = if lane > 0 { leaving } else { entering };
-            entering = leaving;
-        }
-    }
-    for_each_inside(items, [left.min(size), size], place, |item, place| out[start + place] = own[item]);
+    let operands = Tile::new(start..start + (left - usize::from(variant.exclusive)), variant.tiling);
+    let scanned =
+        operands.scan(own, &combine, |total| before_tile(variant.chain, statuses, carries, init, total, &combine));
+    let results = if variant.exclusive { scanned.exclusive() } else { scanned.inclusive() };
+    tile.store(results, |index, result| out[index] = result);
 }
 
 /// Scans the first `live` items in short runs, and only then puts all that precedes a run on its left.
@@ -173,8 +123,8 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
     for batch in 0..count.div_ceil(items) {
         let start = base + batch * items * inner;
         let left = count - batch * items;
-        let fill = [left.min(items), items];
-        let own = load_tile(items, fill, |item| item, |item| elements[start + item * inner]);
+        let tile = Tile::among(0..left, variant.tiling, 0, 1);
+        let own = tile.load(|item| elements[start + item * inner]);
         if variant.rounds {
             let (scanned, in_batch) = scan_batch(own, [items, left - usize::from(variant.exclusive)], total, &combine);
             let result = |item: usize| match item {
@@ -182,7 +132,7 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
                 0 => total.unwrap_or(own[0]),
                 _ => scanned[item - 1],
             };
-            for_each_inside(items, fill, |item| item, |item, _| out[start + item * inner] = result(item));
+            tile.for_each(|item, _| out[start + item * inner] = result(item));
             if left > items
                 && let Some(in_batch) = in_batch
             {
@@ -200,7 +150,7 @@ pub unsafe fn scan_by_thread<T: DeviceType>(
                 out[start + item * inner] = if variant.exclusive { before } else { result };
                 total = Some(result);
             };
-            for_each_inside(items, fill, |item| item, write);
+            tile.for_each(write);
         }
     }
 }

@@ -6,14 +6,15 @@ mod options;
 
 use chain::Chain;
 use ka_core::ensure;
-use ka_core::types::{Kind, Type};
 use kernels::{BATCHES_IN_GROUP, ITEMS_IN_RUN, ScanVariant};
 pub use options::{ScanAlgorithm, ScanOptions};
 
 use super::operand::{Combine, reading, scratch, writing};
 use super::prefetch::Prefetch;
 use super::reduce::{Pass, Reduction};
-use super::tile::{Extents, Tiling, is_large, words};
+use super::tile::{Extents, is_large, words};
+use crate::element::has_floats;
+use crate::parts::Tiling;
 use crate::storage::Input;
 use crate::{DeviceType, Result};
 
@@ -58,7 +59,7 @@ fn along<T: DeviceType>(
 ) -> Result<()> {
     let device = input.device();
     let forces_one = algorithm == Some(ScanAlgorithm::SinglePass);
-    let mut chain = Chain::new::<T>(device, algorithm)?;
+    let chain = Chain::new::<T>(device, algorithm)?;
     ensure!(!forces_one || inner <= 1, Unsupported, "a single pass scans only flat or along the last axis");
     if input.len() == 0 {
         return device.backend().ensure_alive();
@@ -67,16 +68,16 @@ fn along<T: DeviceType>(
         forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= device.tuning().scan_group_row));
     let pass = if by_group { group_pass::<T>(input, extents) } else { thread_pass::<T>(input, extents) };
     let chunks = len.div_ceil(pass.chunk());
-    chain.single_pass &= by_group && chunks > 1;
+    let chain = if by_group && chunks > 1 { chain } else { Chain::MultiPass };
 
-    let carries = if chunks > 1 && !chain.single_pass {
+    let carries = if chunks > 1 && !chain.is_single_pass() {
         let totals = Reduction::ordered(combine.clone(), None).partials(input, extents, pass, chunks - 1)?;
         let inclusive = ScanOptions { exclusive: false, ..options };
         along(&totals, Extents { len: chunks - 1, ..extents }, combine, inclusive, &totals).map(|()| totals)?
     } else {
         scratch::<T>(device, &[0])?
     };
-    let prefetch = Prefetch::new(device, chain.single_pass, pass.chunk(), words::<T>());
+    let prefetch = Prefetch::new(device, chain.is_single_pass(), pass.chunk(), words::<T>());
     let aligned = extents.is_aligned(pass.tiling);
     let variant = ScanVariant { tiling: pass.tiling, exclusive, aligned, rounds: rounds::<T>(), chain, prefetch };
     let input = &reading(input);
@@ -98,16 +99,6 @@ fn along<T: DeviceType>(
 /// Whether to group operands for accuracy. That takes several copies of the operator, too many for a large element.
 fn rounds<T: DeviceType>() -> bool {
     !is_large::<T>() && has_floats(T::__ty())
-}
-
-fn has_floats(ty: Type) -> bool {
-    match &ty.kind {
-        Kind::Scalar(prim) => prim.is_float(),
-        Kind::Array(element, _) => has_floats(element),
-        Kind::Record(Some(nominal), _) if nominal.is_f16() => true,
-        Kind::Record(_, fields) => fields.iter().any(|field| has_floats(field.ty)),
-        Kind::Enum { variants, .. } => variants.iter().flatten().any(|field| has_floats(field.ty)),
-    }
 }
 
 fn group_pass<T: DeviceType>(input: &Input, Extents { outer, len, .. }: Extents) -> Pass {

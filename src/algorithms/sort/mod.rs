@@ -8,19 +8,24 @@ mod host;
 mod merge;
 mod options;
 mod radix;
+mod segments;
 
 use ka_core::backend::DeviceKind;
 use ka_core::ensure;
+use merge::Rows;
 pub use options::{SortAlgorithm, SortOptions};
 use radix::KeyFormat;
+use segments::rows_by_class;
 
 use super::copy::{collect, copy, copy_untiled};
 use super::elementwise;
 use super::gather::gather;
 use super::index::{IndexType, index_fits, to_index, to_usize};
 use super::operand::{lookup, mapped, reading, scratch, writing};
+use super::segments::Offsets;
+use super::tile::words;
 use crate::lang::global_index;
-use crate::storage::Input;
+use crate::storage::{Input, Operation};
 use crate::{DeviceType, Result, kernel, op};
 
 #[derive(Clone, Copy)]
@@ -91,12 +96,17 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
         self.row > 1 && keys.len() > 0
     }
 
+    fn rows(&self, keys: &Input) -> [Rows; 1] {
+        [Rows::equal(keys, self.row)]
+    }
+
     /// Merge-sorts pairs by their keys, into new memory.
     fn merge_pairs<V: DeviceType>(&self, keys: &Input, values: &Input) -> Result<Input> {
         let compare = self.options.compare.clone();
         let pairs = scratch::<(K, V)>(keys.device(), keys.shape())?;
         let by_key = op!(|a: (K, V), b: (K, V)| (compare)(a.0, b.0));
-        merge::sort(&keys.zipped(values.clone()), &pairs, self.row, &by_key, self.options.descending).map(|()| pairs)
+        merge::sort(&keys.zipped(values.clone()), &pairs, &self.rows(keys), &by_key, self.options.descending)
+            .map(|()| pairs)
     }
 
     /// Writes where each sorted key comes from, as an index into all rows.
@@ -119,10 +129,8 @@ impl<'a, 'o, K: DeviceType> Sort<'a, 'o, K> {
                 radix::sort(&collect::<K>(keys)?, Some(out), self.row, format, single_pass)
             }
             Method::Merge => {
-                let compare = self.options.compare.clone();
-                let key = lookup::<K>(keys);
-                let by_key = op!(|a: I, b: I| (compare)((key)(to_usize(a)), (key)(to_usize(b))));
-                merge::sort_indices(&indices, out, self.row, by_key.operation, self.options.descending)
+                let by_key = by_key::<K, I>(keys, self.options);
+                merge::sort_indices(&indices, out, &self.rows(keys), by_key, self.options.descending)
             }
         }
     }
@@ -143,6 +151,13 @@ type Order<S> = fn(&S, &Input, &Input) -> Result<()>;
 /// The row-major index of each key.
 fn indices<I: IndexType>(keys: &Input) -> Input {
     mapped(&Input::indices(keys.device(), keys.shape()), op!(|index: usize| to_index::<I>(index)))
+}
+
+/// Compares indices by their keys.
+fn by_key<K: DeviceType, I: IndexType>(keys: &Input, options: &SortOptions<'_, K>) -> Operation {
+    let compare = options.compare.clone();
+    let key = lookup::<K>(keys);
+    op!(|a: I, b: I| (compare)((key)(to_usize(a)), (key)(to_usize(b)))).operation
 }
 
 /// Moves the keys and the values by the order that `write_order` gives.
@@ -172,11 +187,43 @@ pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result
         Method::Host(format) => host::sort(keys, sort.row, format),
         Method::Radix { format, single_pass } => radix::sort(keys, None, sort.row, format, single_pass),
         Method::Merge if merge::takes::<K>() => {
-            merge::sort_in_place(keys, sort.row, &options.compare, options.descending)
+            merge::sort_in_place(keys, &sort.rows(keys), &options.compare, options.descending)
         }
         // Pairs of such keys and their indices are larger still.
         Method::Merge => sort.indirectly(keys, None, Sort::order_without_pairs::<u32>),
     }
+}
+
+/// Sorts each segment by merging. It waits for the check of the offsets.
+pub fn sort_segments<K: DeviceType>(keys: &Input, offsets: &Offsets, options: &SortOptions<'_, K>) -> Result<()> {
+    ensure!(
+        options.axis.is_none(),
+        InvalidArgument,
+        "segments are of the elements in row-major order, and have no axis"
+    );
+    let merges = options.algorithm.is_none_or(|algorithm| algorithm == SortAlgorithm::Merge);
+    ensure!(merges, Unsupported, "segments are sorted only by `SortAlgorithm::Merge`");
+    keys.check()?;
+    if merge::takes::<K>() {
+        let classes = rows_by_class(offsets, keys.len(), words::<K>())?;
+        merge::sort_in_place(keys, &classes, &options.compare, options.descending)
+    } else if u32::try_from(keys.len()).is_ok() {
+        sort_segments_indirectly::<K, u32>(keys, offsets, options)
+    } else {
+        sort_segments_indirectly::<K, u64>(keys, offsets, options)
+    }
+}
+
+fn sort_segments_indirectly<K: DeviceType, I: IndexType>(
+    keys: &Input,
+    offsets: &Offsets,
+    options: &SortOptions<'_, K>,
+) -> Result<()> {
+    let classes = rows_by_class(offsets, keys.len(), words::<I>())?;
+    through::<I>(keys, None, &|order| {
+        copy::<I>(&indices::<I>(keys), order)?;
+        merge::sort_indices(order, order, &classes, by_key::<K, I>(keys, options), options.descending)
+    })
 }
 
 pub fn sort_pairs<K: DeviceType, V: DeviceType>(

@@ -4,7 +4,7 @@ use ka::prelude::*;
 use ka::{Lazy, Result, SortOptions};
 
 use super::scan::scanned;
-use super::{affine, bits, random};
+use super::{Affine, affine, bits, random, ranges, uneven_offsets};
 use crate::common::{assert_same, devices, fast_devices, is_gpu};
 
 /// Each device but the sanitizer, with a length and a number of repeats.
@@ -55,6 +55,39 @@ fn repeats_of_a_scan_a_filter_and_a_sort_all_match_the_host() -> Result<()> {
 }
 
 #[test]
+fn repeats_of_work_on_runs_and_segments_all_match_the_host() -> Result<()> {
+    for (device, len, repeats) in workloads(1 << 24, 50) {
+        let len = if is_gpu(&device) { len } else { 50_000 };
+        let offsets = uneven_offsets([0, len], len.ilog2() - 4, 84);
+        let maps = random(len, 85, affine);
+        let scans: Vec<_> = ranges(&offsets).flat_map(|range| scanned(&maps[range], std::ops::Add::add)).collect();
+        let totals: Vec<_> = ranges(&offsets).map(|range| range.last().map(|last| scans[last])).collect();
+        let keys: Vec<_> = ranges(&offsets).zip(0u32..).flat_map(|(range, key)| range.map(move |_| key)).collect();
+        let mut sorted: Vec<_> = maps.iter().map(|map| map.1).collect();
+        ranges(&offsets).for_each(|range| sorted[range].sort_unstable());
+
+        let upload = |maps: Vec<Affine>| Array::from_slice(&device, &maps);
+        let by_key = upload(totals.iter().copied().flatten().collect())?;
+        let by_segment = upload(totals.into_iter().map(Option::unwrap_or_default).collect())?;
+        let [maps, scans] = [upload(maps)?, upload(scans)?];
+        let [offsets, keys, sorted] = [offsets, keys, sorted].map(|numbers| Array::from_slice(&device, &numbers));
+        let [offsets, keys, sorted] = [offsets?, keys?, sorted?];
+        for _ in 0..repeats {
+            let mut numbers = maps.map(op!(|map| map.1)).collect()?;
+            numbers.sort_segments(&offsets)?;
+            let wrong = [
+                differences(&keys.scan_by_key(&maps, op!(|a, b| a + b))?, &scans)?,
+                differences(&keys.reduce_by_key(&maps, op!(|a, b| a + b))?.1, &by_key)?,
+                differences(&maps.sum_segments(&offsets)?, &by_segment)?,
+                differences(&numbers, &sorted)?,
+            ];
+            assert_eq!(wrong, [0; 4], "{device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn float_sums_and_scans_repeat_bit_for_bit() -> Result<()> {
     for (device, len, repeats) in workloads(5_000_000, 20).chain(workloads(1 << 26, 20).filter(|load| is_gpu(&load.0)))
     {
@@ -62,9 +95,13 @@ fn float_sums_and_scans_repeat_bit_for_bit() -> Result<()> {
             Array::from_slice(&device, &random(len, 82, |rng| (rng.f32() - 0.5) * 10f32.powi(rng.i32(-6..7))))?;
         let sum = values.sum()?;
         let sums = bits(&values.cumsum()?.to_vec()?);
+        let keys = Lazy::range(&device, 0..len as u32)?.map(op!(|index| index / 700_000));
+        let by_key = || keys.reduce_by_key(&values, op!(|a, b| a + b))?.1.to_vec().map(|totals| bits(&totals));
+        let totals = by_key()?;
         for _ in 0..repeats {
             assert_eq!(values.sum()?.to_bits(), sum.to_bits());
             assert!(bits(&values.cumsum()?.to_vec()?) == sums, "{device}");
+            assert_eq!(by_key()?, totals, "{device}");
         }
     }
     Ok(())
@@ -117,5 +154,50 @@ fn sizes_past_32_bits() -> Result<()> {
         array.sort_with(options)?;
         assert!(array.to_vec()? == sorted);
     }
+    check_sorted_bytes(&array, &counts)?;
+
+    array.copy_from_slice(&host)?;
+    let mut counted = Array::<u64>::zeros(&device, 256)?;
+    array.bincount_into(&mut counted)?;
+    assert_eq!(counted.to_vec()?, counts.map(|count| count as u64));
+    assert_eq!(array.nth_smallest(LEN as usize - 3)?, 255);
+    let greatest = (0..LEN).filter(|&index| host[index as usize] == 255).take(9);
+    assert!(greatest.eq(array.top_k_u64(9)?.1.to_vec()?));
+    let offsets = [1, 9, LEN - 3, LEN - 1];
+    array.sort_segments_with(&Array::from_slice(&device, &offsets)?, SortOptions::new())?;
+    let mut host = host;
+    offsets.windows(2).for_each(|ends| host[ends[0] as usize..ends[1] as usize].sort_unstable());
+    assert!(array.to_vec()? == host);
+    Ok(())
+}
+
+/// Runs, segments and merges of over 2^32 sorted bytes, given how often each occurs.
+fn check_sorted_bytes(bytes: &Array<u8>, counts: &[usize; 256]) -> Result<()> {
+    let device = bytes.device();
+    let counts = counts.map(|count| count as u64);
+    let ones = bytes.map(op!(|_| 1u64));
+    let (keys, lengths) = bytes.reduce_by_key(&ones, op!(|a, b| a + b))?;
+    assert_eq!((keys.to_vec()?, lengths.to_vec()?), ((0..=255).collect(), counts.to_vec()));
+    let places = bytes.scan_by_key(&ones.map(op!(|one| one as u8)), op!(|a, b| a.wrapping_add(b)))?;
+    assert_eq!(places.get(bytes.len() - 1)?, counts[255] as u8);
+    drop(places);
+
+    let offsets = Array::from_slice(device, &[vec![0], scanned(&counts, |a, b| a + b)].concat())?;
+    let mut sums = Array::zeros(device, 256)?;
+    bytes.map(op!(|byte| u64::from(byte))).sum_segments_into(&offsets, &mut sums)?;
+    assert!(sums.to_vec()?.into_iter().eq((0..).zip(counts).map(|(byte, count)| byte * count)));
+    let mut ends = Array::<u64>::zeros(device, 256)?;
+    ka::foreachitem!(&offsets, |item| {
+        if item.index as u64 + 1 == offsets[item.segment + 1] {
+            ends[item.segment] = item.place as u64 + 1;
+        }
+    })?;
+    assert_eq!(ends.to_vec()?, counts);
+
+    let merged = bytes.merge(&keys)?;
+    assert!(
+        merged.reduce_by_key(&merged.map(op!(|_| 1u64)), op!(|a, b| a + b))?.1.to_vec()?
+            == counts.map(|count| count + 1)
+    );
     Ok(())
 }

@@ -1,10 +1,17 @@
 //! The algorithms against the standard library. This file has the elements and sizes that they share.
 
+mod count;
 mod elementwise;
 mod gpu;
+mod merge;
+mod order_statistics;
+mod parts;
+mod random;
 mod reduce;
+mod runs;
 mod scan;
 mod search;
+mod segments;
 mod select;
 mod sort;
 
@@ -37,6 +44,28 @@ fn lines(shape: [usize; 3], axes: &[usize]) -> Vec<Vec<usize>> {
 fn random<T>(len: usize, seed: u64, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
     let mut rng = Rng::with_seed(seed);
     (0..len).map(|_| make(&mut rng)).collect()
+}
+
+/// `(i, i + 1)` for each index, which [`join`] takes only in order.
+fn links(len: usize) -> Vec<(u32, u32)> {
+    (0..len as u32).map(|index| (index, index + 1)).collect()
+}
+
+/// Rising offsets from `start` to `end`. A segment's length is of any size up to `2^bits`, and often 0.
+fn uneven_offsets([start, end]: [usize; 2], bits: u32, seed: u64) -> Vec<u32> {
+    let mut rng = Rng::with_seed(seed);
+    let mut offsets = vec![start as u32];
+    let mut next = start;
+    while next < end {
+        let scale = rng.u32(..=bits);
+        next = end.min(next + rng.usize(..=1 << scale));
+        offsets.push(next as u32);
+    }
+    offsets
+}
+
+fn ranges(offsets: &[u32]) -> impl Iterator<Item = std::ops::Range<usize>> {
+    offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
 }
 
 /// Any bits, with many zeros, NaNs, infinities and subnormals of both signs.

@@ -11,7 +11,7 @@ use crate::primitive::Prim;
 use crate::stage::machine::{Control, End, Machine};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Sequence, Value};
-use crate::syntax::Operator;
+use crate::syntax::{Checks, Operator};
 use crate::target::Estimates;
 use crate::types::{
     Adt, RANGE, RANGE_FROM, RANGE_FULL, RANGE_INCLUSIVE, RANGE_TO, RANGE_TO_INCLUSIVE, Site, Type, TypeSite,
@@ -97,6 +97,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             let (prim, _) = machine.scalar(value)?;
             Ok(machine.emitter.bool(machine.emitter.approximates(machine.emitter.ty(prim))))
         }
+        (Intrinsic::IsChecked, _) => Ok(machine.emitter.bool(machine.emitter.checks > Checks::Unchecked)),
         (Intrinsic::HasTightEstimates, _) => {
             Ok(machine.emitter.bool(machine.emitter.target.capabilities.estimates == Estimates::Tight))
         }

@@ -4,15 +4,17 @@
 //! that they meet, and otherwise leaves its elements as they were, or is undone. So none is ever lost.
 
 mod runs;
+mod shape;
 mod splits;
 mod tiles;
 
 use std::cmp::Ordering;
 
+use shape::Tiles;
+pub use shape::{Rows, Sizes};
 use splits::WAYS;
-use tiles::MergeVariant;
 
-use crate::algorithms::copy::copy;
+use crate::algorithms::copy::{collect, copy};
 use crate::algorithms::index::{IndexType, to_usize};
 use crate::algorithms::operand::{mapped, reading, scratch, writing};
 use crate::algorithms::tile::words;
@@ -30,121 +32,96 @@ pub fn takes<T: DeviceType>() -> bool {
     words::<T>() <= MAX_WORDS
 }
 
-/// How an array's rows are cut into tiles.
-#[derive(Clone, Copy)]
-struct Tiles {
-    rows: usize,
-    row: usize,
-    /// The invocations of a workgroup.
-    group: usize,
-    variant: MergeVariant,
-    /// Whether a merging workgroup searches for its own elements, which saves time while the device is not full.
-    searches: bool,
-}
-
-impl Tiles {
-    fn new<T: DeviceType>(elements: &Input, row: usize, descending: bool) -> Self {
-        let tuning = elements.device().tuning();
-        let for_words = |items: usize| match (items / words::<T>()).max(1) {
-            items @ ..=2 => items,
-            items => (items - 1) | 1,
-        };
-        let items = for_words(tuning.merge_items);
-        let searches = row > tuning.merge_group * items && elements.len() * words::<T>() <= tuning.merge_search_len;
-        let (group, items) = match () {
-            () if searches => (tuning.merge_search_group, for_words(tuning.merge_search_items)),
-            () if row <= tuning.merge_group * items.min(tuning.merge_short_items) => {
-                (tuning.merge_group, items.min(tuning.merge_short_items))
-            }
-            () => (tuning.merge_group, items),
-        };
-        Self { rows: elements.len() / row, row, group, variant: MergeVariant { items, descending }, searches }
-    }
-
-    fn size(self) -> usize {
-        self.group * self.variant.items
-    }
-
-    fn in_row(self) -> usize {
-        self.row.div_ceil(self.size())
-    }
-
-    /// How many passes merge them.
-    fn passes(self) -> u32 {
-        self.in_row().next_power_of_two().ilog2().div_ceil(WAYS.ilog2())
-    }
-}
-
 /// A launch, and its workgroups.
 type Step = (Launch, [usize; 2]);
 
 /// The first step. It clears `row_words`, which has a word for each row or none.
 fn sort_tiles<T: DeviceType>(
     [from, to]: [&Input; 2],
-    row_words: &Input,
-    Tiles { rows, row, group, variant, .. }: Tiles,
+    [table, row_words]: [&Input; 2],
+    tiles @ Tiles { rows, group, variant, .. }: Tiles,
     compare: &Compare<'_, T>,
 ) -> Step {
-    // One row gets one shape, so that a new length compiles nothing.
-    let team = if rows == 1 { group } else { row.div_ceil(variant.items).next_power_of_two().min(group) };
+    let from = &reading(from);
+    let table = &reading(table);
     let to = &mut writing(to);
-    let row_words = &mut writing(row_words);
-    // SAFETY: the arrays have equal shapes, which these workgroups cover.
-    let launch = unsafe { tiles::sort_tiles(&reading(from), [rows, row], compare.clone(), to, row_words, variant) };
-    (launch.workgroup([group / team, team]), [rows.div_ceil(group / team), row.div_ceil(team * variant.items)])
+    let compare = compare.clone();
+    let (launch, groups) = match tiles.team_bits {
+        // SAFETY: both arrays have the rows, and these workgroups have a team for each.
+        Some(bits) => (
+            unsafe { tiles::sort_short_rows(from, table, bits, compare, to, variant) },
+            [1, rows.div_ceil(group >> bits)],
+        ),
+        // SAFETY: likewise, with a row of workgroups for each.
+        None => (
+            unsafe { tiles::sort_tiles(from, table, compare, to, &mut writing(row_words), variant) },
+            [rows, tiles.in_row()],
+        ),
+    };
+    (launch.workgroup(group), groups)
 }
 
 /// Sorts each row. A comparator that can fault works on a copy, since a fault would lose elements.
 pub fn sort_in_place<T: DeviceType>(
     elements: &Input,
-    row: usize,
+    classes: &[Rows],
     compare: &Compare<'_, T>,
     descending: bool,
 ) -> Result<()> {
-    let tiles = Tiles::new::<T>(elements, row, descending);
-    let (launch, groups) = sort_tiles([elements; 2], &scratch::<u32>(elements.device(), &[0])?, tiles, compare);
+    let device = elements.device();
+    let Some(first) = classes.first() else { return Ok(()) };
+    let tiles = Tiles::new(first, words::<T>(), descending);
+    let (launch, groups) = sort_tiles([elements; 2], [&first.table, &scratch::<u32>(device, &[0])?], tiles, compare);
     if !launch.can_fault(&groups)? {
-        return sort(elements, elements, row, compare, descending);
+        return sort(elements, elements, classes, compare, descending);
     }
-    let sorted = scratch::<T>(elements.device(), elements.shape())?;
-    let done = elements.device().unless_faulted(|| sort(elements, &sorted, row, compare, descending))?;
+    let sorted = if first.is_all { scratch::<T>(device, elements.shape())? } else { collect::<T>(elements)? };
+    let done = device.unless_faulted(|| sort(elements, &sorted, classes, compare, descending))?;
     if done.is_some() { copy::<T>(&sorted, elements) } else { Ok(()) }
 }
 
-/// Sorts each row of `from`, which must have elements, into `to`, which may be the same.
+/// Sorts each row of `from` into `to`, which may be the same. It gets all its memory before it changes anything.
 pub fn sort<T: DeviceType>(
     from: &Input,
     to: &Input,
-    row: usize,
+    classes: &[Rows],
     compare: &Compare<'_, T>,
     descending: bool,
 ) -> Result<()> {
     let device = from.device();
-    let tiles = Tiles::new::<T>(from, row, descending);
-    let passes = tiles.passes();
-    let other = if passes > 0 { scratch::<T>(device, from.shape())? } else { to.clone() };
-    let row_words = &scratch::<u32>(device, &[if passes > 0 { tiles.rows } else { 0 }])?;
-    let buffers = if passes.is_multiple_of(2) { [to, &other] } else { [&other, to] };
-    let first = sort_tiles([from, buffers[0]], row_words, tiles, compare);
-    let merges = match () {
-        () if passes == 0 => Vec::new(),
-        () if tiles.searches => searching_merges(buffers, row_words, tiles, compare),
-        () if u32::try_from(row).is_ok() => partitioned_merges::<T, u32>(buffers, row_words, tiles, compare)?,
-        () => partitioned_merges::<T, u64>(buffers, row_words, tiles, compare)?,
-    };
+    let shapes: Vec<_> = classes.iter().map(|rows| Tiles::new(rows, words::<T>(), descending)).collect();
+    let has_passes = shapes.iter().any(|tiles| tiles.passes() > 0);
+    let other = if has_passes { scratch::<T>(device, from.shape())? } else { to.clone() };
+    let mut steps = Vec::new();
+    for (Rows { table, .. }, tiles) in classes.iter().zip(shapes) {
+        let passes = tiles.passes();
+        let row_words = scratch::<u32>(device, &[if passes > 0 { tiles.rows } else { 0 }])?;
+        let by_row = [table, &row_words];
+        let buffers = if passes.is_multiple_of(2) { [to, &other] } else { [&other, to] };
+        steps.push(sort_tiles([from, buffers[0]], by_row, tiles, compare));
+        steps.extend(match () {
+            () if passes == 0 => Vec::new(),
+            () if tiles.searches => searching_merges(buffers, by_row, tiles, compare),
+            () if u32::try_from(tiles.longest).is_ok() => {
+                partitioned_merges::<T, u32>(buffers, by_row, tiles, compare)?
+            }
+            () => partitioned_merges::<T, u64>(buffers, by_row, tiles, compare)?,
+        });
+    }
     let launch = |(launch, groups): Step| launch.launch_groups(groups);
-    // The device sorts the tiles while the host records the rest.
-    launch(first)?;
-    device.together(|| merges.into_iter().try_for_each(launch))
+    let mut steps = steps.into_iter();
+    // The device sorts the first tiles while the host records the rest.
+    steps.next().map_or(Ok(()), launch)?;
+    device.together(|| steps.try_for_each(launch))
 }
 
 /// Sorts `u32` or `u64` indices by a comparator of their type. It is not generic, so that a user's
 /// crate need not compile it.
-pub fn sort_indices(from: &Input, to: &Input, row: usize, compare: Operation, descending: bool) -> Result<()> {
+pub fn sort_indices(from: &Input, to: &Input, classes: &[Rows], compare: Operation, descending: bool) -> Result<()> {
     if to.region().ty.size == 4 {
-        sort::<u32>(from, to, row, &Op::new(compare), descending)
+        sort::<u32>(from, to, classes, &Op::new(compare), descending)
     } else {
-        sort::<u64>(from, to, row, &Op::new(compare), descending)
+        sort::<u64>(from, to, classes, &Op::new(compare), descending)
     }
 }
 
@@ -156,17 +133,27 @@ fn buffers_of([first, second]: [&Input; 2], pass: u32) -> [&Input; 2] {
 /// One step for each pass, and one that ends them.
 fn searching_merges<T: DeviceType>(
     buffers: [&Input; 2],
-    skipped: &Input,
-    tiles @ Tiles { rows, row, group, variant, .. }: Tiles,
+    [table, skipped]: [&Input; 2],
+    tiles @ Tiles { rows, longest, group, variant, .. }: Tiles,
     compare: &Compare<'_, T>,
 ) -> Vec<Step> {
+    let table = &reading(table);
     let merge = |pass: u32| {
         let [from, to] = buffers_of(buffers, pass);
-        let sizes = [row, WAYS.pow(pass - 1)];
+        let width = WAYS.pow(pass - 1);
         let skipped = &mut writing(skipped);
         // SAFETY: there is a workgroup for each row and tile, and the tuning keeps such rows short.
         let launch = unsafe {
-            runs::search_and_merge(&reading(from), sizes, pass, compare.clone(), skipped, &mut writing(to), variant)
+            runs::search_and_merge(
+                &reading(from),
+                table,
+                width,
+                pass,
+                compare.clone(),
+                skipped,
+                &mut writing(to),
+                variant,
+            )
         };
         (launch.workgroup(group), [rows, tiles.in_row()])
     };
@@ -174,17 +161,18 @@ fn searching_merges<T: DeviceType>(
     let [from, to] = buffers_of(buffers, passes);
     // SAFETY: the arrays are those of the last pass, and there is a row of workgroups for each row.
     let undo =
-        unsafe { runs::undo_if_broken::<T>(&reading(from), row, passes + 1, &reading(skipped), &mut writing(to)) };
-    (1..=passes).map(merge).chain([(undo.workgroup(group), [rows, row.div_ceil(group * UNDO_ITEMS)])]).collect()
+        unsafe { runs::undo_if_broken::<T>(&reading(from), table, passes + 1, &reading(skipped), &mut writing(to)) };
+    (1..=passes).map(merge).chain([(undo.workgroup(group), [rows, longest.div_ceil(group * UNDO_ITEMS)])]).collect()
 }
 
 /// Two steps for each pass, with their memory.
 fn partitioned_merges<T: DeviceType, I: IndexType>(
     buffers: [&Input; 2],
-    broken: &Input,
-    tiles @ Tiles { rows, row, group, variant, .. }: Tiles,
+    [table, broken]: [&Input; 2],
+    tiles @ Tiles { rows, group, variant, .. }: Tiles,
     compare: &Compare<'_, T>,
 ) -> Result<Vec<Step>> {
+    let table = &reading(table);
     let device = broken.device();
     let searchers = device.tuning().partition_group;
     let splits = scratch::<[[I; WAYS]; 2]>(device, &[rows, tiles.in_row()])?;
@@ -192,16 +180,26 @@ fn partitioned_merges<T: DeviceType, I: IndexType>(
     let steps = |pass: u32| {
         let [from, to] = buffers_of(buffers, pass);
         let from = &reading(from);
-        let sizes = [row, WAYS.pow(pass - 1)];
+        let width = WAYS.pow(pass - 1);
         let splits = &mut writing(&splits);
         let shape = (variant, tiles.size());
         // SAFETY: both cover the rows and their tiles, which the arrays are made for.
         let [partition, merge] = unsafe {
             [
-                splits::partition::<T, I>(from, sizes, pass, compare.clone(), splits, &mut writing(broken), shape),
+                splits::partition::<T, I>(
+                    from,
+                    table,
+                    [tiles.in_row(), width],
+                    pass,
+                    compare.clone(),
+                    splits,
+                    &mut writing(broken),
+                    shape,
+                ),
                 runs::merge_runs(
                     from,
-                    sizes,
+                    table,
+                    width,
                     pass,
                     compare.clone(),
                     &ends,

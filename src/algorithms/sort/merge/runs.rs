@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::splits::{Share, Split, WAYS, is_possible, search_ends, share};
-use super::tiles::{MergeVariant, merge_in_tile};
-use crate::algorithms::tile::{for_each_inside, load_tile};
+use super::tiles::{MergeVariant, Row};
 use crate::lang::*;
+use crate::parts::{Tile, Tiling, workgroup_merge, workgroup_merge_pairs};
 use crate::{DeviceType, device, kernel};
 
 /// Where a tile's elements come from. It holds its parts of the runs in the order 0, 2, 1, 3, so that
@@ -69,11 +69,11 @@ unsafe fn merge_share<T: DeviceType>(
     let source = |place: usize| from[index_of(own, place)];
 
     let is_broken = &shared_uninit::<AtomicU32, 1>()[0];
-    let striped = |item: usize| item * group_size() + local_index();
-    let loaded = load_tile(items, [count, size], striped, source);
+    let striped = Tile::striped(0..count, Tiling::new(items, 1));
+    let loaded = striped.load(source);
     #[unroll]
     for item in 0..items {
-        tile[striped(item)] = loaded[item];
+        tile[striped.place(item)] = loaded[item];
     }
     if local_index() <= items {
         tile[size + local_index()] = loaded[0];
@@ -83,17 +83,17 @@ unsafe fn merge_share<T: DeviceType>(
     }
     barrier();
 
-    let own = [local_index() * items, items];
+    let on_lost = || is_broken.store(1, Relaxed);
     let leads = [places[1], places[3] - places[2]];
-    merge_in_tile(tile, [0, places[2], count], leads, own, is_broken, precedes);
+    workgroup_merge_pairs(tile, [0, places[2], count], leads, items, precedes, on_lost);
     let middle = leads[0] + leads[1];
     if 0 < middle && middle < count {
-        merge_in_tile(tile, [0, middle, count], [0, 0], own, is_broken, precedes);
+        workgroup_merge(tile, [0, middle, count], items, precedes, on_lost);
     }
 
     let base = starts[0] + diagonal;
     if is_broken.load(Relaxed) == 0 {
-        for_each_inside(items, [count, size], striped, |_, place| write(base + place, tile[place]));
+        striped.for_each(|_, place| write(base + place, tile[place]));
     } else {
         for place in (local_index()..count).step_by(group_size()) {
             write(base + place, source(place));
@@ -109,7 +109,8 @@ unsafe fn merge_share<T: DeviceType>(
 #[kernel(unchecked)]
 pub unsafe fn merge_runs<T: DeviceType>(
     #[constant] from: &[T],
-    [len, width]: [usize; 2],
+    #[constant] rows: &[Row],
+    width: usize,
     pass: u32,
     compare: impl Fn(T, T) -> Ordering,
     #[constant] splits: &[[Split; 2]],
@@ -119,7 +120,10 @@ pub unsafe fn merge_runs<T: DeviceType>(
 ) {
     let size = group_size() * variant.items;
     let [row, index] = group_position();
-    let share = share([row, index], len, width, size);
+    if index * size >= rows[row][1] {
+        return;
+    }
+    let share = share(rows[row], index, width, size);
     let ends = splits[group_index()];
     // After a fault, the splits mean nothing.
     let is_sound = (broken[row] != pass) & is_possible(share, ends);
@@ -140,7 +144,8 @@ pub unsafe fn merge_runs<T: DeviceType>(
 #[kernel(unchecked)]
 pub unsafe fn search_and_merge<T: DeviceType>(
     #[constant] from: &[T],
-    [len, width]: [usize; 2],
+    #[constant] rows: &[Row],
+    width: usize,
     pass: u32,
     compare: impl Fn(T, T) -> Ordering,
     skipped: &[AtomicU32],
@@ -149,7 +154,10 @@ pub unsafe fn search_and_merge<T: DeviceType>(
 ) {
     let size = group_size() * variant.items;
     let [row, index] = group_position();
-    let share = share([row, index], len, width, size);
+    if index * size >= rows[row][1] {
+        return;
+    }
+    let share = share(rows[row], index, width, size);
     let writes = skipped[row].load(Relaxed) != pass;
     let tile = shared_uninit_slice::<T>(size + variant.items + 1);
     let precedes = |a, b| variant.precedes(a, b, &compare);
@@ -172,16 +180,17 @@ pub unsafe fn search_and_merge<T: DeviceType>(
 #[kernel(unchecked)]
 pub unsafe fn undo_if_broken<T: DeviceType>(
     #[constant] from: &[T],
-    len: usize,
+    #[constant] rows: &[Row],
     pass: u32,
     #[constant] skipped: &[u32],
     to: &mut [T],
 ) {
     let [row, first] = global_position();
     let [_, step] = global_shape();
+    let [start, len] = rows[row];
     if skipped[row] == pass {
         for place in (first..len).step_by(step) {
-            to[row * len + place] = from[row * len + place];
+            to[start + place] = from[start + place];
         }
     }
 }

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::tiles::MergeVariant;
+use super::tiles::{MergeVariant, Row};
 use crate::algorithms::index::{IndexType, to_index, to_usize};
 use crate::lang::*;
 use crate::{DeviceType, device, kernel};
@@ -32,7 +32,7 @@ pub struct Share {
 /// # Safety
 /// The row must have this tile. `width`, the tiles of a run, must be a power of two.
 #[device(unchecked)]
-pub unsafe fn share([row, tile]: [usize; 2], len: usize, width: usize, size: usize) -> Share {
+pub unsafe fn share([start, len]: Row, tile: usize, width: usize, size: usize) -> Share {
     let diagonal = (tile & (WAYS * width - 1)) * size;
     let left = len - tile * size;
     let mut starts = [0; WAYS];
@@ -40,7 +40,7 @@ pub unsafe fn share([row, tile]: [usize; 2], len: usize, width: usize, size: usi
     let mut taken = 0;
     #[unroll]
     for run in 0..WAYS {
-        starts[run] = row * len + tile * size - diagonal + taken;
+        starts[run] = start + tile * size - diagonal + taken;
         lens[run] = (width * size).min(diagonal + left - taken);
         taken += lens[run];
     }
@@ -114,12 +114,13 @@ unsafe fn split<T: Copy>(
 /// A workgroup's last invocation only finds where the tile before it ends.
 ///
 /// # Safety
-/// The workgroups must cover the rows and their tiles in that way. `splits` must have an element for
-/// each tile, and `broken` one for each row.
+/// The workgroups must cover the rows and their tiles in that way, and no row may be empty. For each row, `splits`
+/// must have `most_tiles` elements and `broken` one.
 #[kernel(unchecked)]
 pub unsafe fn partition<T: DeviceType, I: IndexType>(
     #[constant] from: &[T],
-    [len, width]: [usize; 2],
+    #[constant] rows: &[Row],
+    [most_tiles, width]: [usize; 2],
     pass: u32,
     compare: impl Fn(T, T) -> Ordering,
     splits: &mut [[[I; WAYS]; 2]],
@@ -128,15 +129,15 @@ pub unsafe fn partition<T: DeviceType, I: IndexType>(
 ) {
     let [row, group] = group_position();
     let local = local_index();
-    let tiles = len.div_ceil(size);
+    let tiles = rows[row][1].div_ceil(size);
     let tile = group * (group_size() - 1) + local;
-    let share @ Share { lens, diagonal, count, .. } = share([row, tile.min(tiles - 1)], len, width, size);
+    let share @ Share { lens, diagonal, count, .. } = share(rows[row], tile.min(tiles - 1), width, size);
     let firsts = shared_uninit_slice::<[I; WAYS]>(group_size());
     firsts[local] = split(from, share, variant, &compare).map(to_index);
     barrier();
     if tile < tiles && local + 1 < group_size() {
         let ends = [firsts[local], if diagonal + count < total(lens) { firsts[local + 1] } else { lens.map(to_index) }];
-        splits[row * tiles + tile] = ends;
+        splits[row * most_tiles + tile] = ends;
         if !is_possible(share, ends.map(|end| end.map(to_usize))) {
             broken[row].store(pass, Relaxed);
         }

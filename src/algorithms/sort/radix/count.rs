@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::key::{Unit, read};
 use super::variant::RadixVariant;
-use crate::algorithms::tile::{Tiling, for_each_inside, for_each_strided, load_tile};
+use crate::algorithms::tile::for_each_strided;
 use crate::kernel;
 use crate::lang::*;
+use crate::parts::{Tile, Tiling};
 
 /// Adds the digits of every pass to `totals`. Each counter has so many `copies` in shared memory,
 /// which keeps the lanes of a subgroup from waiting for each other.
@@ -53,13 +54,10 @@ pub unsafe fn count_tiles<U: Unit>(
 ) {
     let counts = shared_slice::<AtomicU32>(variant.digits());
     let words = variant.format.words();
-    let size = group_size() * variant.items;
-    let start = group_index() * size;
-    let place = |item: usize| item * group_size() + local_index();
-    let fill = [size.min(keys.len() / words - start), size];
-    let own = load_tile(variant.items, fill, place, |place| read(keys, start + place, words));
-    for_each_inside(variant.items, fill, place, |item, _| {
-        counts[variant.digit(variant.format.ordered(own[item]), pass)].fetch_add(1, Relaxed);
+    let start = group_index() * group_size() * variant.items;
+    let tile = Tile::striped(start..keys.len() / words, Tiling::new(variant.items, 1));
+    tile.store(tile.load(|index| read(keys, index, words)), |_, key| {
+        counts[variant.digit(variant.format.ordered(key), pass)].fetch_add(1, Relaxed);
     });
     barrier();
     if let Some(count) = counts.get(local_index()) {

@@ -20,7 +20,7 @@ use crate::algorithms::elementwise::zeros;
 use crate::algorithms::index::{IndexType, to_index, to_usize};
 use crate::algorithms::operand::{mapped, reading, scratch, writing};
 use crate::algorithms::scan::{ScanAlgorithm, ScanOptions, scan};
-use crate::algorithms::tile::Tiling;
+use crate::parts::Tiling;
 use crate::storage::{Input, Region};
 use crate::{Result, op};
 

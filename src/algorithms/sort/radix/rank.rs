@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::key::Key;
 use super::variant::RadixVariant;
-use crate::algorithms::tile::{Items, load};
 use crate::device;
 use crate::device::MAX_ITEMS;
 use crate::lang::*;
+use crate::parts::Items;
 
 /// A place in the tile for each item. Two share a register, so that two workgroups share a multiprocessor.
 #[device]
@@ -74,11 +74,11 @@ pub unsafe fn arrange(
     };
     exchange(memory, 0);
     if words == 1 {
-        return ([0; _], 0);
+        return (Items::from_fn(items, |_| 0), 0);
     }
     barrier();
-    let passed =
-        (load(items, |item| *memory[item * group_size() + local_index()].get_mut()), descents(memory, items, mask, 0));
+    let lows = Items::from_fn(items, |item| *memory[item * group_size() + local_index()].get_mut());
+    let passed = (lows, descents(memory, items, mask, 0));
     barrier();
     exchange(memory, 1);
     passed

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::key::{Unit, read, write};
 use super::rank::{arrange, descents, rank_tile};
 use super::variant::RadixVariant;
-use crate::algorithms::tile::{Items, for_each_inside, load, load_tile};
 use crate::device::MAX_ITEMS;
 use crate::lang::*;
+use crate::parts::{Items, Tile, Tiling};
 use crate::{device, kernel};
 
 /// A tile's status for a digit has a count in the low bits, and a state above them.
@@ -30,11 +30,11 @@ unsafe fn look_back(statuses: &[AtomicU32], pass: u32, variant: RadixVariant) ->
     let mut next = group_index();
     let mut start = 0;
     loop {
-        let seen = load(variant.look_back, |back| {
+        let seen = Items::from_fn(variant.look_back, |back| {
             statuses[next.saturating_sub(back + 1) * variant.digits() + local_index()].load(Relaxed)
         });
         #[unroll]
-        for &status in &seen[..variant.look_back] {
+        for &status in seen.iter() {
             let state = (status >> COUNT_BITS).wrapping_sub(pass << 1) & 3;
             if state == 0 {
                 break;
@@ -78,14 +78,18 @@ pub unsafe fn scatter<U: Unit>(
     let statuses = &counts[if variant.single_pass { variant.passes() as usize * digits } else { 0 }..];
 
     // A subgroup takes consecutive keys. Padding is the greatest key, and so stays at the end.
-    let source = |item: usize| (subgroup_index() * items + item) * subgroup_size() + lane_index();
+    let sources = Tile::new(base..base + len, Tiling::new(items, 1));
+    let source = |item: usize| sources.place(item);
     let whole = |item: usize| variant.format.ordered(read(keys, base + source(item), words));
     let padded = |item: usize| {
         let key = variant.format.ordered(read(keys, base + source(item).min(len - 1), words));
         if source(item) < len { key } else { [u32::MAX, if words > 1 { u32::MAX } else { 0 }] }
     };
-    let (own, speculative) =
-        if len == size { (load(items, whole), variant.speculative) } else { (load(items, padded), false) };
+    let (own, speculative) = if len == size {
+        (Items::from_fn(items, whole), variant.speculative)
+    } else {
+        (Items::from_fn(items, padded), false)
+    };
 
     let is_spoilt = &shared_uninit::<AtomicU32, 1>()[0];
     if variant.speculative && local == 0 {
@@ -131,25 +135,24 @@ pub unsafe fn scatter<U: Unit>(
     }
     barrier();
     if variant.speculative && is_spoilt.load(Relaxed) != 0 {
-        let own = load(items, whole);
+        let own = Items::from_fn(items, whole);
         let (ranks, ..) = rank_tile(memory, own, (variant, pass, false), |_| ());
         (lows, _) = arrange(memory, own, ranks, (items, words), 0);
         barrier();
     }
 
     // Loading the values any earlier would take more registers than there are.
-    let get_value = |place: usize| read(values, base + place, value_words);
-    let own_values = if value_words > 0 { load_tile(items, [len, size], source, get_value) } else { own };
-    let place = |item: usize| item * group_size() + local;
+    let own_values = if value_words > 0 { sources.load(|index| read(values, index, value_words)) } else { own };
+    let places = Tile::striped(0..len, Tiling::new(items, 1));
     let arranged = |memory: &mut [AtomicU32], lows: Items<u32>, words: usize, item: usize| {
-        let last = *memory[place(item)].get_mut();
+        let last = *memory[places.place(item)].get_mut();
         if words > 1 { [lows[item], last] } else { [last, 0] }
     };
     let target =
         |digit: usize, place: usize| place + if variant.wide { wide_shifts[digit] } else { shifts[digit] as usize };
     // The values follow their keys' digits, four of which share a register.
     let mut own_digits = [0; MAX_ITEMS / 4];
-    for_each_inside(items, [len, size], place, |item, place| {
+    places.for_each(|item, place| {
         let key = arranged(memory, lows, words, item);
         let digit = variant.digit(key, pass);
         own_digits[item / 4] |= (digit as u32) << (item % 4 * 8);
@@ -159,7 +162,7 @@ pub unsafe fn scatter<U: Unit>(
         barrier();
         let (lows, _) = arrange(memory, own_values, ranks, (items, value_words), 0);
         barrier();
-        for_each_inside(items, [len, size], place, |item, place| {
+        places.for_each(|item, place| {
             let digit = (own_digits[item / 4] >> (item % 4 * 8) & 0xff) as usize;
             write(sorted_values, target(digit, place), value_words, arranged(memory, lows, value_words, item));
         });
