@@ -91,6 +91,8 @@ pub struct DriverBugs {
     pub fences_block: bool,
     /// The driver ends every loop once a kernel has run some number of passes in all.
     pub limits_loops: bool,
+    /// The driver may overwrite the results of a lane that has left a loop, while other lanes go on.
+    pub overwrites_loop_results: bool,
     /// The driver ignores the conditions of branches, and of loops, that nest deeper than this.
     pub max_nesting: Option<u32>,
     /// The driver unrolls a loop over a large local array, and then takes seconds for each hundred accesses.
@@ -188,6 +190,7 @@ impl DriverBugs {
         speculates_loads: false,
         fences_block: false,
         limits_loops: false,
+        overwrites_loop_results: false,
         max_nesting: None,
         unrolls_slowly: false,
         mistypes_atomics: false,
@@ -218,6 +221,8 @@ impl DriverBugs {
             fences_block: version < 26,
             // Seen on lavapipe 22.3, at 65,535 passes, and not on 26.2.
             limits_loops: version < 26,
+            // Seen on lavapipe 22.3, where a loop over `Peekable::next_if` lost the item that ended it.
+            overwrites_loop_results: version < 26,
             // Its stacks of masks have 80 entries, and the emitter needs a few.
             max_nesting: Some(76),
             // Seen on lavapipe 22.3, which took 7 s for two copies of 1 KiB.

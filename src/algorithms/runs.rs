@@ -46,7 +46,6 @@ unsafe fn load_runs<K: DeviceType + PartialEq, V: DeviceType>(
     prefetch_ahead(keys, start, size, variant.prefetch);
     prefetch_ahead(values, start, size, variant.prefetch);
     // As in `Vec::dedup`, the later key is on the left of `==`.
-    #[expect(clippy::nonminimal_bool, reason = "a type's `ne` could differ")]
     let is_head = |item: usize| (item == 0 && start + tile.place(0) == 0) | !(own[item] == previous[item]);
     (tile, own, Items::from_fn(own.len(), is_head), own_values)
 }

@@ -146,6 +146,7 @@ tuning! {
     /// workgroups spread them over many multiprocessors.
     partition_group = [64, 64, 64, 64], in [32, 64, 128];
 
+    // From here to `select_stride`, the values were chosen on the H100 at 2²⁶ elements, with the rows of `compare.py keyed`.
     /// The invocations of a workgroup that merges two arrays, and the elements of each.
     pair_merge_group = [256, 256, 128, 256], in GROUPS;
     pair_merge_items = [11, 11, 9, 15], in 1..=MAX_ITEMS;

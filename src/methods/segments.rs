@@ -119,7 +119,7 @@ assert_eq!(a.to_vec()?, [3, 2, 1, 9, 0]);
                 offsets: &impl Readable<I, 1>,
                 options: SortOptions<'_, T>,
             ) -> Result<()> {
-                sort::sort_segments(&self.input, &Offsets::new::<I>(&offsets.__input())?, &options)
+                sort::sort_segments(&self.input, &Offsets::of::<I>(&self.input, &offsets.__input())?, &options)
             }
         }
     };

@@ -39,6 +39,7 @@ impl Packed {
 /// How a subgroup knows where its flags are.
 #[library]
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a compiled kernel has only one variant, in registers")]
 enum Counted {
     /// It takes a ballot of each row.
     ByBallot(Items<bool>),

@@ -164,7 +164,7 @@ impl Tile {
                 if !is_closed[item] {
                     own[item] = combine(own[item - 1], own[item]);
                 }
-                is_closed[item] = is_closed[item] | is_closed[item - 1];
+                is_closed[item] |= is_closed[item - 1];
             }
             let closing = subgroup_ballot(is_closed[last]);
             let head = last_up_to(closing, lane);

@@ -9,6 +9,7 @@ use super::items::Items;
 use super::merge::workgroup_merge;
 use super::tile::Tile;
 use crate::DeviceType;
+use crate::lang::intrinsics as op;
 use crate::lang::*;
 
 /// Sorts the first `len` items. Odd-even transposition is stable, as it only swaps neighbours.
@@ -35,7 +36,7 @@ impl Tile {
     /// An inconsistent `is_less` gives some order of the same elements, for which it may call `get` again.
     #[doc(alias = "BlockMergeSort")]
     pub fn sort<T: DeviceType>(self, get: impl Fn(usize) -> T, is_less: impl Fn(T, T) -> bool) -> Items<T> {
-        self.sort_rows(group_size(), self.len, get, is_less)
+        self.sort_rows(group_size().next_power_of_two(), self.len, get, is_less)
     }
 
     /// [`sort`](Self::sort) for many short rows at once. Each `team` consecutive invocations, a power of two, have a row with
@@ -50,6 +51,7 @@ impl Tile {
     ) -> Items<T> {
         let items = self.tiling.items();
         assert!(self.size == group_size() * items, "a sort needs a tile of the whole workgroup");
+        assert!(!op::is_checked() || team.is_power_of_two(), "a team of a sort must be a power of two");
         let local = local_index();
         // SAFETY: all of both is written before the first barrier.
         let memory = unsafe { shared_uninit_slice::<T>(self.size + items + 1) };

@@ -83,7 +83,7 @@ impl Tile {
     /// A tile of any number of invocations, of which this one is `reader`. It is for loading and storing.
     pub fn among(range: Range<usize>, tiling: Tiling, reader: usize, readers: usize) -> Self {
         let size = readers * tiling.items();
-        let len = size.min(range.end - range.start);
+        let len = size.min(range.end.saturating_sub(range.start));
         Self { tiling, start: range.start, len, size, base: 0, reader, readers, is_by_subgroup: false }
     }
 

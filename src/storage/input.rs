@@ -57,7 +57,6 @@ impl Input {
     /// Checks only that their shapes and devices match.
     pub fn check_match(&self, other: &Self, user: &str) -> Result<()> {
         let shapes = [self.shape(), other.shape()];
-        let devices = [self.device(), other.device()];
         ensure!(
             shapes[0] == shapes[1],
             InvalidArgument,
@@ -65,6 +64,12 @@ impl Input {
             shapes[0],
             shapes[1]
         );
+        self.check_device(other, user)
+    }
+
+    /// Checks only that their devices match.
+    pub fn check_device(&self, other: &Self, user: &str) -> Result<()> {
+        let devices = [self.device(), other.device()];
         ensure!(
             devices[0] == devices[1],
             InvalidArgument,

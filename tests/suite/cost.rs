@@ -1,5 +1,7 @@
 //! Code that could make the compiler's work explode gives the host's answer, or is refused by a stated limit.
 
+use std::mem::MaybeUninit;
+
 use ka::ErrorKind::{InvalidKernel, Unsupported};
 use ka::prelude::*;
 use ka::{DeviceKind, Result};
@@ -290,6 +292,35 @@ fn what_is_past_a_limit_is_refused_with_its_line() -> Result<()> {
         } else {
             assert_error(result, Unsupported, &["cost.rs:", "1048576 bytes of local arrays", "`Array`"]);
         }
+    }
+    Ok(())
+}
+
+type Row = [u32; 260];
+
+#[kernel]
+fn optional_rows(indices: &[usize], rows: &[Row], found: &mut [Option<Row>], words: &mut [u32]) {
+    let index = indices[global_index()];
+    found[global_index()] = rows.get(index).copied();
+    let mut slots = [MaybeUninit::<Row>::uninit(); 2];
+    slots[index % 2] = if index < rows.len() { MaybeUninit::new(rows[index]) } else { MaybeUninit::uninit() };
+    if index < rows.len() {
+        // SAFETY: this slot was written, under the same condition.
+        words[global_index()] = unsafe { slots[index % 2].assume_init() }[7];
+    }
+}
+
+#[test]
+fn a_large_array_is_not_copied_on_a_path_that_lacks_it() -> Result<()> {
+    let rows: [Row; 2] = [0, 1000].map(|first| std::array::from_fn(|word| mix(first + word as u32)));
+    let indices = [1, 1_000_000, 0];
+    for device in devices() {
+        let inputs = (Array::from_slice(&device, &indices)?, Array::from_slice(&device, &rows)?);
+        let mut found = Array::zeros(&device, 3)?;
+        let mut words = Array::zeros(&device, 3)?;
+        optional_rows(&inputs.0, &inputs.1, &mut found, &mut words).launch(3)?;
+        assert_eq!(found.to_vec()?, indices.map(|index| rows.get(index).copied()), "{device}");
+        assert_eq!(words.to_vec()?, [rows[1][7], 0, rows[0][7]], "{device}");
     }
     Ok(())
 }

@@ -46,6 +46,9 @@ impl Emitter<'_> {
                     self.pass(head.label, initial);
                     self.repeat(Some((head.label, self.loop_control(body))), exit.label, |emitter| {
                         emitter.arrive(head);
+                        if emitter.endangers_results(exit) {
+                            emitter.idle_exit(exit);
+                        }
                         emitter.block(body, None);
                     });
                 }
@@ -71,6 +74,21 @@ impl Emitter<'_> {
             emitter.out.start_block(stay);
             emitter.out.branch(emitter.flow.loops.last().expect("the loop is open").next);
         });
+    }
+
+    /// A way out of a loop that is never taken. The driver must then choose between two values for each result, so it keeps
+    /// them in variables, which it only writes for the lanes that leave.
+    fn idle_exit(&mut self, exit: &Join) {
+        let always = self.opaque_true();
+        let [leave, stay] = [(); 2].map(|()| self.out.id());
+        self.out.choose(always, stay, leave, stay);
+        self.out.start_block(leave);
+        for (index, &param) in exit.params.iter().enumerate() {
+            let zero = self.out.constant(self.module.ty(param), 0);
+            self.out.effect(Op::Store, &[self.flow.variables[&exit.label][index], zero], &[]);
+        }
+        self.go_to(exit.label);
+        self.out.start_block(stay);
     }
 
     /// `falls` is a label that the block reaches by branching to the given merge block.

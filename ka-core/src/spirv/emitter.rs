@@ -15,7 +15,7 @@ pub struct Emitter<'a> {
     pub target: &'a Target,
     pub out: Writer,
     values: IndexVec<Id, Word>,
-    /// Only for a driver that loses uniform logic.
+    /// Only for a driver with a fault that depends on it.
     pub uniformity: Option<Uniformity>,
     pub memories: Memories,
     pub flow: Flow,
@@ -82,7 +82,8 @@ impl<'a> Emitter<'a> {
             target,
             out: Writer::new(),
             values: module.per_value(0),
-            uniformity: target.bugs.loses_uniform_logic.then(|| Uniformity::new(module)),
+            uniformity: (target.bugs.loses_uniform_logic || target.bugs.overwrites_loop_results)
+                .then(|| Uniformity::new(module)),
             memories,
             flow: Flow::default(),
         }

@@ -4,7 +4,7 @@ use rspirv::spirv::{BuiltIn, LoopControl, Op, Word};
 
 use super::emitter::Emitter;
 use super::writer::Shape;
-use crate::ir::{BinaryOp, Block, Def, Id, Kind, Memory, Space, Ty};
+use crate::ir::{BinaryOp, Block, Def, Id, Join, Kind, Memory, Space, Ty};
 use crate::passes::analysis::uniformity::Level;
 
 impl Emitter<'_> {
@@ -22,6 +22,12 @@ impl Emitter<'_> {
         } else {
             LoopControl::NONE
         }
+    }
+
+    /// Whether the driver could overwrite the results of the loop with this exit.
+    pub(super) fn endangers_results(&self, exit: &Join) -> bool {
+        let level = self.uniformity.as_ref().and_then(|uniformity| uniformity.exits.get(&exit.label));
+        self.target.bugs.overwrites_loop_results && level == Some(&Level::Lane)
     }
 
     /// A condition that holds, though the driver cannot tell.
@@ -77,7 +83,7 @@ impl Emitter<'_> {
     /// back into logic. `None` where that is not needed.
     pub(super) fn hidden_logic(&mut self, id: Id, operands: &[Word]) -> Option<Word> {
         let def = self.module.def(id);
-        let levels = &self.uniformity.as_ref()?.values;
+        let levels = &self.uniformity.as_ref().filter(|_| self.target.bugs.loses_uniform_logic)?.values;
         let is_shared = |id: Id| self.module.ty(id) == Ty::Bool && levels[id] < Level::Lane;
         if !def.operands().all(is_shared) {
             return None;

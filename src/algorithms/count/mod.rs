@@ -159,6 +159,7 @@ pub fn count_indices<T: Integer, I: IndexType>(
         return counts.part(0..len);
     }
     let position = extremum_index::<u32, true>(&bins)?.unwrap_or(0);
-    let index: i128 = to_vec::<T>(&indices.part(position..position + 1)?)?[0].try_into().unwrap_or(i128::MAX);
+    let index: Option<i128> = to_vec::<T>(&indices.part(position..position + 1)?)?[0].try_into().ok();
+    let index = index.map_or("2^127 or more".to_owned(), |index| index.to_string());
     Err(error!(InvalidArgument, "element {position} is the index {index}, but there are only {len} bins"))
 }

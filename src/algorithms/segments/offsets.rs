@@ -33,6 +33,11 @@ impl Offsets {
         Ok(Self(mapped(offsets, op!(|offset: I| to_usize(offset)))))
     }
 
+    /// The same, for segments of these elements.
+    pub fn of<I: IndexType>(elements: &Input, offsets: &Input) -> Result<Self> {
+        elements.check_device(offsets, "a method on segments").and_then(|()| Self::new::<I>(offsets))
+    }
+
     /// How many segments there are.
     pub fn count(&self) -> usize {
         self.0.len() - 1

@@ -203,7 +203,7 @@ pub fn reduce_segments<T: DeviceType, I: IndexType>(
 ) -> Result<Input> {
     let out = scratch::<T>(elements.device(), &[offsets.len().saturating_sub(1)])?;
     let findings = answer::<Findings>(elements.device())?;
-    queue::<T>(elements, &Offsets::new::<I>(offsets)?, reduction, &out, Some(&findings))?;
+    queue::<T>(elements, &Offsets::of::<I>(elements, offsets)?, reduction, &out, Some(&findings))?;
     verdict(&findings, Some(elements.len())).map(|_| out)
 }
 
@@ -214,7 +214,7 @@ pub fn reduce_segments_into<T: DeviceType, I: IndexType>(
     reduction: &Reduction<'_, T>,
     out: &Input,
 ) -> Result<()> {
-    queue::<T>(elements, &Offsets::new::<I>(offsets)?, reduction, out, None)
+    queue::<T>(elements, &Offsets::of::<I>(elements, offsets)?, reduction, out, None)
 }
 
 /// The findings of the check go to `report`. Without one, a flaw is a fault.

@@ -104,6 +104,26 @@ fn a_workgroup_sorts_and_merges_stably() -> Result<()> {
     Ok(())
 }
 
+#[kernel(workgroup = 96)]
+fn sort_tiles(keys: &mut [u32]) {
+    let tile = Tile::new(group_index() * 96 * 3..keys.len(), Tiling::new(3, 1));
+    if !tile.range().is_empty() {
+        tile.store(tile.sort(|index| keys[index], |a, b| a >> 28 < b >> 28), |index, key| keys[index] = key);
+    }
+}
+
+#[test]
+fn any_workgroup_sorts_a_tile_and_a_surplus_one_has_none() -> Result<()> {
+    for device in devices() {
+        let mut keys = random(500, 122, |rng| rng.u32(..));
+        let mut array = Array::from_slice(&device, &keys)?;
+        sort_tiles(&mut array).launch_groups(3)?;
+        keys.chunks_mut(96 * 3).for_each(|tile| tile.sort_by_key(|key| key >> 28));
+        assert_same(&array.to_vec()?, &keys, &device);
+    }
+    Ok(())
+}
+
 #[kernel(workgroup = 64)]
 fn chained(links: &mut [Link], statuses: &[AtomicU64], #[specialize] look_back: LookBack) {
     let tile = Tile::new(group_index() * 128..links.len(), Tiling::new(1, 2));

@@ -19,11 +19,14 @@ fn keys_in_runs(len: usize, bits: u32) -> Vec<u32> {
         .collect()
 }
 
+/// An operator for the device, and the same for the host.
+type Twins<'a, V> = (Op<'a, (V, V), V>, fn(V, V) -> V);
+
 fn check_by_key<K: DeviceType + PartialEq + Debug, V: DeviceType + PartialEq + Debug>(
     device: &Device,
     keys: &[K],
     values: &[V],
-    (op, on_host): (Op<'_, (V, V), V>, fn(V, V) -> V),
+    (op, on_host): Twins<'_, V>,
 ) -> Result<()> {
     let pairs: Vec<_> = keys.iter().copied().zip(values.iter().copied()).collect();
     let runs = pairs.chunk_by(|a, b| a.0 == b.0);

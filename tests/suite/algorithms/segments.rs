@@ -103,6 +103,9 @@ fn bad_offsets_are_named_and_change_nothing() -> Result<()> {
     for device in devices() {
         let numbers = random(9000, 65, |rng| rng.u32(..));
         let mut values = Array::from_slice(&device, &numbers)?;
+        let elsewhere = Array::from_slice(&Device::select("sanitize:minimal")?, &[0u32, 1])?;
+        assert_error(values.sum_segments(&elsewhere), ErrorKind::InvalidArgument, &["segments", "same device"]);
+        assert_error(values.sort_segments(&elsewhere), ErrorKind::InvalidArgument, &["segments", "same device"]);
         for (offsets, words) in [
             (&long[..], &["offset 7000 is 12", "6999"][..]),
             (&[0, 500, 9001], &["offset 2 is 9001", "9000 elements"]),

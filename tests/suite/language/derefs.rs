@@ -79,6 +79,11 @@ differential! {
     }
 }
 
+#[device]
+fn is_below<T: PartialOrd, D: Deref<Target = T>>(value: &T, wrapper: &D) -> bool {
+    value < wrapper
+}
+
 #[test]
 fn a_deref_that_staging_cannot_follow_is_refused() {
     let cases = [
@@ -91,6 +96,7 @@ fn a_deref_that_staging_cannot_follow_is_refused() {
             *if x > 1 { &x } else { &outer }
         }),
         op!(|x| (Outer { x, target: |x: u32| x + 1 })(x)),
+        op!(|x| u32::from(is_below(&x, &Outer { x: 0, target: 2u32 }))),
     ];
     for device in crate::common::devices() {
         let input = Array::from_slice(&device, &[1u32, 2, 3]).unwrap();

@@ -1,5 +1,7 @@
 //! Enums whose variants first appear in a later pass of a loop, or in none.
 
+use std::ops::Bound;
+
 use ka::prelude::*;
 
 #[device]
@@ -56,6 +58,39 @@ differential! {
                 states[usize::from((a ^ pass) & 1)] = State::Warm;
             }
             match &states[usize::from(a & 1)] { State::Off => 0, State::Warm => 1, State::On([Point { x, .. }]) => *x }
+        };
+    }
+}
+
+#[device]
+fn bound(code: u8) -> Bound<usize> {
+    match code % 3 {
+        0 => Bound::Included(usize::from(code % 5)),
+        1 => Bound::Excluded(usize::from(code % 5)),
+        _ => Bound::Unbounded,
+    }
+}
+
+differential! {
+    lanes_leave_a_loop_apart(a: u8, b: u8) {
+        peeked_item -> Option<u32> = {
+            let mut items = (0..u32::from(a % 9)).peekable();
+            while items.next_if(|item| *item < u32::from(b % 8)).is_some() {}
+            items.next()
+        };
+        peeked_element -> Option<u8> = {
+            let mut items = [1, 3, 5, 9, a, 200].into_iter().peekable();
+            while items.next_if(|item| *item < b).is_some() {}
+            items.next()
+        };
+    }
+
+    pairs_of_bounds(a: u8, b: u8) {
+        chosen -> Option<(usize, Option<u8>)> = [a, b, 1, 2].get((bound(a), bound(b))).map(|part| (part.len(), part.first().copied()));
+        written -> [u8; 3] = {
+            let mut items = [a, b, 1];
+            items[(Bound::Excluded(usize::from(a % 3)), Bound::Unbounded)].fill(7);
+            items
         };
     }
 }

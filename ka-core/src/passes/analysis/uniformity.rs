@@ -29,6 +29,8 @@ pub struct Uniformity {
     pub values: IndexVec<Id, Level>,
     /// By exit label: on whether a pass of the loop runs.
     pub loops: FxHashMap<Label, Level>,
+    /// By exit label: on when to leave the loop, among those who enter it.
+    pub exits: FxHashMap<Label, Level>,
     /// By result: on whether a load runs, or on its address.
     pub loads: FxHashMap<Id, Level>,
     /// By message: on whether the check fails.
@@ -108,6 +110,7 @@ impl Uniformity {
             result: Self {
                 values,
                 loops: FxHashMap::default(),
+                exits: FxHashMap::default(),
                 loads: FxHashMap::default(),
                 checks: FxHashMap::default(),
                 divergent: None,
@@ -230,6 +233,7 @@ impl<'a> Analysis<'a> {
                 head.params.iter().zip(initial).for_each(|(&param, &arg)| self.raise(&[param], self.level(&[arg])));
                 let leaving = self.leaving.get(&exit.label).copied().unwrap_or_default();
                 self.result.loops.insert(exit.label, leaving.level.max(control.level));
+                self.result.exits.insert(exit.label, leaving.level);
                 self.construct(kind, leaving);
             }
         }

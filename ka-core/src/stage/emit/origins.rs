@@ -46,6 +46,14 @@ impl Origins {
         (!any_memory(place, &|memory| builder.may_have_changed(memory, *time))).then_some(place)
     }
 
+    /// Forgets those of all arrays in a value.
+    pub fn forget(&mut self, value: &Value) {
+        if let Value::Aggregate(_, parts) = value {
+            self.0.remove(&parts.as_ptr().addr());
+            parts.iter().for_each(|part| self.forget(part));
+        }
+    }
+
     /// Takes out those that may not hold in a loop, whose body could change a memory after it has used an array from there.
     pub fn suspend(&mut self, builder: &Builder) -> Self {
         let is_writable = |memory| match builder.module.space(memory) {

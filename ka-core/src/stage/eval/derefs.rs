@@ -6,7 +6,7 @@ use crate::stage::machine::Control;
 use crate::stage::stop::Flow;
 use crate::stage::value::Place;
 use crate::syntax::{Operator, SiteIndex};
-use crate::types::{Form, Nominal, Site, TypeSite, field_position};
+use crate::types::{Form, Nominal, Operands, Site, TypeSite, field_position};
 
 impl Evaluator {
     /// The target of the struct or enum at a place.
@@ -69,6 +69,23 @@ impl Evaluator {
             return self.emitter().refuse(why);
         }
         Ok(passes_first.then_some(owner))
+    }
+
+    /// Refuses a comparison whose right side Rust may coerce by `Deref`, since no probe shows to which type.
+    pub(super) fn refuse_deref_of_operand(&mut self, operands: Operands, place: &Place) -> Flow<()> {
+        let [left, right] = operands.types;
+        let is_coerced = !operands.is_direct && left.form().depth() > 0 && left.referent() != right.referent();
+        let Some(found) = self.machine.cells.nominal_behind(place).filter(|found| is_coerced && found.is_users())
+        else {
+            return Ok(());
+        };
+        let deref = self.overloads().find(Operator::Deref, [Operand { nominal: Some(found), id: found.id }; 2]);
+        if deref.is_none() && left.form() != right.form() {
+            return Ok(());
+        }
+        let name = found.adt.name;
+        self.emitter()
+            .refuse(format!("a device cannot follow the `Deref` of `{name}` in a comparison; write the `*` out"))
     }
 
     /// The place of a value that Rust takes to the expected type by `Deref`, if it does.

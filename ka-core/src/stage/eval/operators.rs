@@ -97,6 +97,9 @@ impl Evaluator {
         let b = self.place(b, false)?;
         let site = self.stack.top().site(site).clone();
         self.at(at);
+        if let Site::Operands(operands) = site {
+            self.refuse_deref_of_operand(operands, &b)?;
+        }
         compare::compare(self, comparison, a, b, &site).map(Value::bool)
     }
 

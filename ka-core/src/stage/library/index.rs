@@ -6,16 +6,16 @@ use crate::ir::{BinaryOp, Id};
 use crate::stage::machine::{Control, Machine};
 use crate::stage::stop::Flow;
 use crate::stage::value::{Head, Place, Value};
-use crate::types::{self, Nominal};
+use crate::types;
 
 /// `base[index]`
 pub fn checked(cx: &mut impl Caller, base: &Place, index: &Value) -> Flow<Place> {
     let machine = cx.machine();
     match index {
         Value::Aggregate(Head::Array, _) => nd_element(cx, base, index, true),
-        Value::Aggregate(Head::Struct(range), _) => {
+        Value::Aggregate(Head::Struct(_) | Head::Tuple, _) => {
             let len = machine.len(base)?;
-            let Span { start, end } = span(machine, *range, index, len)?;
+            let Span { start, end } = span(machine, index, len)?;
             let valid = in_bounds(machine, base, index)?;
             let text = "range {}..{} out of bounds for a slice of length {}";
             machine.emitter.implicit_check(valid, text, &[start, end, len].map(Value::size));
@@ -42,9 +42,9 @@ pub(super) fn unchecked(cx: &mut impl Caller, base: &Place, index: &Value) -> Fl
     }
     match index {
         Value::Aggregate(Head::Array, _) => nd_element(cx, base, index, false),
-        Value::Aggregate(Head::Struct(range), _) => {
+        Value::Aggregate(Head::Struct(_) | Head::Tuple, _) => {
             let len = machine.len(base)?;
-            let Span { start, end } = span(machine, *range, index, len)?;
+            let Span { start, end } = span(machine, index, len)?;
             let count = machine.builder().binary(BinaryOp::Sub, end, start);
             machine.subslice(base, start, count)
         }
@@ -78,18 +78,22 @@ struct Span {
 }
 
 /// What a range selects of `len` elements. An end that would overflow stays out of bounds.
-fn span(machine: &mut Machine, range: Nominal, value: &Value, len: Id) -> Flow<Span> {
-    if !range.is_range() {
-        return machine.emitter.bug("a range");
-    }
+fn span(machine: &mut Machine, value: &Value, len: Id) -> Flow<Span> {
+    let zero = machine.emitter.size(0);
+    let range = match value {
+        Value::Aggregate(Head::Struct(range), _) if range.is_range() => range,
+        Value::Aggregate(Head::Tuple, bounds) => {
+            let start = bound(machine, &bounds[0], EXCLUDED, zero)?;
+            return Ok(Span { start, end: bound(machine, &bounds[1], INCLUDED, len)? });
+        }
+        _ => return machine.emitter.bug("a range"),
+    };
     let has_start = range.is(&types::RANGE) || range.is(&types::RANGE_INCLUSIVE) || range.is(&types::RANGE_FROM);
     let has_end = !range.is(&types::RANGE_FROM) && !range.is(&types::RANGE_FULL);
-    let zero = machine.emitter.size(0);
     let mut start = if has_start { machine.id(&value.part(0))? } else { zero };
     let mut end = if has_end { machine.id(&value.part(has_start.into()))? } else { len };
     if range.is(&types::RANGE_INCLUSIVE) || range.is(&types::RANGE_TO_INCLUSIVE) {
-        end = machine.builder().binary_with(BinaryOp::UMin, end, u64::MAX - 1);
-        end = machine.builder().binary_with(BinaryOp::Add, end, 1);
+        end = successor(machine, end);
     }
     if range.is(&types::RANGE_INCLUSIVE) {
         // One that has been iterated to its end selects nothing, just past that end.
@@ -99,6 +103,30 @@ fn span(machine: &mut Machine, range: Nominal, value: &Value, len: Id) -> Flow<S
     Ok(Span { start, end })
 }
 
+/// The variants of a `Bound` that have a number.
+const INCLUDED: usize = 0;
+const EXCLUDED: usize = 1;
+
+/// Where a `Bound` cuts. That is after its number for the variant `after`, and `open` if it has none.
+fn bound(machine: &mut Machine, bound: &Value, after: usize, open: Id) -> Flow<Id> {
+    let tag = machine.id(&bound.tag())?;
+    let mut cut = open;
+    for variant in [INCLUDED, EXCLUDED] {
+        let Some(number) = bound.payloads()[variant].parts().first() else { continue };
+        let number = machine.id(number)?;
+        let number = if variant == after { successor(machine, number) } else { number };
+        let is_chosen = machine.builder().binary_with(BinaryOp::Eq, tag, variant as u64);
+        cut = machine.builder().select(is_chosen, number, cut);
+    }
+    Ok(cut)
+}
+
+/// One more, unless that would overflow.
+fn successor(machine: &mut Machine, number: Id) -> Id {
+    let number = machine.builder().binary_with(BinaryOp::UMin, number, u64::MAX - 1);
+    machine.builder().binary_with(BinaryOp::Add, number, 1)
+}
+
 /// Whether an index, a position or a range is inside.
 pub(super) fn in_bounds(machine: &mut Machine, base: &Place, index: &Value) -> Flow<Id> {
     match index {
@@ -106,9 +134,9 @@ pub(super) fn in_bounds(machine: &mut Machine, base: &Place, index: &Value) -> F
             let shape = machine.shape(base)?;
             all_below(machine, position, shape.parts())
         }
-        Value::Aggregate(Head::Struct(range), _) => {
+        Value::Aggregate(Head::Struct(_) | Head::Tuple, _) => {
             let len = machine.len(base)?;
-            let Span { start, end } = span(machine, *range, index, len)?;
+            let Span { start, end } = span(machine, index, len)?;
             let ordered = machine.builder().at_most(start, end);
             let inside = machine.builder().at_most(end, len);
             Ok(machine.builder().and(ordered, inside))

@@ -30,6 +30,7 @@ impl Joiner<'_> {
 
     pub fn values(&mut self, paths: &[Option<&Value>]) -> Flow {
         let was_unset = matches!(paths.first(), Some(Some(Value::Unset)));
+        let is_ever_unset = paths.iter().flatten().any(|value| matches!(value, Value::Unset));
         let paths = pick(paths, |value| (!matches!(value, Value::Unset)).then_some(value));
         let Some(&first) = paths.iter().flatten().next() else { return Ok(Value::Unset) };
         if was_unset {
@@ -54,7 +55,10 @@ impl Joiner<'_> {
                 });
                 let parts = (0..parts.len()).map(|index| self.values(&pick(&paths, |value| value.parts().get(index))));
                 let joined = Value::Aggregate(with_layout.unwrap_or(head).clone(), parts.collect::<Flow<_>>()?);
-                if self.keeps_origins && matches!(head, Head::Array) {
+                if is_ever_unset {
+                    // A `MaybeUninit` is stored without a test, so it must not be copied from where only some paths read.
+                    self.emitter.origins.forget(&joined);
+                } else if self.keeps_origins && matches!(head, Head::Array) {
                     self.origins(&paths, &joined)?;
                 }
                 joined

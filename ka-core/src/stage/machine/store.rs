@@ -106,14 +106,18 @@ impl Machine {
 
     /// Whether a value has a large array that is in private memory.
     pub(super) fn has_private_array(&self, value: &Value) -> bool {
-        let builder = &self.emitter.builder;
-        match (self.emitter.origins.find(builder, value), value) {
-            (Some(from), _) => self.is_private(from),
-            (None, Value::Aggregate(Head::Array, items)) => {
-                items.first().is_some_and(|item| self.has_private_array(item))
-            }
-            _ => value.parts().iter().any(|part| self.has_private_array(part)),
-        }
+        self.has_origin(value, 1, &|from| self.is_private(from))
+    }
+
+    /// Whether a value has a large array that is still in a place which passes `test`. It looks at the first `limit` items
+    /// of other arrays.
+    fn has_origin(&self, value: &Value, limit: usize, test: &impl Fn(&Place) -> bool) -> bool {
+        let parts = match (self.emitter.origins.find(&self.emitter.builder, value), value) {
+            (Some(from), _) => return test(from),
+            (None, Value::Aggregate(Head::Array, items)) => &items[..items.len().min(limit)],
+            _ => value.parts(),
+        };
+        parts.iter().any(|part| self.has_origin(part, limit, test))
     }
 
     fn store_field(&mut self, whole: &Address, field: Field, value: &Value) -> Flow<()> {
@@ -130,9 +134,9 @@ impl Machine {
         let payloads = value.payloads().iter().enumerate();
         let payloads: Vec<_> = payloads.filter(|(_, payload)| !payload.parts().is_empty()).collect();
         for &(variant, payload) in &payloads {
-            // A lone payload overlaps nothing, so storing it always does no harm.
+            // A lone payload overlaps nothing, so it needs no test. But its origin only exists if the variant does.
             let chosen = match payloads.len() {
-                1 => self.builder().boolean(true),
+                1 if !self.has_origin(payload, usize::MAX, &|_| true) => self.builder().boolean(true),
                 _ => self.builder().binary_with(BinaryOp::Eq, tag, variant as u64),
             };
             self.when(chosen, |machine| machine.store_fields(address, &variants[variant], payload))?;

@@ -20,11 +20,8 @@ impl Rows {
     /// All of some elements, in rows of one length.
     pub fn equal(elements: &Input, len: usize) -> Self {
         // SAFETY: the product is an index of the elements. A check would make each sort work on a copy.
-        let table = tabulated::<Row>(
-            elements.device(),
-            elements.len() / len,
-            op!(|row: usize| [unsafe { row.unchecked_mul(len) }, len]),
-        );
+        let row = op!(|row: usize| [unsafe { row.unchecked_mul(len) }, len]);
+        let table = tabulated::<Row>(elements.device(), elements.len() / len, row);
         Self { table, longest: len, is_all: true }
     }
 }
