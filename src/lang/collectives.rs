@@ -21,6 +21,15 @@ pub(crate) struct Prefix<T> {
 /// Scans the subgroups' totals, which the last lane of each must have.
 #[library]
 pub(crate) fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Prefix<T> {
+    let prefix = scan_totals(total, combine);
+    // In a loop, the next iteration writes the totals again.
+    barrier();
+    prefix
+}
+
+/// The same, but the caller must end with a barrier.
+#[library]
+fn scan_totals<T: DeviceType>(total: T, combine: &impl Fn(T, T) -> T) -> Prefix<T> {
     let count = group_size() / subgroup_size();
     let own = subgroup_index();
     let local = local_index();
@@ -50,8 +59,6 @@ pub(crate) fn scan_subgroups<T: DeviceType>(total: T, combine: &impl Fn(T, T) ->
         }
         (totals[previous], totals[count - 1])
     };
-    // In a loop, the next iteration writes the array again.
-    barrier();
     Prefix { before: (own > 0).then_some(before), total }
 }
 
@@ -76,7 +83,15 @@ fn scan_group<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> Prefix<T>
 #[doc(alias = "BlockReduce")]
 #[library]
 pub fn workgroup_reduce<T: DeviceType>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    scan_subgroups(subgroup_reduce(value, &combine), &combine).total
+    let total = scan_totals(subgroup_reduce(value, &combine), &combine).total;
+    // One invocation hands it to all, so that it is known to be the same for all, and can steer a barrier.
+    // SAFETY: it is written before the barrier.
+    let result = unsafe { shared_uninit_slice::<T>(1) };
+    if local_index() == 0 {
+        result[0] = total;
+    }
+    barrier();
+    result[0]
 }
 
 /// Combines the values of the invocations up to and including this one, as [`workgroup_reduce`].

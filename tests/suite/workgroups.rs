@@ -188,6 +188,30 @@ fn collectives(#[constant] maps: &[Affine], combined: &mut [[Affine; 6]], counts
     ];
 }
 
+#[kernel]
+fn halve_until_small(values: &mut [u32]) {
+    while workgroup_reduce(values[global_index()], u32::max) > 9 {
+        values[global_index()] /= 2;
+        barrier();
+    }
+}
+
+#[test]
+fn a_workgroups_reduction_can_steer_a_barrier() -> Result<()> {
+    for (device, group) in all_poses().iter().flat_map(|device| [(device, 16), (device, 64)]) {
+        let mut values: Vec<u32> = (0..3 * group as u32).map(|index| index * index % 1000 + index).collect();
+        let mut array = Array::from_slice(device, &values)?;
+        halve_until_small(&mut array).workgroup(group).launch_groups(3)?;
+        for own in values.chunks_mut(group) {
+            while own.iter().any(|&value| value > 9) {
+                own.iter_mut().for_each(|value| *value /= 2);
+            }
+        }
+        assert_eq!(array.to_vec()?, values, "{device} {group}");
+    }
+    Ok(())
+}
+
 #[test]
 fn subgroup_and_workgroup_operations_keep_their_order_at_any_size() -> Result<()> {
     let mut rng = fastrand::Rng::with_seed(20);

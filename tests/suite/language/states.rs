@@ -94,3 +94,25 @@ differential! {
         };
     }
 }
+
+differential! {
+    slices_and_strings_have_defaults(a: u8, b: u8) {
+        cursor -> [u8; 5] = {
+            let mut items = [a, b, 1, 2, 3];
+            let mut rest = &mut items[usize::from(a % 6)..];
+            while let Some((first, tail)) = std::mem::take(&mut rest).split_first_mut() {
+                *first ^= tail.len() as u8;
+                rest = tail;
+            }
+            items
+        };
+        what_is_left -> (usize, usize, Option<u8>) = {
+            let items = [a, b, 1];
+            let mut rest = &items[usize::from(b % 4)..];
+            let taken = if a & 1 == 0 { std::mem::take(&mut rest) } else { &items };
+            (taken.len(), rest.len(), rest.last().copied())
+        };
+        missing_slice -> u32 = [a, b, 1].get(usize::from(a % 6)..).unwrap_or_default().iter().map(|&x| u32::from(x)).sum();
+        string -> usize = <&str>::default().len();
+    }
+}

@@ -5,7 +5,7 @@ use super::overloads::{Operand, has_drop};
 use super::slices::read;
 use crate::message::Text;
 use crate::stage::stop::Flow;
-use crate::stage::value::{Head, Value};
+use crate::stage::value::{Head, Place, Value};
 use crate::syntax::{Literal, Operator};
 use crate::types::{Callee, Constant, Kind, Nominal, OPTION, Site, Type, TypeSite, registered};
 
@@ -14,6 +14,9 @@ use crate::types::{Callee, Constant, Kind, Nominal, OPTION, Site, Type, TypeSite
 pub(super) fn default(cx: &mut impl Caller, ty: TypeSite, on_host: Callee, sample: Option<&Value>) -> Flow {
     let layout = registered(ty.id).map(|known| known.ty);
     match (layout, sample) {
+        // Of the references, only those to strings and slices have a default.
+        _ if ty.name == "&str" => Ok(Value::text("")),
+        _ if ty.name.starts_with("&[") || ty.name.starts_with("&mut [") => Ok(Place::Temp(Value::array(Vec::new())).borrow()),
         (Some(layout), _) => Defaults { on_host, whole: None, path: Vec::new() }.of(cx, layout),
         (None, Some(sample)) if sample.nominal().is_some_and(|nominal| nominal.is(&OPTION)) => Ok(cx.emitter().option(None)),
         (None, Some(sample)) if let Some(layout) = sample.layout() => {
