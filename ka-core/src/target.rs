@@ -107,6 +107,10 @@ pub struct DriverBugs {
     pub loses_uniform_logic: bool,
     /// The driver may leave lanes out of a sum over the subgroup.
     pub drops_lanes_from_sums: bool,
+    /// The driver may move a load past later stores and barriers, unless its pointer comes from a variable.
+    pub delays_loads: bool,
+    /// The driver writes the entry point's name into source code, where it could be a keyword.
+    pub pastes_names: bool,
 }
 
 /// The choices that make code fast on a device. Any values give the same results.
@@ -198,6 +202,8 @@ impl DriverBugs {
         narrows_wrongly: false,
         loses_uniform_logic: false,
         drops_lanes_from_sums: false,
+        delays_loads: false,
+        pastes_names: false,
     };
 
     /// NVIDIA's own driver.
@@ -211,6 +217,9 @@ impl DriverBugs {
         drops_lanes_from_sums: true,
         ..Self::NONE
     };
+
+    /// MoltenVK, which translates to Metal with SPIRV-Cross. Both show in that tool's output.
+    pub const MOLTENVK: Self = Self { delays_loads: true, pastes_names: true, ..Self::NONE };
 
     /// Mesa's software driver, by its major version.
     pub const fn lavapipe(version: u32) -> Self {
@@ -302,6 +311,7 @@ impl Driver {
         };
         let bugs = match self {
             Self::Nvidia => DriverBugs::NVIDIA,
+            Self::Apple => DriverBugs::MOLTENVK,
             Self::Lavapipe22 => DriverBugs::lavapipe(22),
             Self::Lavapipe26 => DriverBugs::lavapipe(26),
             _ => DriverBugs::NONE,

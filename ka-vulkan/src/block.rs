@@ -99,12 +99,20 @@ impl Allocator {
     }
 
     fn explain(&self, action: &str, cause: AllocationError) -> Error {
-        match cause {
-            AllocationError::OutOfMemory => {
-                error!(OutOfMemory, "cannot {action}: {} is out of memory", self.driver.description.name)
-            }
-            other => error!(Internal, "cannot {action}: {other}"),
+        if is_shortage(&cause) {
+            error!(OutOfMemory, "cannot {action}: {} is out of memory", self.driver.description.name)
+        } else {
+            error!(Internal, "cannot {action}: {cause}")
         }
+    }
+}
+
+/// Whether freeing memory could help. The allocator has a variant only for the device's memory, and not for the host's.
+fn is_shortage(cause: &AllocationError) -> bool {
+    match cause {
+        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => true,
+        AllocationError::Internal(text) => text.contains("ERROR_OUT_OF_HOST_MEMORY"),
+        _ => false,
     }
 }
 
@@ -139,5 +147,18 @@ impl Drop for Block {
         if let Err(cause) = lock(&self.allocator.heaps).free(std::mem::take(&mut self.allocation)) {
             log::error!("cannot free device memory: {cause}");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lack_of_host_memory_or_of_addresses_is_a_shortage() {
+        let failure = |result: vk::Result| AllocationError::Internal(format!("in vkAllocateMemory: {result:?}"));
+        assert!(is_shortage(&failure(vk::Result::ERROR_OUT_OF_HOST_MEMORY)));
+        assert!(is_shortage(&AllocationError::FailedToMap(vk::Result::ERROR_MEMORY_MAP_FAILED.to_string())));
+        assert!(!is_shortage(&failure(vk::Result::ERROR_UNKNOWN)));
     }
 }

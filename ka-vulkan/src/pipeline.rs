@@ -38,6 +38,7 @@ impl Pipeline {
 struct Shader<'a> {
     words: &'a [u32],
     name: &'a CStr,
+    entry_point: &'a CStr,
     has_subgroups: bool,
 }
 
@@ -69,7 +70,7 @@ impl Compiler {
     pub fn compile(&self, kernel: &Lowered) -> Result<Pipeline> {
         let module = &kernel.module;
         self.driver.ensure_alive()?;
-        let spirv::Binary { words, inputs, .. } = spirv::emit(kernel, &self.driver.description.target);
+        let spirv::Binary { words, entry_point, inputs, .. } = spirv::emit(kernel, &self.driver.description.target);
         if self.driver.validates {
             spirv::validate(module.name, &words)?;
         }
@@ -82,7 +83,13 @@ impl Compiler {
             module.name
         );
         let name = CString::new(module.name).unwrap_or_default();
-        let shader = Shader { words: &words, name: &name, has_subgroups: module.subgroup_size.is_some() };
+        let entry_point = CString::new(entry_point).unwrap_or_default();
+        let shader = Shader {
+            words: &words,
+            name: &name,
+            entry_point: &entry_point,
+            has_subgroups: module.subgroup_size.is_some(),
+        };
         let entry = self.cache.as_ref().map(|cache| cache.entry((&words, module.subgroup_size)));
         // SAFETY: the module was emitted for the target, whose features are the enabled ones.
         let raw = unsafe { self.create_cached(&shader, entry) }.map_err(|cause| explain(cause, module))?;
@@ -121,7 +128,7 @@ impl Compiler {
     unsafe fn create(&self, shader: &Shader<'_>, cache: vk::PipelineCache) -> VkResult<vk::Pipeline> {
         let raw = &self.driver.raw;
         let mut stage =
-            vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(shader.name);
+            vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(shader.entry_point);
         if shader.has_subgroups {
             // With this flag and SPIR-V 1.5, every subgroup has the size that the code assumes.
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);

@@ -109,6 +109,7 @@ impl Properties {
         let bugs = match self.lavapipe_version() {
             Some(version) => DriverBugs::lavapipe(version),
             None if self.v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY => DriverBugs::NVIDIA,
+            None if self.v12.driver_id == vk::DriverId::MOLTENVK => DriverBugs::MOLTENVK,
             None => DriverBugs::NONE,
         };
         let tuning = if self.is_software() { Tuning::software(&capabilities) } else { Tuning::gpu(&capabilities) };

@@ -10,6 +10,7 @@ mod generic_arrays;
 mod interop;
 mod language;
 mod launches;
+mod metal;
 mod reliability;
 mod sanitizer;
 mod spirv;

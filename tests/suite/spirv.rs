@@ -10,7 +10,7 @@ use ka::prelude::*;
 use ka::{ScanAlgorithm, SortOptions};
 
 use crate::common::{in_child, scratch_folder};
-use crate::examples;
+use crate::{examples, metal};
 
 /// The tests run the modules for the other drivers, with validation on.
 const POSES: [&str; 6] = ["nvidia", "amd", "intel", "apple", "lavapipe", "minimal"];
@@ -72,12 +72,12 @@ fn kernels_in(folder: &Path, names: &mut BTreeSet<String>) -> std::io::Result<()
 }
 
 #[test]
-#[ignore = "needs spirv-val and the sources"]
+#[ignore = "needs spirv-val, spirv-cross and the sources"]
 fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
     let folder = scratch_folder("spirv");
     for pose in POSES {
         let name = format!("sanitize:{pose}");
-        if in_child(&[("KA_DUMP", &folder.to_string_lossy()), ("KA_DEVICE", &name)]).is_none() {
+        if in_child(&[("KA_DUMP", &folder.join(pose).to_string_lossy()), ("KA_DEVICE", &name)]).is_none() {
             let device = Device::new()?;
             run_algorithms(&device)?;
             // Some examples ask for larger workgroups than the least that Vulkan allows.
@@ -94,11 +94,17 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
         kernels_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(sources), &mut unseen)?;
     }
     assert!(unseen.contains("scatter"), "{unseen:?}");
-    for entry in fs::read_dir(&folder)? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "spv") {
+    for pose in POSES {
+        for entry in fs::read_dir(folder.join(pose))? {
+            let path = entry?.path();
+            if path.extension().is_none_or(|extension| extension != "spv") {
+                continue;
+            }
             let output = Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(&path).output()?;
             assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
+            if pose == "apple" {
+                metal::translate(&path)?;
+            }
             unseen.remove(path.file_name().and_then(|name| name.to_str()?.split('-').next()).unwrap_or_default());
         }
     }

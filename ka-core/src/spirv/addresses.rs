@@ -69,6 +69,7 @@ impl Emitter<'_> {
             block,
             &[address],
         );
+        let pointer = self.aliased(pointer, block);
         let first = self.out.word(0);
         self.out.op(Op::AccessChain, member, &[pointer, first])
     }

@@ -26,6 +26,8 @@ use crate::target::Target;
 pub struct Binary {
     /// The module.
     pub words: Vec<u32>,
+    /// The name of its entry point.
+    pub entry_point: String,
     /// What its push constants hold.
     pub inputs: Inputs,
     module: rspirv::dr::Module,
@@ -38,8 +40,10 @@ pub fn emit(kernel: &Lowered, target: &Target) -> Binary {
     emitter.body();
     emitter.use_prefetched();
     let modes = modes::for_kernel(&kernel.module, &target.capabilities, &mut emitter.out);
-    let module = emitter.out.finish(kernel.module.name, modes);
-    Binary { words: module.assemble(), inputs, module }
+    let prefix = if target.bugs.pastes_names { "ka_" } else { "" };
+    let entry_point = format!("{prefix}{}", kernel.module.name);
+    let module = emitter.out.finish(&entry_point, modes);
+    Binary { words: module.assemble(), entry_point, inputs, module }
 }
 
 impl Binary {

@@ -1,6 +1,6 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
-use rspirv::spirv::{BuiltIn, LoopControl, Op, Word};
+use rspirv::spirv::{BuiltIn, Decoration, LoopControl, Op, StorageClass, Word};
 
 use super::emitter::Emitter;
 use super::writer::Shape;
@@ -59,6 +59,17 @@ impl Emitter<'_> {
         }
         let operands = [self.value(id), self.opaque_zero()];
         self.out.op(Op::ShiftRightLogical, ty, &operands)
+    }
+
+    /// Passes a pointer through a variable that may alias any other, if loads through it could otherwise be delayed.
+    pub(super) fn aliased(&mut self, pointer: Word, shape: Shape) -> Word {
+        if !self.target.bugs.delays_loads {
+            return pointer;
+        }
+        let variable = self.out.variable(StorageClass::Function, shape, None);
+        self.out.decorate(variable, Decoration::AliasedPointer);
+        self.out.effect(Op::Store, &[variable, pointer], &[]);
+        self.out.op(Op::Load, shape, &[variable])
     }
 
     /// A float that the driver cannot take for a constant zero, if it would then fold what uses it.

@@ -78,7 +78,9 @@ unsafe fn split<T: Copy>(
     compare: &impl Fn(T, T) -> Ordering,
 ) -> Split {
     let middles = |lows: Split, highs: Split| -> Split { from_fn(|run| lows[run] + (highs[run] - lows[run]) / 2) };
-    let get = |index: usize| from[index.min(from.len() - 1)];
+    // A run that is used up still has a probe. Past the last run, it could read memory that nothing has written.
+    let last = share.starts[WAYS - 1] + share.lens[WAYS - 1] - 1;
+    let get = |index: usize| from[index.min(last)];
     // All tiles of a merge start from the same probes, so the first steps hit the cache.
     let mut lows = [0; WAYS];
     let mut highs = share.lens;
