@@ -52,10 +52,12 @@ pub use algorithms::{
     SortOptions, Uniform,
 };
 pub use array::{Array, Axes, Lazy, Ranges, Shape, View, ViewMut};
-pub use device::{Compiled, Device, DeviceInfo};
+pub use device::{Compiled, Device, DeviceInfo, Pending};
 pub use element::DeviceType;
 #[doc(no_inline)]
 pub use half::f16;
+#[cfg(feature = "ash")]
+pub use interop::vulkan;
 pub use ka_core::backend::{DeviceKind, MemoryUsage};
 pub use ka_core::{Error, ErrorKind, Result};
 pub use lang::NdSlice;
@@ -274,6 +276,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/algorithms.md")]
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/arrays.md")]
+#[doc = include_str!("../docs/devices.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/tutorial.md")]

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use ka_core::driver::Driver;
 use ka_core::ir::{Kind, Lowered, Module, Space, validate, validate_lowered};
 use ka_core::passes::{self, Pass, Prover};
-use ka_core::target::{Capabilities, Driver, DriverBugs, Engine, Target, Tuning};
+use ka_core::target::{Capabilities, DriverBugs, Engine, Target, Tuning};
 use ka_core::{error, spirv};
 use rayon::prelude::*;
 

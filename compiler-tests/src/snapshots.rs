@@ -1,6 +1,7 @@
 //! A small module before and after each pass. `UPDATE_EXPECT=1` rewrites the files in `snapshots`.
 
 use expect_test::expect_file;
+use ka_core::driver::Driver;
 use ka_core::ir::BinaryOp::{Add, And, Mul, Or, UDiv, ULt};
 use ka_core::ir::{
     Address, AtomicOp, BarrierScope, Block, BufferSpace, Builtin, Def, Id, Jump, Lowered, MemoryId, MemoryOrder,
@@ -8,7 +9,7 @@ use ka_core::ir::{
 };
 use ka_core::passes::{self, Pass};
 use ka_core::spirv;
-use ka_core::target::{Driver, Engine, Target};
+use ka_core::target::{Engine, Target};
 
 use crate::sketch::{Sketch, element};
 

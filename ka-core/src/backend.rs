@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::task::Waker;
 use std::time::Duration;
 
 use crate::Result;
+use crate::driver::Driver;
 use crate::ir::Lowered;
-use crate::target::{Capabilities, Driver, Engine, Estimates, Target, Tuning};
+use crate::target::{Capabilities, Engine, Estimates, Target, Tuning};
 
 /// What runs the kernels of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,27 +46,20 @@ pub struct Description {
 }
 
 impl Description {
-    /// The target of the SPIR-V that users are shown. For a device that runs none, it is that of a GPU
-    /// with the same types and limits, and with the driver that the device poses as.
+    /// The target of the SPIR-V that users are shown. For a device that runs none, it is that of the driver which it
+    /// poses as, or else of a GPU with the same types and limits.
     pub fn spirv_target(&self) -> Target {
-        if self.target.engine == Engine::Vulkan {
-            return self.target;
-        }
         let own = self.target.capabilities;
-        let driver = self.poses_as.map_or(self.target, Driver::target);
-        let capabilities = Capabilities {
-            atomic_add32: driver.capabilities.atomic_add32,
-            atomic_add64: driver.capabilities.atomic_add64 && own.float64,
-            float_controls32: driver.capabilities.float_controls32,
-            float_controls64: driver.capabilities.float_controls64,
-            rounds_to_even: driver.capabilities.rounds_to_even,
-            reconverges: driver.capabilities.reconverges,
-            exact_division: driver.capabilities.exact_division,
-            estimates: driver.capabilities.estimates.max(Estimates::Loose),
-            ..own
-        };
-        let tuning = Tuning { reshapes_loops: driver.tuning.reshapes_loops, ..Tuning::gpu(&capabilities) };
-        Target { engine: Engine::Vulkan, capabilities, bugs: driver.bugs, tuning }
+        match self.poses_as {
+            _ if self.target.engine == Engine::Vulkan => self.target,
+            Some(driver) => driver.target_with(own),
+            None => Target {
+                engine: Engine::Vulkan,
+                capabilities: Capabilities { estimates: Estimates::Loose, ..own },
+                tuning: Tuning { reshapes_loops: false, ..Tuning::gpu(&own) },
+                ..self.target
+            },
+        }
     }
 }
 
@@ -123,7 +118,7 @@ pub fn profiles() -> bool {
 }
 
 /// A device. Its operations take effect in the order of the calls.
-pub trait Backend: Send + Sync {
+pub trait Backend: Any + Send + Sync {
     /// The fixed facts.
     fn description(&self) -> &Description;
     /// Memory with unspecified contents.
@@ -143,8 +138,8 @@ pub trait Backend: Send + Sync {
     ) -> Result<()>;
     /// Waits for earlier work, then hands `bytes` at `offset` to `take` in such pieces.
     fn read(&self, buffer: &Buffer, offset: u64, bytes: u64, unit: usize, take: &mut dyn FnMut(&[u8])) -> Result<()>;
-    /// Reads words of a [`Placement::Host`] buffer without waiting. No launch in flight may write them.
-    fn peek(&self, buffer: &Buffer, offset: u64, words: &mut [u32]) -> Result<()>;
+    /// Hands bytes of a [`Placement::Host`] buffer to `take`, without waiting. No launch in flight may write them.
+    fn peek(&self, buffer: &Buffer, offset: u64, bytes: u64, take: &mut dyn FnMut(&[u8])) -> Result<()>;
     /// Compiles a module that was lowered for this device's target.
     fn compile(&self, kernel: &Lowered) -> Result<Pipeline>;
     /// What the driver says of a pipeline's registers and spills, where [`profiles`] and it can.
@@ -166,6 +161,10 @@ pub trait Backend: Send + Sync {
     }
     /// The latest point known to have passed.
     fn completed(&self) -> Ticket;
+    /// The point that follows all work so far.
+    fn latest(&self) -> Ticket;
+    /// Asks whether a point has passed, without waiting. If not, the waker is woken once it has, or the device fails.
+    fn has_passed(&self, ticket: Ticket, waker: Option<&Waker>) -> Result<bool>;
     /// Waits for a point, or with `None` for all work so far.
     fn wait(&self, ticket: Option<Ticket>) -> Result<()>;
     /// The device's time for the work that `work` queues.

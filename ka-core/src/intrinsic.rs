@@ -19,6 +19,7 @@ pub enum Intrinsic {
     Binary(BinaryOp),
     Fma,
     Fuses,
+    DividesExactly,
     Approximates,
     HasTightEstimates,
     IsChecked,

@@ -6,6 +6,7 @@
 pub mod backend;
 mod compile;
 pub mod divisor;
+pub mod driver;
 mod error;
 mod intrinsic;
 pub mod ir;
@@ -13,6 +14,7 @@ pub mod message;
 pub mod passes;
 pub mod pool;
 mod primitive;
+pub mod probe;
 pub mod signature;
 pub mod spirv;
 pub mod stage;

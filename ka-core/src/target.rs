@@ -49,12 +49,19 @@ pub struct Capabilities {
     pub float_controls64: bool,
     /// The device can be told to round `f32` and `f64` to the nearest, ties to even.
     pub rounds_to_even: bool,
+    /// The device can be told to keep subnormal `f32`. Otherwise it may take them for zero.
+    pub keeps_subnormals32: bool,
+    /// The same for `f64`.
+    pub keeps_subnormals64: bool,
     /// The device can be told that a subgroup comes together again after a branch.
     pub reconverges: bool,
     /// Atomics and fences order other accesses.
     pub orders_memory: bool,
-    /// `f32` division is correctly rounded without our help. So are square roots, unless the estimates are tight.
+    /// Division is correctly rounded, for any operands. So are square roots, but for `f32` with tight estimates.
+    /// Otherwise both are computed from the estimates.
     pub exact_division: bool,
+    /// The driver's minimum and maximum pass over a NaN. Otherwise they are comparisons.
+    pub extrema_ignore_nan: bool,
     /// The driver's multiply-add rounds only once. Otherwise `mul_add` is computed in integers.
     pub fused_multiply_add: bool,
     /// How well the hardware approximates functions of an `f32`.
@@ -77,7 +84,8 @@ pub enum Estimates {
     /// They are within Vulkan's bounds, which hold only for some arguments.
     Loose,
     /// They are within the bounds that NVIDIA publishes for its GPUs. For any argument, a reciprocal is
-    /// within 1 ULP, and an inverse root and `exp2` within 2. Zeros, infinities and NaN follow IEEE 754.
+    /// within 1 ULP, and an inverse root and `exp2` within 2. A sweep on an H100 found a root within 1.
+    /// Zeros, infinities and NaN follow IEEE 754.
     Tight,
 }
 
@@ -107,6 +115,10 @@ pub struct DriverBugs {
     pub loses_uniform_logic: bool,
     /// The driver may leave lanes out of a sum over the subgroup.
     pub drops_lanes_from_sums: bool,
+    /// The driver may compute only the low word of a 64-bit difference that it finds to saturate.
+    pub saturates_wrongly: bool,
+    /// The driver computes an exact product by adding +0 to it, which loses the sign of a zero.
+    pub adds_zero_to_products: bool,
     /// The driver may move a load past later stores and barriers, unless its pointer comes from a variable.
     pub delays_loads: bool,
     /// The driver writes the entry point's name into source code, where it could be a keyword.
@@ -151,9 +163,12 @@ impl Capabilities {
         float_controls32: false,
         float_controls64: false,
         rounds_to_even: false,
+        keeps_subnormals32: false,
+        keeps_subnormals64: false,
         reconverges: false,
         orders_memory: true,
         exact_division: false,
+        extrema_ignore_nan: false,
         fused_multiply_add: false,
         estimates: Estimates::Loose,
         subgroup_size: 1,
@@ -173,6 +188,7 @@ impl Capabilities {
         float_controls32: true,
         float_controls64: true,
         exact_division: true,
+        extrema_ignore_nan: true,
         fused_multiply_add: true,
         subgroup_size: 32,
         max_group_size: 1024,
@@ -202,6 +218,8 @@ impl DriverBugs {
         narrows_wrongly: false,
         loses_uniform_logic: false,
         drops_lanes_from_sums: false,
+        saturates_wrongly: false,
+        adds_zero_to_products: false,
         delays_loads: false,
         pastes_names: false,
     };
@@ -215,11 +233,14 @@ impl DriverBugs {
         loses_uniform_logic: true,
         // Seen there too: it guards the instruction (REDUX) by a uniform condition, and encodes that as a lane's own.
         drops_lanes_from_sums: true,
+        // Seen there too, in the machine code of `u64::saturating_sub`, whose high word was left unwritten.
+        saturates_wrongly: true,
         ..Self::NONE
     };
 
-    /// MoltenVK, which translates to Metal with SPIRV-Cross. Both show in that tool's output.
-    pub const MOLTENVK: Self = Self { delays_loads: true, pastes_names: true, ..Self::NONE };
+    /// MoltenVK, which translates to Metal with SPIRV-Cross. All three show in that tool's output.
+    pub const MOLTENVK: Self =
+        Self { adds_zero_to_products: true, delays_loads: true, pastes_names: true, ..Self::NONE };
 
     /// Mesa's software driver, by its major version.
     pub const fn lavapipe(version: u32) -> Self {
@@ -267,57 +288,5 @@ impl Tuning {
     /// For a Vulkan driver that runs on the CPU.
     pub const fn software(capabilities: &Capabilities) -> Self {
         Self { coarsening: 4, ..Self::plain(capabilities) }
-    }
-}
-
-/// The drivers that code is emitted for. A Vulkan device describes itself, so these stand in for
-/// one that is not at hand: in the sanitizer's poses, and in tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Driver {
-    Nvidia,
-    Amd,
-    Intel,
-    Apple,
-    Lavapipe22,
-    Lavapipe26,
-    /// The least that Vulkan allows.
-    Minimal,
-}
-
-impl Driver {
-    /// Each of them.
-    pub const ALL: [Self; 7] =
-        [Self::Nvidia, Self::Amd, Self::Intel, Self::Apple, Self::Lavapipe22, Self::Lavapipe26, Self::Minimal];
-
-    /// The target of a typical device with this driver.
-    pub fn target(self) -> Target {
-        let gpu = Capabilities { rounds_to_even: true, reconverges: true, exact_division: false, ..Capabilities::FULL };
-        let capabilities = match self {
-            Self::Nvidia => Capabilities {
-                atomic_add32: true,
-                atomic_add64: true,
-                exact_division: true,
-                estimates: Estimates::Tight,
-                ..gpu
-            },
-            Self::Amd => Capabilities { subgroup_size: 64, ..gpu },
-            Self::Intel => Capabilities { subgroup_size: 16, ..gpu },
-            Self::Apple => Capabilities { float64: false, atomic64: false, shared_atomic64: false, ..gpu },
-            Self::Lavapipe22 | Self::Lavapipe26 => {
-                Capabilities { atomic_add32: true, subgroup_size: 8, max_shared_bytes: 32 << 10, ..Capabilities::FULL }
-            }
-            Self::Minimal => Capabilities::MINIMAL,
-        };
-        let bugs = match self {
-            Self::Nvidia => DriverBugs::NVIDIA,
-            Self::Apple => DriverBugs::MOLTENVK,
-            Self::Lavapipe22 => DriverBugs::lavapipe(22),
-            Self::Lavapipe26 => DriverBugs::lavapipe(26),
-            _ => DriverBugs::NONE,
-        };
-        let is_software = matches!(self, Self::Lavapipe22 | Self::Lavapipe26);
-        let tuning = if is_software { Tuning::software(&capabilities) } else { Tuning::gpu(&capabilities) };
-        Target { engine: Engine::Vulkan, capabilities, bugs, tuning }
     }
 }

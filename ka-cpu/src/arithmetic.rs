@@ -1,9 +1,11 @@
 //! Operations on values. They run in every lane, active or not: none can fail.
 
 use ka_core::ir::{BinaryOp, Def, Id, Ty, UnaryOp, evaluate_binary, evaluate_unary};
+use ka_core::target::Capabilities;
 
 use crate::machine::Machine;
 use crate::register::{Lane, Line, Register, by_width};
+use crate::worst;
 
 #[inline(always)]
 fn map1<A: Lane, R: Lane>(out: &mut Register, a: &Register, lanes: usize, f: impl Fn(u64) -> u64) {
@@ -135,6 +137,9 @@ impl Machine<'_> {
         if matches!(def, Def::Unary { op: UnaryOp::Bitcast, .. }) {
             return;
         }
+        if let Some(offered) = self.worst_floats.filter(|_| worst::applies(def)) {
+            return self.compute_worst(offered, id);
+        }
         if let Some(line) = self.shortcut(ty, def) {
             return self.registers[slot].redefine(line);
         }
@@ -152,6 +157,20 @@ impl Machine<'_> {
             },
             _ => self.compute_lanes(ty, def, &mut out),
         }
+        self.registers[slot] = out;
+    }
+
+    fn compute_worst(&mut self, offered: &Capabilities, id: Id) {
+        let module = &self.program.module;
+        let ty = module.ty(id);
+        let def = module.def(id);
+        let slot = self.program.slot(id);
+        let mut out = std::mem::take(&mut self.registers[slot]);
+        let result = |lane: usize| {
+            let mut operands = def.operands().map(|operand| self.register(operand).get(module.ty(operand), lane));
+            worst::evaluate(offered, module, ty, def, [(); 3].map(|()| operands.next().unwrap_or(0)))
+        };
+        by_width!(ty, L => (0..).zip(out.overwrite::<L>(self.lanes)).for_each(|(lane, out)| *out = L::from_bits(result(lane))));
         self.registers[slot] = out;
     }
 

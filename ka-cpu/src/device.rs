@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
@@ -23,6 +24,7 @@ const SHARES_PER_THREAD: u64 = 16;
 
 pub struct Device {
     description: Description,
+    has_worst_floats: bool,
     pool: Arc<Mutex<Pool<Bytes>>>,
     /// Held during every operation, which keeps them in order.
     findings: Mutex<Findings>,
@@ -64,8 +66,8 @@ fn out_of_memory(bytes: u64) -> Error {
 }
 
 impl Device {
-    pub fn new(description: Description) -> Self {
-        Self { description, pool: Arc::default(), findings: Mutex::default() }
+    pub fn new(description: Description, has_worst_floats: bool) -> Self {
+        Self { description, has_worst_floats, pool: Arc::default(), findings: Mutex::default() }
     }
 
     /// Lends bytes of a buffer while no launch runs.
@@ -116,6 +118,7 @@ impl Device {
             dispatch.buffers.iter().map(|(buffer, offset)| Ok((open(buffer)?.1, *offset))).collect::<Result<_>>()?;
         let mut machine = Machine::new(program, dispatch, buffers, &local, &starts);
         machine.sanitizer = Some(Sanitizer::new(&program.module, written));
+        machine.worst_floats = self.has_worst_floats.then_some(&self.description.target.capabilities);
         // From both ends inwards, last first: a wait for an earlier or a later group never ends.
         let hostile = |turn: u64| if turn.is_multiple_of(2) { dispatch.groups - 1 - turn / 2 } else { turn / 2 };
         for turn in 0..dispatch.groups {
@@ -201,10 +204,8 @@ impl Backend for Device {
         self.wait(None)
     }
 
-    fn peek(&self, buffer: &backend::Buffer, offset: u64, words: &mut [u32]) -> Result<()> {
-        self.with_bytes(buffer, offset, size_of_val(words) as u64, |data| {
-            bytemuck::cast_slice_mut(words).copy_from_slice(data)
-        })
+    fn peek(&self, buffer: &backend::Buffer, offset: u64, bytes: u64, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+        self.with_bytes(buffer, offset, bytes, |data| take(data))
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<backend::Pipeline> {
@@ -231,6 +232,14 @@ impl Backend for Device {
 
     fn completed(&self) -> Ticket {
         0
+    }
+
+    fn latest(&self) -> Ticket {
+        0
+    }
+
+    fn has_passed(&self, _: Ticket, _: Option<&Waker>) -> Result<bool> {
+        Ok(true)
     }
 
     fn wait(&self, _: Option<Ticket>) -> Result<()> {

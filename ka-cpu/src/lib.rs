@@ -14,6 +14,7 @@ mod program;
 mod register;
 mod sanitizer;
 mod threads;
+mod worst;
 
 use std::sync::Arc;
 
@@ -23,10 +24,10 @@ pub use threads::in_pool;
 
 /// The CPU device.
 pub fn cpu() -> Arc<dyn Backend> {
-    Arc::new(device::Device::new(pose::cpu()))
+    Arc::new(device::Device::new(pose::cpu(), false))
 }
 
 /// The sanitizer, posing as the hardware that these comma-separated options describe.
 pub fn sanitizer(options: &str) -> Result<Arc<dyn Backend>> {
-    Ok(Arc::new(device::Device::new(pose::sanitizer(options)?)))
+    Ok(Arc::new(device::Device::new(pose::sanitizer(options)?, pose::has_worst_floats(options))))
 }

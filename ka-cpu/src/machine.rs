@@ -8,6 +8,7 @@ use ka_core::ir::{
     Subgroup, SubgroupOp, Ty,
 };
 use ka_core::signature::FIRST_GROUP;
+use ka_core::target::Capabilities;
 
 use crate::memory::{Bytes, Span};
 use crate::program::Program;
@@ -30,6 +31,8 @@ pub struct Machine<'a> {
     /// The byte offset of each lane in the current access.
     pub offsets: Vec<u64>,
     pub sanitizer: Option<Sanitizer<'a>>,
+    /// The device whose worst floats it gives, if not the host's.
+    pub worst_floats: Option<&'a Capabilities>,
     /// The lanes that have jumped to each label.
     arrived: IndexVec<Label, Mask>,
     spare: Vec<Vec<u32>>,
@@ -102,6 +105,7 @@ impl<'a> Machine<'a> {
             regions,
             offsets: vec![0; lanes],
             sanitizer: None,
+            worst_floats: None,
             arrived,
             spare: Vec::new(),
         }

@@ -1,6 +1,6 @@
 //! The physical devices: what each can do, and why one cannot be used.
 
-use std::ffi::CStr;
+use std::sync::Arc;
 
 use ash::vk;
 use ka_core::Result;
@@ -8,20 +8,23 @@ use ka_core::backend::Description;
 
 use crate::error::failure;
 use crate::features::{Features, wanted_extensions};
-use crate::instance::{Instance, instance};
+use crate::instance::{Instance, has_extension, instance};
 use crate::target::Properties;
 
 /// A physical device.
+#[derive(Clone)]
 pub struct Adapter {
     /// What it can do.
     pub description: Description,
     /// Why it cannot be used.
     pub refusal: Option<String>,
-    pub(crate) instance: &'static Instance,
+    pub(crate) instance: Arc<Instance>,
     pub(crate) physical: vk::PhysicalDevice,
     pub(crate) queue_family: u32,
-    /// The extensions to enable.
-    pub(crate) extensions: Vec<&'static CStr>,
+    /// What to enable.
+    pub features: Features,
+    /// Whether the description holds without a probe.
+    pub(crate) is_known_to_fuse: bool,
     pub(crate) limits: Limits,
     pub(crate) compiler: CompilerIdentity,
     /// What to log when the device is opened.
@@ -35,12 +38,14 @@ pub struct Limits {
     pub allocation_bytes: u64,
     /// A device full of allocations of this size has half as many as it allows.
     pub plentiful_bytes: u64,
+    /// The size that a kernel with subgroups must ask for.
+    pub pinned_subgroup_size: Option<u32>,
     pub timestamp_bits: u32,
     pub nanoseconds_per_tick: f64,
 }
 
 /// What the driver's compiled code is valid for.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CompilerIdentity {
     vendor: u32,
     device: u32,
@@ -53,7 +58,7 @@ pub fn adapters() -> Result<Vec<Adapter>> {
     let instance = instance()?;
     // SAFETY: the instance lives as long as the process.
     match unsafe { instance.raw.enumerate_physical_devices() } {
-        Ok(devices) => devices.into_iter().map(|physical| Adapter::query(instance, physical)).collect(),
+        Ok(devices) => devices.into_iter().map(|physical| Adapter::query(instance.clone(), physical, None)).collect(),
         // Mesa's drivers answer so where their hardware is absent.
         Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Ok(Vec::new()),
         Err(result) => Err(failure("list the Vulkan devices", result)),
@@ -61,7 +66,12 @@ pub fn adapters() -> Result<Vec<Adapter>> {
 }
 
 impl Adapter {
-    fn query(instance: &'static Instance, physical: vk::PhysicalDevice) -> Result<Self> {
+    /// For a device that is open already, `opened` has its features and our queue's family.
+    pub(crate) fn query(
+        instance: Arc<Instance>,
+        physical: vk::PhysicalDevice,
+        opened: Option<(Features, u32)>,
+    ) -> Result<Self> {
         let raw = &instance.raw;
         // SAFETY: this only queries a device that the instance listed.
         let available = unsafe { raw.enumerate_device_extension_properties(physical) }
@@ -69,17 +79,25 @@ impl Adapter {
         // SAFETY: so does this.
         let families = unsafe { raw.get_physical_device_queue_family_properties(physical) };
         let memory_bytes = largest_heap(raw, physical);
-        let extensions = wanted_extensions(&available);
-        let properties = Properties::query(raw, physical, &available);
-        let family = compute_family(&families, properties.prefers_compute_only());
+        let properties = Properties::query(&instance, physical, &available);
         let core = &properties.core;
-        let features = Features::query(raw, physical, core.api_version, &extensions);
+        let (features, family) = match opened {
+            Some((features, family)) => {
+                (features, families.get(family as usize).is_some_and(computes).then_some(family as usize))
+            }
+            None => {
+                let extensions = wanted_extensions(|name| has_extension(&available, name));
+                (Features::query(raw, physical, core.api_version, &extensions), compute_family(&families))
+            }
+        };
+        let pinned_subgroup_size = properties.pinned_subgroup_size(&features);
         let target = properties.target(&features);
         let limits = Limits {
             groups_per_dispatch: core.limits.max_compute_work_group_count[0]
                 .min(i32::MAX as u32 / target.tuning.coarsening),
             allocation_bytes: memory_bytes.min(largest_buffer(&properties)),
             plentiful_bytes: 2 * (memory_bytes / u64::from(core.limits.max_memory_allocation_count.max(1))),
+            pinned_subgroup_size,
             timestamp_bits: family.map_or(0, |family| families[family].timestamp_valid_bits),
             nanoseconds_per_tick: core.limits.timestamp_period.into(),
         };
@@ -93,11 +111,12 @@ impl Adapter {
                 forward_progress: properties.has_forward_progress(),
                 poses_as: None,
             },
-            refusal: refusal(core.api_version, &features, family),
+            refusal: properties.refusal().or_else(|| refusal(core.api_version, &features, family)),
             instance,
             physical,
             queue_family: family.unwrap_or(0) as u32,
-            extensions,
+            features: features.needed(&target.capabilities, pinned_subgroup_size.is_some()),
+            is_known_to_fuse: properties.is_known_to_fuse(),
             limits,
             compiler: CompilerIdentity {
                 vendor: core.vendor_id,
@@ -110,14 +129,17 @@ impl Adapter {
     }
 }
 
-/// The first family that can compute, or if that is preferred, the first that can also keep time and cannot draw.
-fn compute_family(families: &[vk::QueueFamilyProperties], prefers_compute_only: bool) -> Option<usize> {
-    let computes = |family: &vk::QueueFamilyProperties| family.queue_flags.contains(vk::QueueFlags::COMPUTE);
+fn computes(family: &vk::QueueFamilyProperties) -> bool {
+    family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+}
+
+/// The first family that can compute and keep time and cannot draw, or else the first that can compute. Work there does
+/// not hold up the desktop, and on an H100 it comes back 2 µs sooner.
+fn compute_family(families: &[vk::QueueFamilyProperties]) -> Option<usize> {
     let is_preferred = |family: &vk::QueueFamilyProperties| {
         computes(family) && !family.queue_flags.contains(vk::QueueFlags::GRAPHICS) && family.timestamp_valid_bits > 0
     };
-    let preferred = families.iter().position(is_preferred).filter(|_| prefers_compute_only);
-    preferred.or_else(|| families.iter().position(computes))
+    families.iter().position(is_preferred).or_else(|| families.iter().position(computes))
 }
 
 fn refusal(version: u32, features: &Features, compute_family: Option<usize>) -> Option<String> {
@@ -127,6 +149,8 @@ fn refusal(version: u32, features: &Features, compute_family: Option<usize>) -> 
         Some(format!("it has Vulkan {major}.{minor}, and 1.2 is needed"))
     } else if features.v12.buffer_device_address == 0 {
         Some("it lacks the feature bufferDeviceAddress".into())
+    } else if features.v12.timeline_semaphore == 0 {
+        Some("it lacks the feature timelineSemaphore".into())
     } else {
         compute_family.is_none().then(|| "it has no compute queue".into())
     }
@@ -156,7 +180,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_family_that_cannot_draw_is_taken_only_if_preferred_and_fit() {
+    fn a_family_that_cannot_draw_is_preferred_if_it_keeps_time() {
         use vk::QueueFlags as Flags;
         let family = |queue_flags, timestamp_valid_bits| vk::QueueFamilyProperties {
             queue_flags,
@@ -169,9 +193,8 @@ mod tests {
             family(Flags::COMPUTE, 0),
             family(Flags::COMPUTE, 64),
         ];
-        assert_eq!(compute_family(&families, true), Some(3));
-        assert_eq!(compute_family(&families, false), Some(1));
-        assert_eq!(compute_family(&families[..3], true), Some(1));
-        assert_eq!(compute_family(&families[..1], true), None);
+        assert_eq!(compute_family(&families), Some(3));
+        assert_eq!(compute_family(&families[..3]), Some(1));
+        assert_eq!(compute_family(&families[..1]), None);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ash::vk;
+use ash::vk::{self, BufferUsageFlags as Usage};
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, AllocatorCreateDesc};
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use ka_core::backend::{BUFFER_ALIGN, Placement};
@@ -18,6 +18,21 @@ const HOST_ALLOCATION_BYTES: u64 = 32 << 20;
 /// From this size on, a buffer on the device gets a dedicated allocation. NVIDIA's driver maps only those with pages of
 /// 2 MiB. With its usual small pages, scattered loads from over 8 MiB take twice as long.
 const DEDICATED_BYTES: u64 = 4 << 20;
+
+/// What we do with a buffer.
+pub const USAGE: Usage = Usage::from_raw(
+    Usage::STORAGE_BUFFER.as_raw()
+        | Usage::SHADER_DEVICE_ADDRESS.as_raw()
+        | Usage::TRANSFER_SRC.as_raw()
+        | Usage::TRANSFER_DST.as_raw(),
+);
+/// What else a program that we lend it to may do.
+const LENT_USAGE: Usage = Usage::from_raw(
+    Usage::VERTEX_BUFFER.as_raw()
+        | Usage::INDEX_BUFFER.as_raw()
+        | Usage::INDIRECT_BUFFER.as_raw()
+        | Usage::UNIFORM_BUFFER.as_raw(),
+);
 
 pub struct Allocator {
     /// This comes first, since it frees its memory through the device when it is dropped.
@@ -51,10 +66,15 @@ impl Allocator {
 
     /// A new block of a size above zero. One on the host is mapped and zeroed.
     pub fn create(self: &Arc<Self>, size: u64, placement: Placement) -> Result<Block> {
-        use vk::BufferUsageFlags as Usage;
         let action = format!("allocate {size} bytes");
-        let usage = Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        let info = vk::BufferCreateInfo::default().size(size);
+        let info = match self.driver.host.as_ref().map(|host| &host.families[..]) {
+            None => info.usage(USAGE),
+            Some([_]) => info.usage(USAGE | LENT_USAGE),
+            Some(families) => {
+                info.usage(USAGE | LENT_USAGE).sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families)
+            }
+        };
         // SAFETY: the size is not zero, and the device has buffer addresses enabled.
         let raw = self.driver.call(&action, |raw| unsafe { raw.create_buffer(&info, None) })?;
         // From here on, dropping the block undoes whatever has been made.

@@ -1,6 +1,7 @@
 //! Puts the parts together, behind the back-end interface.
 
 use std::sync::{Arc, Mutex};
+use std::task::Waker;
 use std::time::Duration;
 
 use ka_core::backend::{self, Backend, Description, Dispatch, MemoryUsage, Placement, Ticket};
@@ -9,42 +10,28 @@ use ka_core::{Result, lock};
 
 use crate::adapter::Adapter;
 use crate::block::Allocator;
-use crate::driver::Driver;
 use crate::launch::Launcher;
 use crate::memory::{Buffer, Memory};
+use crate::notifier::Notifier;
 use crate::pipeline::{Compiler, Pipeline};
 use crate::queue::{Feeder, Queue};
 use crate::timer::Timer;
 use crate::transfer::{Region, Staging};
 
-struct Device {
+pub struct Device {
     _feeder: Feeder,
-    queue: Arc<Queue>,
-    memory: Arc<Memory>,
+    notifier: Notifier,
+    pub queue: Arc<Queue>,
+    pub memory: Arc<Memory>,
     uploads: Mutex<Staging>,
     downloads: Mutex<Staging>,
     compiler: Arc<Compiler>,
     launcher: Launcher,
 }
 
-impl Adapter {
-    /// Opens the device, which must not have been refused.
-    pub fn open(&self) -> Result<Arc<dyn Backend>> {
-        if let Some(warning) = self.warning {
-            log::warn!("{}: {warning}", self.description.name);
-        }
-        let driver = Arc::new(Driver::open(self)?);
-        // SAFETY: the device has just been opened with one queue of this family, which nothing else knows of.
-        let queue = unsafe {
-            let raw = driver.raw.get_device_queue(self.queue_family, 0);
-            Queue::new(driver, raw, self.queue_family)?
-        };
-        Ok(Arc::new(Device::new(self, Arc::new(queue))?))
-    }
-}
-
 impl Device {
-    fn new(adapter: &Adapter, queue: Arc<Queue>) -> Result<Self> {
+    pub fn new(adapter: &Adapter, queue: Queue) -> Result<Self> {
+        let queue = Arc::new(queue);
         let allocator = Arc::new(Allocator::new(adapter, queue.driver.clone())?);
         let memory = Arc::new(Memory::new(allocator.clone(), queue.clone()));
         let compiler = Arc::new(Compiler::new(adapter, queue.driver.clone())?);
@@ -52,6 +39,7 @@ impl Device {
         queue.drop_at_end(compiler.clone());
         Ok(Self {
             _feeder: Feeder::start(queue.clone()),
+            notifier: Notifier::new(queue.clone()),
             uploads: Mutex::new(Staging::new(memory.clone())),
             downloads: Mutex::new(Staging::new(memory.clone())),
             launcher: Launcher::new(adapter, allocator, queue.clone()),
@@ -107,17 +95,14 @@ impl Backend for Device {
         if buffer.placement == Placement::Device {
             return lock(&self.downloads).download(Region { buffer, offset, bytes }, unit, take);
         }
-        let start = buffer.block.mapped(offset, bytes as usize)?;
         self.wait(None)?;
-        // SAFETY: the range is mapped, and only its one owner launches work that writes it.
-        take(unsafe { std::slice::from_raw_parts(start, bytes as usize) });
-        Ok(())
+        self.peek(from, offset, bytes, take)
     }
 
-    fn peek(&self, from: &backend::Buffer, offset: u64, words: &mut [u32]) -> Result<()> {
-        let start = Buffer::of(from)?.block.mapped(offset, size_of_val(words))?;
-        // SAFETY: the range is mapped and coherent, and no launch in flight writes it.
-        unsafe { start.copy_to_nonoverlapping(words.as_mut_ptr().cast(), size_of_val(words)) };
+    fn peek(&self, from: &backend::Buffer, offset: u64, bytes: u64, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+        let start = Buffer::of(from)?.mapped(offset, bytes as usize)?;
+        // SAFETY: the range is mapped and coherent. Only its one owner launches work that writes it, and none is in flight.
+        take(unsafe { std::slice::from_raw_parts(start, bytes as usize) });
         Ok(())
     }
 
@@ -148,6 +133,16 @@ impl Backend for Device {
 
     fn completed(&self) -> Ticket {
         self.queue.completed()
+    }
+
+    fn latest(&self) -> Ticket {
+        self.queue.latest()
+    }
+
+    fn has_passed(&self, ticket: Ticket, waker: Option<&Waker>) -> Result<bool> {
+        let has_passed = self.queue.poll()? >= ticket;
+        waker.filter(|_| !has_passed).map_or(Ok(()), |waker| self.notifier.wake_after(ticket, waker))?;
+        Ok(has_passed)
     }
 
     fn wait(&self, ticket: Option<Ticket>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The logical device: calls to it, and whether it is lost.
 
-use std::sync::OnceLock;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -9,10 +10,20 @@ use ka_core::{Error, Result, error};
 
 use crate::adapter::{Adapter, Limits};
 use crate::error::failure;
-use crate::features::Features;
 #[cfg(feature = "inject")]
 use crate::inject::Injector;
 use crate::validation;
+
+/// What keeps another program's handles alive for as long as we use them.
+pub type Owner = Arc<dyn Any + Send + Sync>;
+
+/// A device that another program opened.
+#[derive(Clone)]
+pub struct Host {
+    /// The families of its queues, all of which may use our buffers.
+    pub families: Vec<u32>,
+    pub _owner: Owner,
+}
 
 /// Whatever makes a handle from the device keeps this alive until it has destroyed that handle.
 pub struct Driver {
@@ -21,7 +32,8 @@ pub struct Driver {
     pub limits: Limits,
     pub validates: bool,
     #[cfg(feature = "inject")]
-    pub injector: Option<std::sync::Arc<Injector>>,
+    pub injector: Option<Arc<Injector>>,
+    pub host: Option<Host>,
     lost: OnceLock<Error>,
 }
 
@@ -30,22 +42,29 @@ impl Driver {
     pub fn open(adapter: &Adapter) -> Result<Self> {
         let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family);
         let queues = [queue.queue_priorities(&[1.0])];
-        let extensions: Vec<_> = adapter.extensions.iter().map(|name| name.as_ptr()).collect();
-        let mut features = Features::needed(&adapter.description.target.capabilities, &adapter.extensions);
-        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
-        let info = features.enable(info);
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
         // SAFETY: `info` asks only for what the adapter reported, and outlives the call.
-        let raw = unsafe { adapter.instance.raw.create_device(adapter.physical, &info, None) }
-            .map_err(|result| failure("open the device", result))?;
-        Ok(Self {
+        let create = |info: &vk::DeviceCreateInfo<'_>| unsafe {
+            adapter.instance.raw.create_device(adapter.physical, info, None)
+        };
+        let raw = adapter.features.enable(info, create).map_err(|result| failure("open the device", result))?;
+        // SAFETY: the device has just been made so.
+        Ok(unsafe { Self::new(adapter, raw, None) })
+    }
+
+    /// # Safety
+    /// The device must be the adapter's, with its features. Without a host, nothing else may destroy it.
+    pub unsafe fn new(adapter: &Adapter, raw: ash::Device, host: Option<Host>) -> Self {
+        Self {
             raw,
             description: adapter.description.clone(),
             limits: adapter.limits,
             validates: validation::enabled(),
             #[cfg(feature = "inject")]
             injector: Injector::take_next(),
+            host,
             lost: OnceLock::new(),
-        })
+        }
     }
 
     /// Calls the driver, and remembers a lost device: its later calls may seem to succeed.
@@ -78,7 +97,9 @@ impl Driver {
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        // SAFETY: the owners of the device's handles are gone, and the queue waited for its work as it went.
-        unsafe { self.raw.destroy_device(None) };
+        if self.host.is_none() {
+            // SAFETY: the owners of the device's handles are gone, and the queue waited for its work as it went.
+            unsafe { self.raw.destroy_device(None) };
+        }
     }
 }

@@ -5,10 +5,8 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 use ka_core::target::Capabilities;
 
-use crate::instance::has_extension;
-
-/// Those of a device's extensions that we enable.
-pub fn wanted_extensions(available: &[vk::ExtensionProperties]) -> Vec<&'static CStr> {
+/// The extensions that we use where a device has them.
+pub fn wanted_extensions(is_available: impl Fn(&CStr) -> bool) -> Vec<&'static CStr> {
     let mut wanted = vec![
         khr::portability_subset::NAME,
         ext::shader_atomic_float::NAME,
@@ -18,26 +16,43 @@ pub fn wanted_extensions(available: &[vk::ExtensionProperties]) -> Vec<&'static 
     if ka_core::backend::profiles() {
         wanted.push(khr::pipeline_executable_properties::NAME);
     }
-    wanted.retain(|name| has_extension(available, name));
+    wanted.retain(|name| is_available(name));
     wanted
 }
 
-/// Vulkan's structures that hold the features.
-#[derive(Default)]
+/// Extensions and features of a Vulkan device. Add your own to those that are set.
+///
+/// Only `bufferDeviceAddress` and `timelineSemaphore` are needed. Without any other, kernels are slower, or those
+/// that need it are refused with its name.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Features {
+    /// The extensions.
+    pub extensions: Vec<&'static CStr>,
+    /// The features of Vulkan 1.0.
     pub core: vk::PhysicalDeviceFeatures,
+    /// Those of 1.1.
     pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    /// Those of 1.2.
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    /// To use `VkPhysicalDeviceVulkan13Features`, set these two features there, and clear them here.
     pub subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    /// That of `VK_KHR_shader_subgroup_uniform_control_flow`.
     pub reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR<'static>,
+    /// Those of `VK_EXT_shader_atomic_float`.
     pub float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
-    statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
+    pub(crate) statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
 
 impl Features {
     /// What a device of this version, with these extensions, has. One older than Vulkan 1.2 has none.
-    pub fn query(instance: &ash::Instance, physical: vk::PhysicalDevice, version: u32, extensions: &[&CStr]) -> Self {
-        let mut features = Self::default();
+    pub(crate) fn query(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        version: u32,
+        extensions: &[&'static CStr],
+    ) -> Self {
+        let mut features = Self { extensions: extensions.into(), ..Self::default() };
         if version < vk::API_VERSION_1_2 {
             return features;
         }
@@ -51,15 +66,19 @@ impl Features {
         if extensions.contains(&khr::shader_subgroup_uniform_control_flow::NAME) {
             all = all.push_next(&mut features.reconvergence);
         }
+        if extensions.contains(&khr::pipeline_executable_properties::NAME) {
+            all = all.push_next(&mut features.statistics);
+        }
         // SAFETY: the device has the version or the extension of each structure in the chain.
         unsafe { instance.get_physical_device_features2(physical, &mut all) };
         features.core = all.features;
         features
     }
 
-    /// What to enable: exactly what is offered to kernels, and what these extensions are wanted for.
-    pub fn needed(offered: &Capabilities, extensions: &[&CStr]) -> Self {
+    /// Which of these to enable: exactly what is offered to kernels, and what the extensions are wanted for.
+    pub(crate) fn needed(&self, offered: &Capabilities, pins_subgroups: bool) -> Self {
         Self {
+            extensions: self.extensions.clone(),
             core: vk::PhysicalDeviceFeatures::default().shader_int64(offered.int64).shader_float64(offered.float64),
             v11: vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(offered.storage16),
             v12: vk::PhysicalDeviceVulkan12Features::default()
@@ -69,35 +88,49 @@ impl Features {
                 .shader_buffer_int64_atomics(offered.atomic64)
                 .shader_shared_int64_atomics(offered.shared_atomic64),
             subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
-                .compute_full_subgroups(offered.subgroup_size > 1),
+                .compute_full_subgroups(offered.subgroup_size > 1)
+                .subgroup_size_control(pins_subgroups),
             reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
                 .shader_subgroup_uniform_control_flow(offered.reconverges),
             float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
                 .shader_buffer_float32_atomic_add(offered.atomic_add32)
                 .shader_buffer_float64_atomic_add(offered.atomic_add64),
-            // A device with the extension must have its one feature.
             statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default()
-                .pipeline_executable_info(extensions.contains(&khr::pipeline_executable_properties::NAME)),
+                .pipeline_executable_info(self.statistics.pipeline_executable_info != 0),
         }
     }
 
-    /// Asks for the features. A structure that has none set is left out, since the device may not know it.
-    pub fn enable<'a>(&'a mut self, info: vk::DeviceCreateInfo<'a>) -> vk::DeviceCreateInfo<'a> {
-        let mut info = info.enabled_features(&self.core).push_next(&mut self.v11).push_next(&mut self.v12);
-        if self.subgroups.compute_full_subgroups != 0 {
-            info = info.push_next(&mut self.subgroups);
+    /// Calls `create` with `info` and all of these, in place of any extensions and 1.0 features that it had.
+    ///
+    /// The structures of extensions that are not used are left out. `info` must not have one of these
+    /// structures already, or one whose features they include.
+    pub fn enable<R>(&self, info: vk::DeviceCreateInfo<'_>, create: impl FnOnce(&vk::DeviceCreateInfo<'_>) -> R) -> R {
+        let Self {
+            extensions,
+            core,
+            mut v11,
+            mut v12,
+            mut subgroups,
+            mut reconvergence,
+            mut float_atomics,
+            mut statistics,
+        } = self.clone();
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let has_float_atomics = extensions.contains(&ext::shader_atomic_float::NAME);
+        let mut info =
+            info.enabled_extension_names(&names).enabled_features(&core).push_next(&mut v11).push_next(&mut v12);
+        if subgroups.compute_full_subgroups != 0 || subgroups.subgroup_size_control != 0 {
+            info = info.push_next(&mut subgroups);
         }
-        if self.reconvergence.shader_subgroup_uniform_control_flow != 0 {
-            info = info.push_next(&mut self.reconvergence);
+        if reconvergence.shader_subgroup_uniform_control_flow != 0 {
+            info = info.push_next(&mut reconvergence);
         }
-        if self.float_atomics.shader_buffer_float32_atomic_add != 0
-            || self.float_atomics.shader_buffer_float64_atomic_add != 0
-        {
-            info = info.push_next(&mut self.float_atomics);
+        if has_float_atomics {
+            info = info.push_next(&mut float_atomics);
         }
-        if self.statistics.pipeline_executable_info != 0 {
-            info = info.push_next(&mut self.statistics);
+        if statistics.pipeline_executable_info != 0 {
+            info = info.push_next(&mut statistics);
         }
-        info
+        create(&info)
     }
 }

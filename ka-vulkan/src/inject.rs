@@ -85,6 +85,14 @@ impl Injector {
         NEXT.take()
     }
 
+    /// Runs `work`, whose devices get no injector.
+    pub(crate) fn set_aside<T>(work: impl FnOnce() -> T) -> T {
+        let next = NEXT.take();
+        let result = work();
+        NEXT.set(next);
+        result
+    }
+
     pub(crate) fn before_call(&self) -> VkResult<()> {
         let mut state = lock(&self.state);
         match state.failing.take() {

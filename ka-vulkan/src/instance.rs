@@ -1,25 +1,37 @@
-//! The Vulkan loader and instance, which a process opens once.
+//! The Vulkan instance, which a process opens once.
 
 use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ash::{ext, khr, vk};
 use ka_core::{Result, error};
 
 use crate::error::failure;
-use crate::validation;
+use crate::{loader, validation};
+
+/// The newest version whose structures we use.
+const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 pub struct Instance {
     pub raw: ash::Instance,
+    /// The version that it was made for, which bounds those of its devices.
+    pub api_version: u32,
     /// Whether commands can be labelled for profilers.
     pub has_labels: bool,
-    /// Keeps the loader in memory.
-    _entry: ash::Entry,
+    /// Keeps the loader in memory, unless the instance is another program's.
+    _entry: Option<ash::Entry>,
 }
 
-pub fn instance() -> Result<&'static Instance> {
-    static INSTANCE: OnceLock<Result<Instance>> = OnceLock::new();
-    INSTANCE.get_or_init(open).as_ref().map_err(Clone::clone)
+impl Instance {
+    /// An instance that its owner keeps alive.
+    pub fn borrowed(raw: &ash::Instance, api_version: u32) -> Self {
+        Self { raw: raw.clone(), api_version, has_labels: false, _entry: None }
+    }
+}
+
+pub fn instance() -> Result<Arc<Instance>> {
+    static INSTANCE: OnceLock<Result<Arc<Instance>>> = OnceLock::new();
+    INSTANCE.get_or_init(|| open().map(Arc::new)).clone()
 }
 
 pub fn has_extension(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
@@ -27,10 +39,7 @@ pub fn has_extension(extensions: &[vk::ExtensionProperties], name: &CStr) -> boo
 }
 
 fn open() -> Result<Instance> {
-    // SAFETY: the system's Vulkan loader is trusted to be one, and is never unloaded.
-    let entry = unsafe { ash::Entry::load() }.map_err(|cause| {
-        error!(NoDevice, "no Vulkan loader is installed (on Debian and Ubuntu it is `libvulkan1`): {cause}")
-    })?;
+    let entry = loader::load()?;
     // SAFETY: this only queries the loader.
     let available = unsafe { entry.enumerate_instance_extension_properties(None) }
         .map_err(|result| failure("list Vulkan's extensions", result))?;
@@ -43,8 +52,7 @@ fn open() -> Result<Instance> {
         validation::enabled().then_some(ext::validation_features::NAME),
     ];
     let extensions: Vec<_> = wanted.into_iter().flatten().map(CStr::as_ptr).collect();
-    let application =
-        vk::ApplicationInfo::default().engine_name(c"kernel-abstractions").api_version(vk::API_VERSION_1_3);
+    let application = vk::ApplicationInfo::default().engine_name(c"kernel-abstractions").api_version(API_VERSION);
     let mut info =
         vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
     if is_portable {
@@ -71,5 +79,5 @@ fn open() -> Result<Instance> {
     if validation::enabled() && has_labels {
         validation::listen(&entry, &raw)?;
     }
-    Ok(Instance { raw, has_labels, _entry: entry })
+    Ok(Instance { raw, api_version: API_VERSION, has_labels, _entry: Some(entry) })
 }

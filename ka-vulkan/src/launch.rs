@@ -33,7 +33,7 @@ fn word(input: &Input, dispatch: &Dispatch<'_>) -> Result<u32> {
         Input::Param(index, is_high) => Ok(half(dispatch.params[index as usize], is_high)),
         Input::Address(index, is_high) => {
             let (handle, offset) = dispatch.buffers[index as usize];
-            Ok(half(Buffer::of(handle)?.block.address + offset, is_high))
+            Ok(half(Buffer::of(handle)?.address + offset, is_high))
         }
     }
 }
@@ -85,7 +85,7 @@ pub struct Launcher {
 
 impl Launcher {
     pub fn new(adapter: &Adapter, allocator: Arc<Allocator>, queue: Arc<Queue>) -> Self {
-        let instance = adapter.instance;
+        let instance = &adapter.instance;
         let labels = instance.has_labels.then(|| ext::debug_utils::Device::new(&instance.raw, &queue.driver.raw));
         Self { spill: OnceLock::new(), labels, allocator, queue }
     }
@@ -116,6 +116,7 @@ impl Launcher {
                 raw.cmd_update_buffer(recorder.commands, spill.raw, 0, bytemuck::cast_slice(&arguments.spilled));
             }
             recorder.enter(Stage::Compute);
+            recorder.load = pipeline.cost.load(dispatch.groups);
             if reaches_host(pipeline, dispatch) {
                 recorder.show_to_host();
             }

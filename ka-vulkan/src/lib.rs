@@ -7,12 +7,12 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | Finding devices | `error`, `validation`, `instance`, `features`, `target`, `adapter` |
+//! | Finding devices | `error`, `validation`, `loader`, `instance`, `features`, `enabled`, `target`, `adapter` |
 //! | Calling one | `inject`, `driver` |
-//! | Running work in order | `timeline`, `order`, `batch`, `queue`, `timer` |
+//! | Running work in order | `timeline`, `order`, `batch`, `queue`, `timer`, `notifier` |
 //! | Memory | `block`, `memory`, `transfer` |
-//! | Kernels | `cache`, `pipeline`, `launch` |
-//! | The back-end interface | `device` |
+//! | Kernels | `cache`, `cost`, `pipeline`, `launch` |
+//! | The back-end interface | `device`, `open`, `guest` |
 //!
 //! Each type destroys the handles that it made, and keeps alive what they were made from. So
 //! everything can be dropped in any order, and only `Driver` knows who opened the Vulkan device.
@@ -21,15 +21,21 @@ mod adapter;
 mod batch;
 mod block;
 mod cache;
+mod cost;
 mod device;
 mod driver;
+mod enabled;
 mod error;
 mod features;
+mod guest;
 #[cfg(feature = "inject")]
 mod inject;
 mod instance;
 mod launch;
+mod loader;
 mod memory;
+mod notifier;
+mod open;
 mod order;
 mod pipeline;
 mod queue;
@@ -40,5 +46,7 @@ mod transfer;
 mod validation;
 
 pub use adapter::{Adapter, adapters};
+pub use features::Features;
+pub use guest::Guest;
 #[cfg(feature = "inject")]
 pub use inject::{Failure, Injector};

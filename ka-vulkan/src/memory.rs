@@ -1,16 +1,17 @@
 //! Hands out buffers, and keeps the blocks of dropped ones for reuse.
 
-use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 
+use ash::vk;
 use ka_core::backend::{self, BUFFER_ALIGN, MemoryUsage, Placement, Ticket};
 use ka_core::pool::{Pool, block_size};
 use ka_core::{ErrorKind, Result, ensure, error, lock};
 
 use crate::block::{Allocator, Block};
+use crate::driver::Owner;
 use crate::queue::Queue;
 
-/// Host blocks up to this size are kept for reuse. A thread holds one only while it waits.
+/// Host blocks up to this size are kept for reuse. They carry a result while somebody waits for it.
 const ANSWER_BYTES: u64 = 4096;
 
 pub struct Memory {
@@ -27,11 +28,21 @@ struct FreeBlock {
     released: Ticket,
 }
 
-/// A block that is in use. It can be dropped while work that uses it is pending.
+/// Bytes of a Vulkan buffer that are in use. It can be dropped while work that uses it is pending.
 pub struct Buffer {
-    pub block: ManuallyDrop<Block>,
+    pub raw: vk::Buffer,
+    /// Where the bytes start in it, and on the device.
+    pub start: u64,
+    pub address: u64,
     pub placement: Placement,
+    /// `None` only while it is dropped.
+    backing: Option<Backing>,
     memory: Arc<Memory>,
+}
+
+enum Backing {
+    Own(Block),
+    Borrowed(Owner),
 }
 
 impl Buffer {
@@ -39,13 +50,29 @@ impl Buffer {
     pub fn of(handle: &backend::Buffer) -> Result<&Self> {
         handle.downcast_ref().ok_or_else(|| error!(Internal, "a buffer belongs to another back end"))
     }
+
+    /// Another program's buffer, from a byte on, which is at this address.
+    pub fn borrowed(memory: Arc<Memory>, raw: vk::Buffer, [start, address]: [u64; 2], owner: Owner) -> Self {
+        Self { raw, start, address, placement: Placement::Device, backing: Some(Backing::Borrowed(owner)), memory }
+    }
+
+    /// A pointer to `bytes` bytes of a buffer on the host.
+    pub fn mapped(&self, offset: u64, bytes: usize) -> Result<*mut u8> {
+        let Some(Backing::Own(block)) = &self.backing else {
+            return Err(error!(Internal, "another program's buffer is not mapped"));
+        };
+        block.mapped(offset, bytes)
+    }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        let block = unsafe { ManuallyDrop::take(&mut self.block) };
-        self.memory.release(block, self.placement);
+        let queue = &self.memory.queue;
+        match self.backing.take() {
+            Some(Backing::Own(block)) => self.memory.release(block, self.placement),
+            Some(Backing::Borrowed(owner)) => queue.drop_after(queue.latest(), owner),
+            None => {}
+        }
     }
 }
 
@@ -70,7 +97,8 @@ impl Memory {
             Some(block) => block,
             None => self.create(size, placement)?,
         };
-        Ok(Buffer { block: ManuallyDrop::new(block), placement, memory: self.clone() })
+        let Block { raw, address, .. } = block;
+        Ok(Buffer { raw, start: 0, address, placement, backing: Some(Backing::Own(block)), memory: self.clone() })
     }
 
     /// The size of the block that serves a request.
@@ -88,7 +116,9 @@ impl Memory {
     }
 
     fn create(&self, size: u64, placement: Placement) -> Result<Block> {
-        self.evict(false);
+        if placement == Placement::Device {
+            self.evict(false);
+        }
         let block = match self.allocator.create(size, placement) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.trim();
@@ -107,7 +137,7 @@ impl Memory {
         match placement {
             Placement::Device => lock(&self.pool).release(block.size, FreeBlock { block, released }),
             Placement::Host if block.size == ANSWER_BYTES => lock(&self.answers).push(block),
-            Placement::Host => self.queue.drop_after(released, block),
+            Placement::Host => self.queue.drop_later(block),
         }
     }
 

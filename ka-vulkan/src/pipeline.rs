@@ -13,6 +13,7 @@ use ka_core::{Error, ErrorKind, Result, ensure, error, lock};
 
 use crate::adapter::Adapter;
 use crate::cache::{DiskCache, Entry};
+use crate::cost::Cost;
 use crate::driver::Driver;
 
 /// The most bytes of arguments past the push constants. It is the most that one `vkCmdUpdateBuffer` writes.
@@ -25,6 +26,7 @@ pub struct Pipeline {
     pub name: CString,
     pub inputs: Inputs,
     pub coarsening: u64,
+    pub cost: Cost,
 }
 
 impl Pipeline {
@@ -59,7 +61,7 @@ impl Compiler {
         let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed);
         // SAFETY: the device is open, and `info` outlives the call.
         let layout = driver.call("open the device", |raw| unsafe { raw.create_pipeline_layout(&info, None) })?;
-        let has_statistics = adapter.extensions.contains(&khr::pipeline_executable_properties::NAME);
+        let has_statistics = adapter.features.statistics.pipeline_executable_info != 0 && backend::profiles();
         let statistics = has_statistics
             .then(|| khr::pipeline_executable_properties::Device::new(&adapter.instance.raw, &driver.raw));
         // Statistics need a real compilation.
@@ -94,7 +96,14 @@ impl Compiler {
         // SAFETY: the module was emitted for the target, whose features are the enabled ones.
         let raw = unsafe { self.create_cached(&shader, entry) }.map_err(|cause| explain(cause, module))?;
         lock(&self.pipelines).push(raw);
-        Ok(Pipeline { raw, layout: self.layout, name, inputs, coarsening: kernel.coarsening.into() })
+        Ok(Pipeline {
+            raw,
+            layout: self.layout,
+            name,
+            inputs,
+            coarsening: kernel.coarsening.into(),
+            cost: Cost::new(kernel),
+        })
     }
 
     /// Starts from what the entry holds, or else fills it.
@@ -127,11 +136,17 @@ impl Compiler {
     /// The shader must be valid SPIR-V for the enabled features, and the cache must be this device's.
     unsafe fn create(&self, shader: &Shader<'_>, cache: vk::PipelineCache) -> VkResult<vk::Pipeline> {
         let raw = &self.driver.raw;
+        let pinned = self.driver.limits.pinned_subgroup_size.filter(|_| shader.has_subgroups);
+        let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+            .required_subgroup_size(pinned.unwrap_or(0));
         let mut stage =
             vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(shader.entry_point);
         if shader.has_subgroups {
             // With this flag and SPIR-V 1.5, every subgroup has the size that the code assumes.
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+        }
+        if pinned.is_some() {
+            stage = stage.push_next(&mut size);
         }
         let mut info = vk::ComputePipelineCreateInfo::default().layout(self.layout);
         if self.statistics.is_some() {

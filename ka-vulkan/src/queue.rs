@@ -10,24 +10,22 @@ use ash::vk;
 use ka_core::backend::Ticket;
 use ka_core::{Result, lock};
 
-use crate::batch::{Batches, Recorder};
+use crate::batch::{Batches, FULL_LOAD, Recorder, SharedQueue};
 use crate::driver::Driver;
 use crate::timeline::Timeline;
 
-/// A batch with this many operations goes out, however busy the device is.
-const MAX_OPERATIONS: u32 = 512;
 /// A batch goes out as soon as the device has fewer than this many to work on.
 const BATCHES_AHEAD: u64 = 2;
 
 pub struct Queue {
-    /// This comes first: dropping it waits for the device, which the other fields must outlive.
     state: Mutex<State>,
     /// Wakes the [`Feeder`].
     has_batch: Condvar,
     /// A copy of [`Batches::ticket`] that needs no lock.
     recording: AtomicU64,
     timeline: Timeline,
-    leftovers: Mutex<Vec<Box<dyn Send>>>,
+    /// What to drop once a ticket has passed.
+    leftovers: Mutex<Vec<(Ticket, Box<dyn Send>)>>,
     pub driver: Arc<Driver>,
 }
 
@@ -42,16 +40,16 @@ struct State {
 impl State {
     /// Whether the batch has operations that wait only for the device to have room.
     fn is_ready(&self) -> bool {
-        self.holds == 0 && self.batches.operations() > 0
+        self.holds == 0 && self.batches.load() > 0
     }
 }
 
 impl Queue {
     /// # Safety
-    /// As for [`Batches::new`].
-    pub unsafe fn new(driver: Arc<Driver>, raw: vk::Queue, family: u32) -> Result<Self> {
+    /// The queue must be the driver's and of this family, and nothing may use it without the lock.
+    pub unsafe fn new(driver: Arc<Driver>, raw: SharedQueue, family: u32) -> Result<Self> {
         let timeline = Timeline::new(driver.clone())?;
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller's promise is passed on, and dropping the queue waits.
         let batches = unsafe { Batches::new(driver.clone(), raw, family) };
         Ok(Self {
             recording: AtomicU64::new(batches.ticket()),
@@ -66,6 +64,30 @@ impl Queue {
     /// The ticket that follows all work so far.
     pub fn recording(&self) -> Ticket {
         self.recording.load(Relaxed)
+    }
+
+    /// The same, or an earlier one if that has no work yet.
+    pub fn latest(&self) -> Ticket {
+        lock(&self.state).batches.latest()
+    }
+
+    /// The timeline semaphore, which reaches each ticket.
+    pub fn semaphore(&self) -> vk::Semaphore {
+        self.timeline.raw
+    }
+
+    /// Asks the device for the latest ticket that has passed.
+    pub fn poll(&self) -> Result<Ticket> {
+        self.driver.ensure_alive()?;
+        let completed = self.timeline.poll()?;
+        self.drop_finished();
+        Ok(completed)
+    }
+
+    /// Waits for one more batch to finish, without taking a core.
+    pub fn sleep_for_next(&self) -> Result<Ticket> {
+        self.timeline.sleep_until(self.flush(self.completed() + 1)?)?;
+        Ok(self.completed())
     }
 
     /// The latest ticket that is known to have passed.
@@ -93,7 +115,7 @@ impl Queue {
     fn offer(&self, state: &mut State) {
         let is_hungry = |completed: Ticket| state.batches.ticket() <= completed + BATCHES_AHEAD;
         let is_due = state.is_ready() && (is_hungry(self.completed()) || self.timeline.poll().is_ok_and(is_hungry));
-        if is_due || state.batches.operations() >= MAX_OPERATIONS {
+        if is_due || state.batches.load() >= FULL_LOAD {
             // The next call tries again, or finds the device lost.
             let _ = self.advance(state, Batches::submit);
         } else if state.is_ready() {
@@ -119,6 +141,7 @@ impl Queue {
             self.advance(&mut state, Batches::open_early)?;
         }
         self.timeline.wait(ticket)?;
+        self.drop_finished();
         self.driver.ensure_alive()
     }
 
@@ -131,7 +154,19 @@ impl Queue {
 
     /// Drops a resource with the queue, when no work can use it any more. It must not hold the queue.
     pub fn drop_at_end(&self, resource: impl Send + 'static) {
-        lock(&self.leftovers).push(Box::new(resource));
+        lock(&self.leftovers).push((Ticket::MAX, Box::new(resource)));
+    }
+
+    /// Drops a resource once a later call sees that all work so far is done. It must not hold the queue.
+    pub fn drop_later(&self, resource: impl Send + 'static) {
+        let ticket = self.latest();
+        lock(&self.leftovers).push((ticket, Box::new(resource)));
+        self.drop_finished();
+    }
+
+    fn drop_finished(&self) {
+        let completed = self.completed();
+        lock(&self.leftovers).retain(|&(ticket, _)| ticket > completed);
     }
 
     pub fn hold(&self) -> Hold<'_> {
@@ -152,6 +187,14 @@ impl Queue {
                 self.offer(&mut lock(&self.state));
             }
         }
+    }
+}
+
+impl Drop for Queue {
+    /// Waits for our own work only, since another program's may be waiting for this thread.
+    fn drop(&mut self) {
+        // A lost device counts as idle.
+        let _ = self.timeline.sleep_unchecked(self.recording() - 1);
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
+use ash::prelude::VkResult;
 use ash::vk;
 use ka_core::Result;
 use ka_core::backend::{DeviceKind, Ticket};
@@ -76,14 +77,19 @@ impl Timeline {
         if let Some(injector) = &self.driver.injector {
             injector.wait_out_stall();
         }
+        self.driver.call(ACTION, |_| self.sleep_unchecked(ticket))?;
+        // On a lost device, a wait may succeed with the work undone.
+        let is_done = self.poll()? >= ticket;
+        self.driver.call(ACTION, |_| if is_done { Ok(()) } else { Err(vk::Result::ERROR_DEVICE_LOST) })
+    }
+
+    /// The same even on a device that counts as lost.
+    pub fn sleep_unchecked(&self, ticket: Ticket) -> VkResult<()> {
         let semaphores = [self.raw];
         let values = [ticket];
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device, and `info` outlives the call.
-        self.driver.call(ACTION, |raw| unsafe { raw.wait_semaphores(&info, u64::MAX) })?;
-        // On a lost device, a wait may succeed with the work undone.
-        let is_done = self.poll()? >= ticket;
-        self.driver.call(ACTION, |_| if is_done { Ok(()) } else { Err(vk::Result::ERROR_DEVICE_LOST) })
+        unsafe { self.driver.raw.wait_semaphores(&info, u64::MAX) }
     }
 }
 

@@ -78,8 +78,8 @@ impl Staging {
         };
         let offset = (self.chunk * CHUNK_BYTES + self.used) as u64;
         self.used += bytes.next_multiple_of(64);
-        let data = std::ptr::slice_from_raw_parts_mut(buffer.block.mapped(offset, bytes)?, bytes);
-        Ok(Piece { buffer: buffer.block.raw, offset, data })
+        let data = std::ptr::slice_from_raw_parts_mut(buffer.mapped(offset, bytes)?, bytes);
+        Ok(Piece { buffer: buffer.raw, offset, data })
     }
 
     /// Records a copy to or from the current chunk.
@@ -100,8 +100,12 @@ impl Staging {
             let piece = self.reserve(part.bytes as usize)?;
             // SAFETY: the piece is mapped and initialised, and neither the device nor the host uses it.
             fill(unsafe { &mut *piece.data });
-            let range = vk::BufferCopy { src_offset: piece.offset, dst_offset: part.offset, size: part.bytes };
-            let ticket = self.copy(piece.buffer, to.buffer.block.raw, range)?;
+            let range = vk::BufferCopy {
+                src_offset: piece.offset,
+                dst_offset: to.buffer.start + part.offset,
+                size: part.bytes,
+            };
+            let ticket = self.copy(piece.buffer, to.buffer.raw, range)?;
             if to.bytes > CHUNK_BYTES as u64 {
                 self.memory.queue.flush(ticket)?;
             }
@@ -113,8 +117,12 @@ impl Staging {
         let mut in_flight = VecDeque::new();
         for part in from.parts(unit)? {
             let piece = self.reserve(part.bytes as usize)?;
-            let range = vk::BufferCopy { src_offset: part.offset, dst_offset: piece.offset, size: part.bytes };
-            let ticket = self.copy(from.buffer.block.raw, piece.buffer, range)?;
+            let range = vk::BufferCopy {
+                src_offset: from.buffer.start + part.offset,
+                dst_offset: piece.offset,
+                size: part.bytes,
+            };
+            let ticket = self.copy(from.buffer.raw, piece.buffer, range)?;
             in_flight.push_back((self.memory.queue.flush(ticket)?, piece));
             if in_flight.len() == CHUNKS
                 && let Some((ticket, piece)) = in_flight.pop_front()

@@ -52,22 +52,15 @@ pub fn fitting_group(device: &Device, most: usize, words: usize) -> usize {
     if room >= most { most } else { 1 << room.max(1).ilog2() }
 }
 
-/// Shares `len` elements among all invocations of the launch. One stops when `go_on` says so, which
-/// it asks before each tile.
+/// Shares `len` elements among all invocations of the launch.
 ///
 /// # Safety
 /// `len` must be a size of the launch.
 #[device(unchecked)]
-pub unsafe fn for_each_strided<T: Copy>(
-    len: usize,
-    tiling: Tiling,
-    go_on: impl Fn() -> bool,
-    get: impl Fn(usize) -> T,
-    visit: impl Fn(T),
-) {
+pub unsafe fn for_each_strided<T: Copy>(len: usize, tiling: Tiling, get: impl Fn(usize) -> T, visit: impl Fn(T)) {
     let size = group_size() * tiling.items();
     let mut index = group_index();
-    while index < len.div_ceil(size) && go_on() {
+    while index < len.div_ceil(size) {
         let tile = Tile::striped(index * size..len, tiling);
         tile.store(tile.load(&get), |_, element| visit(element));
         index += group_count();

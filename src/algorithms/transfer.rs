@@ -2,12 +2,13 @@
 
 use std::ops::Bound::Included;
 
+use ka_core::backend::Placement;
 use ka_core::ensure;
 
 use super::copy;
 use crate::element::{decode_into, decode_over, encode_into, host_vec};
 use crate::storage::{Input, Node, Region};
-use crate::{DeviceType, Result};
+use crate::{DeviceType, Pending, Result};
 
 pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
     ensure!(
@@ -47,7 +48,27 @@ pub fn to_vec<T: DeviceType>(from: &Input) -> Result<Vec<T>> {
     take_fault(from).map(|()| values)
 }
 
-/// The same for one element.
+/// The same without waiting. The device copies the elements to the host's memory.
+pub fn to_vec_async<T: DeviceType>(from: &Input) -> Result<Pending<Vec<T>>> {
+    from.check()?;
+    let ty = T::__ty();
+    let len = from.len();
+    let to = Region::place(from.device(), ty, from.shape(), Placement::Host)?;
+    copy::copy::<T>(from, &to.clone().into())?;
+    Ok(Pending::new(from.device(), identity(from), move || {
+        let mut values = host_vec(len)?;
+        let storage = &to.storage;
+        if storage.bytes > 0 {
+            to.device()
+                .backend()
+                .peek(&storage.buffer, 0, storage.bytes, &mut |bytes| decode_into(ty, bytes, &mut values))?;
+        }
+        values.resize_with(len, || T::__decode(ty, &[]));
+        Ok(values)
+    }))
+}
+
+/// Waits for one element.
 pub fn element<T: DeviceType>(from: &Input, position: &[usize]) -> Result<T> {
     let shape = from.shape();
     let is_inside = position.iter().zip(shape).all(|(index, extent)| index < extent);
@@ -56,7 +77,7 @@ pub fn element<T: DeviceType>(from: &Input, position: &[usize]) -> Result<T> {
     Ok(to_vec(&from.viewed(|layout| layout.slice(&ends))?)?[0])
 }
 
-/// The same into a slice.
+/// Waits for the elements, and writes them to a slice.
 pub fn copy_to_slice<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Result<()> {
     ensure!(
         values.len() == from.len(),
@@ -73,9 +94,12 @@ pub fn copy_to_slice<T: DeviceType>(from: &Input, mut values: &mut [T]) -> Resul
     take_fault(from)
 }
 
+fn identity(input: &Input) -> Option<u64> {
+    if let Node::Region(region) = &*input.0 { Some(region.storage.id) } else { None }
+}
+
 fn take_fault(downloaded: &Input) -> Result<()> {
-    let array = if let Node::Region(region) = &*downloaded.0 { Some(region.storage.id) } else { None };
-    downloaded.device().take_fault(array)
+    downloaded.device().take_fault(identity(downloaded))
 }
 
 fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> {

@@ -25,7 +25,7 @@ thread_local! {
     static THREAD: Arc<()> = Arc::new(());
 }
 
-fn this_thread() -> Weak<()> {
+pub(super) fn this_thread() -> Weak<()> {
     THREAD.try_with(Arc::downgrade).unwrap_or_default()
 }
 
@@ -137,11 +137,16 @@ impl Faults {
         {
             let mut words = [0; RECORD_WORDS];
             let (records, offset) = self.record(serial);
-            backend.peek(records, offset, &mut words[..1])?;
+            let peek = |words: &mut [u32]| {
+                backend.peek(records, offset, size_of_val(words) as u64, &mut |bytes| {
+                    bytemuck::cast_slice_mut(words).copy_from_slice(bytes)
+                })
+            };
+            peek(&mut words[..1])?;
             if words[0] != serial {
                 continue;
             }
-            backend.peek(records, offset, &mut words)?;
+            peek(&mut words)?;
             let Some(message) = kernel.messages.get((words[1] as usize).wrapping_sub(1)) else { continue };
             match self.found.iter_mut().find(|found| found.thread.ptr_eq(&thread)) {
                 Some(earlier) => {
@@ -175,11 +180,10 @@ impl Faults {
         self.found.iter().find(|found| found.thread.ptr_eq(&this)).map_or(Ok(()), |found| Err(found.error.clone()))
     }
 
-    /// After a download of `array`, or a wait for everything.
-    pub fn take(&mut self, backend: &dyn Backend, array: Option<u64>) -> Result<()> {
+    /// After a thread's download of `array`, or its wait for everything.
+    pub fn take(&mut self, backend: &dyn Backend, thread: &Weak<()>, array: Option<u64>) -> Result<()> {
         self.collect(backend)?;
-        let this = this_thread();
-        if let Some(own) = self.found.iter().position(|found| found.thread.ptr_eq(&this)) {
+        if let Some(own) = self.found.iter().position(|found| found.thread.ptr_eq(thread)) {
             return Err(self.found.remove(own).error);
         }
         let has_ended = |found: &Found| found.thread.strong_count() == 0;

@@ -11,7 +11,7 @@ use parking_lot::ReentrantMutex;
 
 use super::DeviceInfo;
 use super::compile::Numbers;
-use super::faults::Faults;
+use super::faults::{Faults, this_thread};
 use super::kernel::Kernel;
 use super::profile::Profile;
 use super::tuning::Tuning;
@@ -39,7 +39,7 @@ pub(super) struct Inner {
 }
 
 impl Device {
-    pub(super) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
+    pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
         Ok(Self(Arc::new(Inner {
             kernels: Cache::default(),
             faults: Mutex::new(Faults::new(&*backend)?),
@@ -126,7 +126,7 @@ impl Device {
 
     /// Returns the fault that this thread should see now, after a download of `array` or a wait for everything.
     pub(crate) fn take_fault(&self, array: Option<u64>) -> Result<()> {
-        lock(&self.0.faults).take(self.backend(), array)
+        lock(&self.0.faults).take(self.backend(), &this_thread(), array)
     }
 
     /// The fault that this thread would get now, which stays to be taken.
@@ -148,7 +148,7 @@ impl Device {
 impl Drop for Inner {
     fn drop(&mut self) {
         let backend = &*self.backend;
-        if let Err(error) = backend.wait(None).and_then(|()| lock(&self.faults).take(backend, None)) {
+        if let Err(error) = backend.wait(None).and_then(|()| lock(&self.faults).take(backend, &this_thread(), None)) {
             log::error!("a device was dropped before any call returned this: {error}");
         }
     }

@@ -122,6 +122,9 @@ tuning! {
     sort_by_atomics = [1, 0, 0, 1], in 0..=1;
     /// With so many equal digits in a subgroup, those atomics would queue for longer than votes take.
     sort_crowded = [5, 5, 5, 5], in 1..=128;
+    /// The tiles that one workgroup counts in a multi-pass sort, where that leaves so many workgroups.
+    sort_batch = [4, 4, 4, 4], in [1, 2, 4, 8, 16];
+    sort_batches = [2048, 1024, 4, 4], in 1..=65536;
     /// The invocations of a workgroup that counts digits. 256 is 23% slower.
     histogram_group = [512, 256, 128, 512], in ANY_GROUPS;
     /// The keys that each has in flight. 8 is 7% slower.
@@ -207,6 +210,8 @@ impl Tuning {
             () if device.kind == DeviceKind::Cpu => {
                 Self { reduce_groups: 8 * ka_cpu::in_pool(rayon::current_num_threads), ..Self::of(Class::Cpu) }
             }
+            // There a condition takes two scalar registers, and with more items AMD's compiler spills some.
+            () if has(64, 1024, 48) => Self { run_items: 16, count_items: 8, ..Self::of(Class::Large) },
             () if has(32, 1024, 48) => Self::of(Class::Large),
             () if has(16, 256, 32) => Self::of(Class::Medium),
             () => Self::of(Class::Small),

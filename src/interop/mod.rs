@@ -1,4 +1,4 @@
-//! The optional features: other crates' arrays and elements.
+//! The optional features: other crates' arrays, elements and Vulkan handles.
 
 #[cfg(feature = "num-complex")]
 mod complex;
@@ -8,6 +8,8 @@ mod glam;
 pub mod glam_functions;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+#[cfg(feature = "ash")]
+pub mod vulkan;
 
 /// The twins of those elements' methods.
 #[cfg(any(feature = "glam", feature = "num-complex"))]

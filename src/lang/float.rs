@@ -164,7 +164,7 @@ impl<T: Float> T {
         T::ONE / self
     }
     fn sqrt(self) -> T {
-        if approximates(self) { op::estimate_sqrt(self) } else { op::sqrt(self) }
+        if approximates(self) { op::estimate_sqrt(self) } else { math::sqrt(self) }
     }
     fn mul_add(self, factor: T, addend: T) -> T {
         if op::fuses() { op::fma(self, factor, addend) } else { math::fused_mul_add(self, factor, addend) }

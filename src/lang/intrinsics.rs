@@ -178,6 +178,8 @@ intrinsics! {
     fn fma[T](T, T, T) -> T = I::Fma;
     /// Whether `fma` rounds only once. It is a constant.
     fn fuses[]() -> bool = I::Fuses;
+    /// Whether the device rounds quotients and roots correctly. It is a constant.
+    fn divides_exactly[]() -> bool = I::DividesExactly;
     fn float_min[T](T, T) -> T = I::Binary(BinaryOp::FMin);
     fn float_max[T](T, T) -> T = I::Binary(BinaryOp::FMax);
     /// Whether `fast_math` asks for the estimates below, here and for the type of this value. It is a constant.
@@ -185,6 +187,7 @@ intrinsics! {
     /// Whether they are `Estimates::Tight`. It is a constant.
     fn has_tight_estimates[]() -> bool = I::HasTightEstimates;
     // The hardware's approximations, for `f32` only.
+    fn estimate_reciprocal[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Reciprocal));
     fn estimate_inverse_sqrt[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::InverseSqrt));
     fn estimate_sqrt[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Sqrt));
     fn estimate_exp2[T](T) -> T = I::Unary(UnaryOp::Estimate(Estimate::Exp2));

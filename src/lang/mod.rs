@@ -70,9 +70,13 @@ pub(crate) mod twins {
 
 /// The operators of primitives that are written in the kernel language, and those that the program has registered.
 pub(crate) fn operators() -> Vec<Overload> {
-    fn remainder<T: number::Float>() -> Overload {
-        let callee = crate::support::callee_of(math::remainder::__ka_twin(T::ONE, T::ONE));
-        Overload { operator: Operator::Rem as u8, operands: [crate::support::operand_type::<T>(); 2], callee }
+    fn of_float<T: number::Float>() -> [Overload; 2] {
+        let callees = [
+            (Operator::Div, crate::support::callee_of(math::divide::__ka_twin(T::ONE, T::ONE))),
+            (Operator::Rem, crate::support::callee_of(math::remainder::__ka_twin(T::ONE, T::ONE))),
+        ];
+        let operands = [crate::support::operand_type::<T>(); 2];
+        callees.map(|(operator, callee)| Overload { operator: operator as u8, operands, callee })
     }
-    [remainder::<f32>(), remainder::<f64>()].into_iter().chain(crate::support::registered_mirrors()).collect()
+    of_float::<f32>().into_iter().chain(of_float::<f64>()).chain(crate::support::registered_mirrors()).collect()
 }

@@ -43,6 +43,17 @@ assert_eq!(a.get([1, 0])?, 3);
                 transfer::to_vec(&self.input)
             }
 
+            /// [`to_vec`](Self::to_vec) without blocking: it queues the download, and gives a future. Later writes do not
+            /// change the result. Until it is taken, the elements are in pinned memory of the host.
+            #[doc = $example!("
+let a = Array::from_slice(&device, &[1, 2, 3])?;
+let download = a.to_vec_async()?;
+assert_eq!(download.wait()?, [1, 2, 3]); // or `download.await?`
+")]
+            pub fn to_vec_async(&self) -> Result<crate::Pending<Vec<T>>> {
+                transfer::to_vec_async(&self.input)
+            }
+
             /// [`to_vec`](Self::to_vec) into a slice with as many elements, which saves allocating one.
             pub fn copy_to_slice(&self, values: &mut [T]) -> Result<()> {
                 transfer::copy_to_slice(&self.input, values)

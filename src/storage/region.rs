@@ -51,12 +51,22 @@ impl Region {
     }
 
     pub fn place(device: &Device, ty: Type, shape: &[usize], placement: Placement) -> Result<Self> {
+        Self::in_buffer(device, ty, shape, |bytes| device.backend().allocate(bytes, placement))
+    }
+
+    /// Dense elements at the start of a buffer, which `buffer` gives for a number of bytes.
+    pub fn in_buffer(
+        device: &Device,
+        ty: Type,
+        shape: &[usize],
+        buffer: impl FnOnce(u64) -> Result<Buffer>,
+    ) -> Result<Self> {
         let bytes = (checked_len(shape)? as u64).checked_mul(ty.size.into()).filter(|_| ty.size < u32::MAX);
         let bytes = bytes.ok_or_else(|| {
             error!(InvalidArgument, "the size of the shape {shape:?}, with elements of {} bytes, overflows", ty.size)
         })?;
         // A faulted kernel loads the first element even of an empty array.
-        let buffer = device.backend().allocate(bytes.max(ty.size.into()), placement)?;
+        let buffer = buffer(bytes.max(ty.size.into()))?;
         Ok(Self { storage: Storage::new(device, buffer, bytes), ty, layout: Layout::dense(shape) })
     }
 

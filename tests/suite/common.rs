@@ -72,9 +72,15 @@ pub fn offers(device: &Device, need: &str, is_offered: bool) -> bool {
 
 /// The devices to test, and the sanitizer posing as other hardware.
 pub fn all_poses() -> Vec<Device> {
-    let poses = "sanitize:nvidia sanitize:amd sanitize:intel sanitize:apple sanitize:minimal \
-                 sanitize:subgroup=4 sanitize:subgroup=8 sanitize:subgroup=128";
-    devices().into_iter().chain(open(if is_narrowed() { "" } else { poses })).collect()
+    devices_and(
+        "sanitize:nvidia sanitize:amd sanitize:intel sanitize:apple sanitize:minimal \
+         sanitize:subgroup=4 sanitize:subgroup=8 sanitize:subgroup=128",
+    )
+}
+
+/// The devices to test and, unless the user has chosen those, some more.
+pub fn devices_and(names: &str) -> Vec<Device> {
+    devices().into_iter().chain(open(if is_narrowed() { "" } else { names })).collect()
 }
 
 pub fn is_sanitizer(device: &Device) -> bool {

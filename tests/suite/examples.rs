@@ -19,6 +19,9 @@ pub mod missing_barrier;
 mod n_body;
 #[path = "../../examples/neighbours.rs"]
 mod neighbours;
+#[cfg(feature = "ash")]
+#[path = "../../examples/particles/main.rs"]
+pub mod particles;
 #[path = "../../examples/quickstart.rs"]
 pub mod quickstart;
 #[path = "../../examples/ray_tracer/main.rs"]
@@ -29,6 +32,13 @@ mod sensitivity;
 mod sort_npy;
 #[path = "../../examples/transpose.rs"]
 mod transpose;
+
+/// scripts/test-drivers runs the whole of it.
+#[path = "../../examples/self_test"]
+pub mod self_test {
+    pub mod check;
+    pub mod maths;
+}
 
 use std::error::Error;
 use std::fs;

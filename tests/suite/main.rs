@@ -1,16 +1,20 @@
 //! One binary for all tests that run kernels. Each runs on every device of `common::devices`.
 
 mod algorithms;
+mod amd;
 mod common;
 mod constify;
 mod cost;
 mod examples;
 mod faults;
 mod generic_arrays;
+#[cfg(feature = "ash")]
+mod guest;
 mod interop;
 mod language;
 mod launches;
 mod metal;
+mod pending;
 mod reliability;
 mod sanitizer;
 mod spirv;

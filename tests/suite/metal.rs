@@ -54,6 +54,28 @@ fn metal_loads_before_it_stores() -> Result<(), Box<dyn Error>> {
     Ok(fs::remove_dir_all(folder)?)
 }
 
+#[kernel]
+fn multiply(a: &[f32], b: &mut [f32]) {
+    b[0] *= a[0];
+}
+
+/// The translator's own function for an exact product adds +0, so that `-1.0 * 0.0` is +0.
+#[test]
+#[ignore = "needs spirv-cross"]
+fn metal_keeps_the_sign_of_a_product() -> Result<(), Box<dyn Error>> {
+    let device = Device::select("sanitize:apple")?;
+    let words = multiply(&Array::zeros(&device, 1)?, &mut Array::zeros(&device, 1)?).spirv()?;
+    let folder = scratch_folder("metal-product");
+    let path = folder.join("multiply");
+    fs::write(&path, words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
+    let source = translate(&path)?;
+    assert!(
+        !source.contains("spvFMul") && source.lines().any(|line| line.contains("fma(") && line.contains("-0.0")),
+        "{source}"
+    );
+    Ok(fs::remove_dir_all(folder)?)
+}
+
 /// What a line does with device memory, in order.
 fn accesses(line: &str) -> impl Iterator<Item = &'static str> {
     let (target, value) = line.split_once(" = ").unwrap_or(("", line));

@@ -106,7 +106,7 @@ fn relay(planted: bool, flags: &[AtomicU32]) {
 
 #[test]
 fn finds_an_endless_wait() -> Result<()> {
-    check("sanitize:apple", ErrorKind::Sanitizer, &["waits for ever"], &["wait"], |planted, values| {
+    check("sanitize:amd", ErrorKind::Sanitizer, &["waits for ever"], &["wait"], |planted, values| {
         relay(planted, values)
     })
 }

@@ -9,8 +9,8 @@ use std::process::Command;
 use ka::prelude::*;
 use ka::{ScanAlgorithm, SortOptions};
 
-use crate::common::{in_child, scratch_folder};
-use crate::{examples, metal};
+use crate::common::{devices, in_child, offers, scratch_folder};
+use crate::{amd, examples, metal};
 
 /// The tests run the modules for the other drivers, with validation on.
 const POSES: [&str; 6] = ["nvidia", "amd", "intel", "apple", "lavapipe", "minimal"];
@@ -72,8 +72,11 @@ fn kernels_in(folder: &Path, names: &mut BTreeSet<String>) -> std::io::Result<()
 }
 
 #[test]
-#[ignore = "needs spirv-val, spirv-cross and the sources"]
+#[ignore = "needs spirv-val, spirv-cross, RADV and the sources"]
 fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
+    if amd::serve()? {
+        return Ok(());
+    }
     let folder = scratch_folder("spirv");
     for pose in POSES {
         let name = format!("sanitize:{pose}");
@@ -108,6 +111,7 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
             unseen.remove(path.file_name().and_then(|name| name.to_str()?.split('-').next()).unwrap_or_default());
         }
     }
+    amd::compile_all(&folder.join("amd"));
     assert!(unseen.is_empty(), "this test does not reach the kernels {unseen:?}");
     Ok(fs::remove_dir_all(folder)?)
 }
@@ -134,4 +138,40 @@ fn the_algorithms_index_with_32_bits() -> Result<(), Box<dyn Error>> {
     }
     assert!(kernels > 30 && wide.is_empty(), "of {kernels} kernels, these are wide: {wide:?}");
     Ok(fs::remove_dir_all(folder)?)
+}
+
+#[kernel(workgroup = 64)]
+fn sample(x: &[f32], counts: &[AtomicU32], totals: &[AtomicF32], out: &mut [u8]) {
+    let own = x[global_index()];
+    let mean = workgroup_reduce(own.sqrt().max(own.mul_add(own, 1.0)), |a, b| a + b) / own;
+    totals[0].fetch_add(mean, Relaxed);
+    out[counts[0].fetch_add(1, Relaxed) as usize] = (mean as u64).saturating_sub(own as u64) as u8;
+}
+
+#[test]
+fn a_pose_shows_the_module_that_its_driver_gets() -> ka::Result<()> {
+    let module = |device: &Device| {
+        let x = Array::zeros(device, 64)?;
+        sample(&x, &mut Array::zeros(device, 1)?, &mut Array::zeros(device, 1)?, &mut Array::zeros(device, 64)?).spirv()
+    };
+    for device in devices().into_iter().filter(|device| device.info().memory_bytes().is_some()) {
+        let info = device.info();
+        let poses = [("NVIDIA 580", "nvidia"), ("llvmpipe Mesa 26", "lavapipe")];
+        let pose = poses.into_iter().find(|(driver, _)| info.driver().starts_with(driver));
+        if offers(&device, "a driver that has a pose", pose.is_some())
+            && let Some((_, pose)) = pose
+        {
+            let posed = Device::select(&format!("sanitize:{pose},subgroup={}", info.subgroup_size()))?;
+            assert_eq!(posed.info().max_shared_bytes(), info.max_shared_bytes());
+            assert!(module(&posed)? == module(&device)?, "{device}");
+        }
+    }
+    let limits = |pose| {
+        Device::select(pose).map(|device| (device.info().subgroup_size(), device.info().max_shared_bytes() >> 10))
+    };
+    assert_eq!(
+        [limits("sanitize:apple")?, limits("sanitize:intel")?, limits("sanitize:amd,min-limits")?],
+        [(32, 32), (16, 64), (64, 16)]
+    );
+    Ok(())
 }

@@ -125,3 +125,12 @@ pub fn evaluate_atomic(op: AtomicOp, ty: Ty, old: u64, [value, expected]: [u64; 
         AtomicOp::SMax => (with(BinaryOp::SLt) != 0).then_some(value)?,
     })
 }
+
+/// The reciprocal of a float that is a power of two, if both are normal.
+pub fn exact_reciprocal(ty: Ty, bits: u64) -> Option<u64> {
+    let (fraction, bias) = if ty == Ty::F32 { (23, 127) } else { (52, 1023) };
+    let sign = bits & !(ty.mask() >> 1);
+    let exponent = (bits ^ sign) >> fraction;
+    let is_power = bits.trailing_zeros() >= fraction && (1..2 * bias).contains(&exponent);
+    is_power.then(|| sign | (2 * bias - exponent) << fraction)
+}

@@ -17,7 +17,7 @@ mod validate;
 mod value;
 
 pub use builder::{Builder, Merge};
-pub use evaluate::{evaluate_atomic, evaluate_binary, evaluate_fma, evaluate_unary};
+pub use evaluate::{evaluate_atomic, evaluate_binary, evaluate_fma, evaluate_unary, exact_reciprocal};
 pub use handles::{Id, Label, MemoryId, MessageId};
 pub use index_vec::IndexVec;
 pub use lowered::{BufferAccess, Lowered, SharedLayout};

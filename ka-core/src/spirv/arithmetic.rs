@@ -5,7 +5,6 @@ use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use super::emitter::Emitter;
 use super::writer::{HALVES, Shape};
 use crate::ir::{BinaryOp, Def, Estimate, Id, Ty, UnaryOp};
-use crate::target::Estimates;
 
 impl Emitter<'_> {
     pub(super) fn compute(&mut self, id: Id) -> Word {
@@ -23,6 +22,7 @@ impl Emitter<'_> {
         let operands: Vec<Word> = def.operands().map(operand).collect();
         match def {
             _ if let Some(result) = self.hidden_logic(id, &operands) => result,
+            _ if let Some(result) = self.unsaturated(id, &operands) => result,
             Def::Unary { op: UnaryOp::UnsignedToFloat, operand } if ty == Ty::F32 && self.may_round_twice(operand) => {
                 self.convert_by_halves(operands[0])
             }
@@ -160,7 +160,11 @@ impl Emitter<'_> {
             UnaryOp::SignedToFloat => Op::ConvertSToF,
             UnaryOp::FloatToUnsigned => Op::ConvertFToU,
             UnaryOp::FloatToSigned => Op::ConvertFToS,
-            UnaryOp::FloatToFloat => Op::FConvert,
+            UnaryOp::FloatToFloat => {
+                // Otherwise Mesa 26 takes `x as f32 as f64` for `x`.
+                let converted = self.out.op(Op::FConvert, ty, &[a]);
+                return self.exact(converted);
+            }
             UnaryOp::Negate => {
                 let sign = self.out.word(1 << 31);
                 return self.change_sign(ty, a, Op::BitwiseXor, sign);
@@ -206,6 +210,10 @@ impl Emitter<'_> {
             SLt => Op::SLessThan,
             FAdd => Op::FAdd,
             FSub => Op::FSub,
+            FMul if self.target.bugs.adds_zero_to_products => {
+                let zero = self.float(ty, -0.0);
+                return self.fma(ty, &[a, b, zero]);
+            }
             FMul => Op::FMul,
             FDiv => Op::FDiv,
             FEq => Op::FOrdEqual,
@@ -214,6 +222,8 @@ impl Emitter<'_> {
             FastAdd => return self.out.op(Op::FAdd, ty, &[a, b]),
             FastSub => return self.out.op(Op::FSub, ty, &[a, b]),
             FastMul => return self.out.op(Op::FMul, ty, &[a, b]),
+            FMin if !self.target.capabilities.extrema_ignore_nan => return self.choose_float(ty, [a, b], [b, a]),
+            FMax if !self.target.capabilities.extrema_ignore_nan => return self.choose_float(ty, [a, b], [a, b]),
             FMin => return self.out.extended(Glsl::NMin, ty, &[a, b]),
             FMax => return self.out.extended(Glsl::NMax, ty, &[a, b]),
             UMin => return self.out.extended(Glsl::UMin, ty, &[a, b]),
@@ -222,11 +232,15 @@ impl Emitter<'_> {
             MulHigh => return self.multiply_high64(a, b),
         };
         let result = self.out.op(opcode, if op.compares() { Ty::Bool } else { ty }, &[a, b]);
-        if !ty.is_float() || op.compares() {
-            return result;
-        }
-        self.exact(result);
-        if op == FDiv { self.refine(ty, result, b, a, 1.0) } else { result }
+        if ty.is_float() && !op.compares() { self.exact(result) } else { result }
+    }
+
+    /// The second of two floats if the first is NaN or the `rising` pair rises, and otherwise the first.
+    fn choose_float(&mut self, ty: Ty, [first, second]: [Word; 2], rising: [Word; 2]) -> Word {
+        let rises = self.out.op(Op::FOrdLessThan, Ty::Bool, &rising);
+        let is_nan = self.out.op(Op::IsNan, Ty::Bool, &[first]);
+        let takes_second = self.out.op(Op::LogicalOr, Ty::Bool, &[rises, is_nan]);
+        self.out.op(Op::Select, ty, &[takes_second, second, first])
     }
 
     /// From 32-bit pieces, since not every driver takes `UMulExtended` at 64 bits.
@@ -249,59 +263,10 @@ impl Emitter<'_> {
 
     fn sqrt(&mut self, ty: Ty, a: Word) -> Word {
         let root = self.out.extended(Glsl::Sqrt, ty, &[a]);
-        if ty == Ty::F32 && self.target.capabilities.estimates == Estimates::Tight {
-            return self.round_root(root, a);
-        }
-        let root = self.refine(ty, root, root, a, 0.5);
         // SPIR-V leaves the root of a negative number undefined.
         let zero = self.float(ty, 0.0);
         let nan = self.float(ty, f32::NAN);
         let negative = self.out.op(Op::FOrdLessThan, Ty::Bool, &[a, zero]);
         self.out.op(Op::Select, ty, &[negative, nan, root])
-    }
-
-    /// Corrects the last bit of a tight estimate of a root, with no division. That estimate is right for zeros,
-    /// infinity and negative numbers, whose correction is not finite.
-    fn round_root(&mut self, root: Word, square: Word) -> Word {
-        let ty = Ty::F32;
-        let [half, infinity] = [0.5, f32::INFINITY].map(|value| self.float(ty, value));
-        let inverse = self.estimate(Estimate::InverseSqrt, square);
-        let slope = self.binary(BinaryOp::FMul, ty, inverse, half);
-        let negated = self.out.op(Op::FNegate, ty, &[root]);
-        let residue = self.fma(ty, &[negated, root, square]);
-        let better = self.fma(ty, &[residue, slope, root]);
-        let is_finite = self.binary(BinaryOp::FLt, ty, better, infinity);
-        self.out.op(Op::Select, ty, &[is_finite, better, root])
-    }
-
-    /// One Newton step for `estimate * factor == product`. GPUs divide to about 2 ULP; this nearly
-    /// always gives the host's correctly rounded result.
-    fn refine(&mut self, ty: Ty, estimate: Word, factor: Word, product: Word, step: f32) -> Word {
-        if self.target.capabilities.exact_division || ty != Ty::F32 {
-            return estimate;
-        }
-        let [step, zero, infinity] = [step, 0.0, f32::INFINITY].map(|value| self.float(ty, value));
-        let negated = self.out.op(Op::FNegate, ty, &[estimate]);
-        let residue = self.fma(ty, &[negated, factor, product]);
-        let slope = self.out.op(Op::FDiv, ty, &[step, factor]);
-        let better = self.fma(ty, &[residue, slope, estimate]);
-        let magnitude = self.out.extended(Glsl::FAbs, ty, &[better]);
-        let finite = self.out.op(Op::FOrdLessThan, Ty::Bool, &[magnitude, infinity]);
-        let inexact = self.out.op(Op::FOrdNotEqual, Ty::Bool, &[residue, zero]);
-        let usable = self.out.op(Op::LogicalAnd, Ty::Bool, &[finite, inexact]);
-        let fuses = self.fuses();
-        let usable = self.out.op(Op::LogicalAnd, Ty::Bool, &[usable, fuses]);
-        self.out.op(Op::Select, ty, &[usable, better, estimate])
-    }
-
-    /// Whether `fma` rounds only once. Vulkan does not say, and otherwise a residue is noise.
-    fn fuses(&mut self) -> Word {
-        let zero = self.opaque_zero();
-        let above_one = 1.0 + f32::EPSILON;
-        let bits = self.out.with_word(Op::BitwiseOr, zero, above_one.to_bits());
-        let factor = self.out.op(Op::Bitcast, Ty::F32, &[bits]);
-        let [rounded, zero] = [-(above_one * above_one), 0.0].map(|value| self.float(Ty::F32, value));
-        let lost = self.fma(Ty::F32, &[factor, factor, rounded]);
-        self.out.op(Op::FOrdNotEqual, Ty::Bool, &[lost, zero])
     }
 }

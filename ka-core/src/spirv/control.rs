@@ -76,21 +76,6 @@ impl Emitter<'_> {
         });
     }
 
-    /// A way out of a loop that is never taken. The driver must then choose between two values for each result, so it keeps
-    /// them in variables, which it only writes for the lanes that leave.
-    fn idle_exit(&mut self, exit: &Join) {
-        let always = self.opaque_true();
-        let [leave, stay] = [(); 2].map(|()| self.out.id());
-        self.out.choose(always, stay, leave, stay);
-        self.out.start_block(leave);
-        for (index, &param) in exit.params.iter().enumerate() {
-            let zero = self.out.constant(self.module.ty(param), 0);
-            self.out.effect(Op::Store, &[self.flow.variables[&exit.label][index], zero], &[]);
-        }
-        self.go_to(exit.label);
-        self.out.start_block(stay);
-    }
-
     /// `falls` is a label that the block reaches by branching to the given merge block.
     fn block(&mut self, block: &Block, falls: Option<(Label, Word)>) {
         self.statements(block);
@@ -175,7 +160,7 @@ impl Emitter<'_> {
         self.out.effect(Op::Store, &operands, &[]);
     }
 
-    fn go_to(&mut self, label: Label) {
+    pub(super) fn go_to(&mut self, label: Label) {
         let innermost = self.flow.loops.last_mut().expect("a construct that is left early is a loop");
         let continues = innermost.head == Some(label);
         let target = if continues { innermost.next } else { innermost.merge };

@@ -32,25 +32,6 @@ impl Emitter<'_> {
         }
     }
 
-    /// A sum over the active lanes, as the last one's result of a scan.
-    fn sum_by_scan(&mut self, value: Word) -> Word {
-        use Capability::{GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle};
-        for capability in [GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle] {
-            self.out.require(capability);
-        }
-        let scope = self.out.word(Scope::Subgroup as u32);
-        let operands = vec![
-            Operand::IdScope(scope),
-            Operand::GroupOperation(GroupOperation::InclusiveScan),
-            Operand::IdRef(value),
-        ];
-        let scanned = self.out.instruction(Op::GroupNonUniformIAdd, Ty::I32, operands);
-        let yes = self.out.constant(Ty::Bool, 1);
-        let active = self.out.op(Op::GroupNonUniformBallot, Shape::Vector(Ty::I32, 4), &[scope, yes]);
-        let last = self.out.op(Op::GroupNonUniformBallotFindMSB, Ty::I32, &[scope, active]);
-        self.out.op(Op::GroupNonUniformShuffle, Ty::I32, &[scope, scanned, last])
-    }
-
     pub(super) fn subgroup(&mut self, &Subgroup { ref results, op, operands: ref args }: &Subgroup) {
         if op == SubgroupOp::Sum && self.target.bugs.drops_lanes_from_sums {
             let value = self.value(args[0]);

@@ -9,12 +9,18 @@ use crate::target::Capabilities;
 /// Call this once all the code is in `out`.
 pub fn for_kernel(module: &Module, offered: &Capabilities, out: &mut Writer) -> Vec<Mode> {
     let mut modes = vec![(ExecutionMode::LocalSize, vec![module.group_size, 1, 1])];
-    // NVIDIA's driver makes every quotient and root exact in this mode, which `fast_math` does not want.
-    let rounds = offered.rounds_to_even && !has_only_fast_math(module);
-    for (ty, preserves) in [(Ty::F32, offered.float_controls32), (Ty::F64, offered.float_controls64)] {
+    // NVIDIA's driver makes every quotient and root exact once it is told how to round, and others rescale the
+    // arguments of their approximations to keep subnormals. `fast_math` wants neither.
+    let is_exact = !has_only_fast_math(module);
+    let widths = [
+        (Ty::F32, offered.float_controls32, offered.keeps_subnormals32),
+        (Ty::F64, offered.float_controls64, offered.keeps_subnormals64),
+    ];
+    for (ty, preserves, keeps_subnormals) in widths {
         let offers = [
             (preserves, Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
-            (rounds, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+            (is_exact && offered.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
+            (is_exact && keeps_subnormals, Capability::DenormPreserve, ExecutionMode::DenormPreserve),
         ];
         for (is_offered, capability, mode) in offers {
             if is_offered && out.uses(ty) {

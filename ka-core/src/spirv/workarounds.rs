@@ -1,6 +1,9 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
-use rspirv::spirv::{BuiltIn, Decoration, LoopControl, Op, StorageClass, Word};
+use rspirv::dr::Operand;
+use rspirv::spirv::{
+    BuiltIn, Capability, Decoration, GlslStd450Op as Glsl, GroupOperation, LoopControl, Op, Scope, StorageClass, Word,
+};
 
 use super::emitter::Emitter;
 use super::writer::Shape;
@@ -28,6 +31,40 @@ impl Emitter<'_> {
     pub(super) fn endangers_results(&self, exit: &Join) -> bool {
         let level = self.uniformity.as_ref().and_then(|uniformity| uniformity.exits.get(&exit.label));
         self.target.bugs.overwrites_loop_results && level == Some(&Level::Lane)
+    }
+
+    /// A way out of a loop that is never taken. The driver must then choose between two values for each result, so it keeps
+    /// them in variables, which it only writes for the lanes that leave.
+    pub(super) fn idle_exit(&mut self, exit: &Join) {
+        let always = self.opaque_true();
+        let [leave, stay] = [(); 2].map(|()| self.out.id());
+        self.out.choose(always, stay, leave, stay);
+        self.out.start_block(leave);
+        for (index, &param) in exit.params.iter().enumerate() {
+            let zero = self.out.constant(self.module.ty(param), 0);
+            self.out.effect(Op::Store, &[self.flow.variables[&exit.label][index], zero], &[]);
+        }
+        self.go_to(exit.label);
+        self.out.start_block(stay);
+    }
+
+    /// A sum over the active lanes, as the last one's result of a scan.
+    pub(super) fn sum_by_scan(&mut self, value: Word) -> Word {
+        use Capability::{GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle};
+        for capability in [GroupNonUniform, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle] {
+            self.out.require(capability);
+        }
+        let scope = self.out.word(Scope::Subgroup as u32);
+        let operands = vec![
+            Operand::IdScope(scope),
+            Operand::GroupOperation(GroupOperation::InclusiveScan),
+            Operand::IdRef(value),
+        ];
+        let scanned = self.out.instruction(Op::GroupNonUniformIAdd, Ty::I32, operands);
+        let yes = self.out.constant(Ty::Bool, 1);
+        let active = self.out.op(Op::GroupNonUniformBallot, Shape::Vector(Ty::I32, 4), &[scope, yes]);
+        let last = self.out.op(Op::GroupNonUniformBallotFindMSB, Ty::I32, &[scope, active]);
+        self.out.op(Op::GroupNonUniformShuffle, Ty::I32, &[scope, scanned, last])
     }
 
     /// A condition that holds, though the driver cannot tell.
@@ -88,6 +125,35 @@ impl Emitter<'_> {
         }
         let zero = self.opaque_zero();
         self.change_sign(ty, value, Op::BitwiseXor, zero)
+    }
+
+    /// A difference in a form that the driver cannot take for a saturating one. `None` where that is not needed.
+    ///
+    /// At 32 bits the driver is right, but takes seven instructions for what a maximum does in two.
+    pub(super) fn unsaturated(&mut self, id: Id, operands: &[Word]) -> Option<Word> {
+        let module = self.module;
+        let is_negative = |id| matches!(module.def(id), Def::Const(bits) if (bits as i64) < 0);
+        let (op, hidden) = match (module.ty(id), module.def(id)) {
+            _ if !self.target.bugs.saturates_wrongly => return None,
+            (Ty::I64, Def::Binary { op: BinaryOp::Sub, left, .. }) => {
+                (Op::ISub, usize::from(matches!(module.def(left), Def::Const(_))))
+            }
+            (Ty::I64, Def::Binary { op: BinaryOp::Add, right, .. }) if is_negative(right) => (Op::IAdd, 0),
+            (Ty::I32, Def::Select { condition, then, otherwise })
+                if let Def::Binary { op: BinaryOp::ULt, left, right } = module.def(condition)
+                    && module.def(then) == Def::Const(0)
+                    && module.def(otherwise) == (Def::Binary { op: BinaryOp::Sub, left, right }) =>
+            {
+                let [minuend, subtrahend] = [left, right].map(|id| self.value(id));
+                let greater = self.out.extended(Glsl::UMax, Ty::I32, &[minuend, subtrahend]);
+                return Some(self.out.op(Op::ISub, Ty::I32, &[greater, subtrahend]));
+            }
+            _ => return None,
+        };
+        let mut operands = operands.to_vec();
+        let zero = self.opaque_zero();
+        operands[hidden] = self.change_sign(Ty::I64, operands[hidden], Op::BitwiseXor, zero);
+        Some(self.out.op(op, Ty::I64, &operands))
     }
 
     /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn

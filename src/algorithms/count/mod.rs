@@ -40,7 +40,7 @@ unsafe fn count_few(
             own[bin as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
         }
     };
-    for_each_strided(elements.len(), tiling, || true, |index| elements[index], note);
+    for_each_strided(elements.len(), tiling, |index| elements[index], note);
     barrier();
     for bin in (local_index()..counts.len()).step_by(group_size()) {
         let count: u32 = (0..copies).map(|copy| own[bin * copies + (copy + bin) % copies].load(Relaxed)).sum();
@@ -80,7 +80,7 @@ unsafe fn count_many(
             }
         }
     };
-    for_each_strided(elements.len(), tiling, || true, |index| elements[index], note);
+    for_each_strided(elements.len(), tiling, |index| elements[index], note);
     barrier();
     for slot in (local_index()..slots).step_by(group_size()) {
         if let Some(bin) = tags[slot].load(Relaxed).checked_sub(1) {

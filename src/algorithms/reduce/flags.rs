@@ -7,9 +7,9 @@ use super::Reduction;
 use crate::algorithms::elementwise::zeros;
 use crate::algorithms::index::{IndexType, to_index, to_usize};
 use crate::algorithms::operand::{answer, mapped, reading, writing};
-use crate::algorithms::tile::for_each_strided;
 use crate::algorithms::transfer::to_vec;
-use crate::parts::Tiling;
+use crate::lang::*;
+use crate::parts::{Tile, Tiling};
 use crate::storage::Input;
 use crate::{Result, kernel, op};
 
@@ -34,12 +34,17 @@ pub fn queue_count(flags: &Input) -> Result<Box<dyn FnOnce() -> Result<usize>>> 
 /// `found` must have an element.
 #[kernel(unchecked)]
 unsafe fn find_any(#[constant] flags: &[bool], wanted: bool, found: &[AtomicU32], #[specialize] tiling: Tiling) {
-    let note = |flag: bool| {
-        if flag == wanted {
+    let size = group_size() * tiling.items();
+    let mut index = group_index();
+    while index < flags.len().div_ceil(size) && found[0].load(Relaxed) == 0 {
+        let tile = Tile::striped(index * size..flags.len(), tiling);
+        let mut is_found = false;
+        tile.store(tile.load(|index| flags[index]), |_, flag| is_found |= flag == wanted);
+        if is_found {
             found[0].store(1, Relaxed);
         }
-    };
-    for_each_strided(flags.len(), tiling, || found[0].load(Relaxed) == 0, |index| flags[index], note);
+        index += group_count();
+    }
 }
 
 /// Waits for whether any flag is `wanted`.

@@ -204,13 +204,6 @@ pub fn sort_segments<K: DeviceType>(keys: &Input, offsets: &Offsets, options: &S
     let merges = options.algorithm.is_none_or(|algorithm| algorithm == SortAlgorithm::Merge);
     ensure!(merges, Unsupported, "segments are sorted only by `SortAlgorithm::Merge`");
     keys.check()?;
-    // Past this, an H200 has sorted bytes wrongly, with the offsets 1, 9, 2^32 + 2 and 2^32 + 4. The cause is not known.
-    let len = keys.len();
-    ensure!(
-        u32::try_from(len).is_ok(),
-        Unsupported,
-        "a sort of segments takes under 2^32 elements, and there are {len}"
-    );
     if merge::takes::<K>() {
         let classes = rows_by_class(offsets, keys.len(), words::<K>())?;
         merge::sort_in_place(keys, &classes, &options.compare, options.descending)

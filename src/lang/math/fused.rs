@@ -48,7 +48,7 @@ fn shift_right_sticky<W: Unsigned>(value: Wide<W>, amount: u32) -> Wide<W> {
 
 /// The significand of a finite number, with its leading one in the top bit, and the exponent of that bit.
 #[library(twins)]
-fn split<T: Float>(x: T) -> (T::Bits, i32) {
+pub(super) fn split<T: Float>(x: T) -> (T::Bits, i32) {
     let magnitude = x.to_bits() & T::Bits::MAX >> 1;
     let biased: i32 = cast(magnitude >> T::FRACTION);
     let unit = T::Bits::ONE << T::FRACTION;

@@ -6,6 +6,7 @@
 //!
 //! Each polynomial is a weighted minimax fit, whose own error is under a third of a unit in the last place.
 
+mod division;
 mod exponential;
 pub mod fast;
 mod fused;
@@ -14,6 +15,7 @@ mod logarithm;
 mod power;
 mod trigonometric;
 
+pub use division::{divide, sqrt};
 pub use exponential::{exp, exp_m1, exp2};
 pub use fused::fused_mul_add;
 pub use hyperbolic::*;

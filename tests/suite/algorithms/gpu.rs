@@ -1,11 +1,11 @@
 //! Repeats and sizes that take a GPU. Other devices run the repeats on less.
 
 use ka::prelude::*;
-use ka::{ErrorKind, Lazy, Result, SortOptions};
+use ka::{Lazy, Result, SortOptions};
 
 use super::scan::scanned;
 use super::{Affine, affine, bits, random, ranges, uneven_offsets};
-use crate::common::{assert_error, assert_same, devices, fast_devices, is_gpu};
+use crate::common::{assert_same, devices, fast_devices, is_gpu};
 
 /// Each device but the sanitizer, with a length and a number of repeats.
 fn workloads(len: usize, repeats: usize) -> impl Iterator<Item = (Device, usize, usize)> {
@@ -164,8 +164,9 @@ fn sizes_past_32_bits() -> Result<()> {
     let greatest = (0..LEN).filter(|&index| host[index as usize] == 255).take(9);
     assert!(greatest.eq(array.top_k_u64(9)?.1.to_vec()?));
     let offsets = [1, 9, LEN - 3, LEN - 1];
-    let refused = array.sort_segments_with(&Array::from_slice(&device, &offsets)?, SortOptions::new());
-    assert_error(refused, ErrorKind::Unsupported, &["2^32 elements"]);
+    array.sort_segments_with(&Array::from_slice(&device, &offsets)?, SortOptions::new())?;
+    let mut host = host;
+    offsets.windows(2).for_each(|ends| host[ends[0] as usize..ends[1] as usize].sort_unstable());
     assert!(array.to_vec()? == host);
     Ok(())
 }

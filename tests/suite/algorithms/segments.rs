@@ -229,13 +229,3 @@ fn a_bad_comparator_loses_nothing_and_spoils_only_its_segment() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn a_sort_of_segments_refuses_more_elements_than_its_limit() -> Result<()> {
-    let device = Device::select("cpu")?;
-    let mut units = Array::<()>::zeros(&device, 1 << 32)?;
-    let offsets = Array::from_slice(&device, &[0u64, 2])?;
-    let refused = units.sort_segments_with(&offsets, SortOptions::by(op!(|_, _| std::cmp::Ordering::Equal)));
-    assert_error(refused, ErrorKind::Unsupported, &["2^32 elements", "4294967296"]);
-    Ok(())
-}

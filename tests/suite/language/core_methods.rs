@@ -19,6 +19,7 @@ fn each_method_is_tested_or_an_exception() {
         include_str!("core_values.rs"),
         include_str!("core_nth.rs"),
         include_str!("floats.rs"),
+        include_str!("../../../examples/self_test/maths.rs"),
         include_str!("functions.rs"),
         include_str!("control.rs"),
         include_str!("integers.rs"),

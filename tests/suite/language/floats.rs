@@ -3,6 +3,10 @@
 use ka::f16;
 use ka::prelude::*;
 
+use crate::common::{devices_and, offers};
+use crate::examples::self_test::check::Verdict;
+use crate::examples::self_test::maths;
+
 macro_rules! each_type {
     ($($module:ident $t:ident $bits:ident)*) => {$(
         mod $module {
@@ -37,91 +41,57 @@ macro_rules! each_type {
                     };
                 }
             }
-
-            #[device]
-            fn all(a: $t, b: $t) -> [$t; 23] {
-                [
-                    a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.cbrt(), a.hypot(b),
-                    a.powf(b), a.sin(), a.cos(), a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(),
-                    a.tanh(), a.asinh(), a.acosh(), a.atanh(),
-                ]
-            }
-
-            #[test]
-            fn functions_are_within_their_bound() {
-                let mut rng = fastrand::Rng::with_seed(8);
-                let edges = <$t as crate::language::Sample>::samples(&mut rng);
-                let mut inputs: Vec<($t, $t)> =
-                    edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
-                let mut random = |range: i32| (rng.$t() * 2.0 - 1.0) * (2.0 as $t).powi(rng.i32(-range..range));
-                inputs.extend((0..9000).map(|i| (random([2, 10, $t::MAX_EXP - 30][i % 3]), random(6))));
-                inputs.extend((1..500).map(|k| (k as $t * std::$t::consts::FRAC_PI_2, 1.0)));
-                for device in crate::common::devices() {
-                    let actual = Array::from_slice(&device, &inputs).unwrap().map(op!(|(a, b)| all(a, b))).to_vec();
-                    if size_of::<$t>() == 8 && crate::common::needs_64_bits(&device, &actual) {
-                        continue;
-                    }
-                    let mut worst = [(0.0, 0.0, 0.0); 23];
-                    for (&(a, b), actual) in inputs.iter().zip(actual.unwrap()) {
-                        let x = f64::from(a);
-                        let y = f64::from(b);
-                        for ((worst, ours), exact) in worst.iter_mut().zip(actual).zip(reference(x, y)) {
-                            let rounded = exact as $t;
-                            let are_tiny = [ours, rounded].iter().all(|x| x.abs() < 2.0 * $t::MIN_POSITIVE);
-                            let same = ours == rounded || (ours.is_nan() && exact.is_nan()) || are_tiny;
-                            let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
-                            let error = if same { 0.0 } else { ((f64::from(ours) - exact) / ulp).abs() };
-                            *worst = std::cmp::max_by(*worst, (error, x, y), |a, b| a.0.abs().total_cmp(&b.0.abs()));
-                        }
-                    }
-                    let is_within = worst.iter().all(|worst| worst.0 <= MAX_ULP);
-                    assert!(is_within, "{device}: (error, a, b) by function: {worst:#?}");
-                }
-            }
         }
     )*};
 }
 
-/// The bound that docs/language.md states, in units in the last place.
-const MAX_ULP: f64 = 5.0;
+each_type!(of_f32 f32 u32 of_f64 f64 u64);
 
-/// The host's results in `f64`. Its own `acosh` and `atanh` lose digits near 1, so those are rewritten.
-fn reference(a: f64, b: f64) -> [f64; 23] {
-    let acosh = if (1.0..2.0).contains(&a) {
-        ((a - 1.0) + ((a - 1.0) * (a + 1.0)).sqrt()).ln_1p()
-    } else if a > 1e100 {
-        a.ln() + 2f64.ln()
-    } else {
-        a.acosh()
-    };
-    [
-        a.exp(),
-        a.exp2(),
-        a.exp_m1(),
-        a.ln(),
-        a.log2(),
-        a.log10(),
-        a.ln_1p(),
-        a.cbrt(),
-        a.hypot(b),
-        a.powf(b),
-        a.sin(),
-        a.cos(),
-        a.tan(),
-        a.asin(),
-        a.acos(),
-        a.atan(),
-        a.atan2(b),
-        a.sinh(),
-        a.cosh(),
-        a.tanh(),
-        a.asinh(),
-        acosh,
-        a.abs().atanh().copysign(a),
-    ]
+/// The self-test's checks, also with the worst floats that each kind of driver may give.
+#[test]
+fn quotients_roots_and_functions_are_within_their_bounds() {
+    let worst =
+        "sanitize:nvidia,worst-floats sanitize:amd,worst-floats sanitize:apple,worst-floats sanitize:worst-floats";
+    for device in devices_and(worst) {
+        for (name, check) in maths::CHECKS {
+            let verdict = check(&device).unwrap_or_else(|error| panic!("{name} on {device}: {error}"));
+            offers(&device, "f64", !matches!(verdict, Verdict::Skipped(_)));
+        }
+    }
 }
 
-each_type!(of_f32 f32 u32 of_f64 f64 u64);
+/// The other test shows nothing unless the option does its harm.
+#[test]
+fn the_worst_floats_are_worse_than_the_hosts() -> ka::Result<()> {
+    #[kernel(fast_math)]
+    fn spoil(values: &mut [f32]) {
+        values[0] = values[0].recip();
+        values[1] *= 2.0;
+    }
+    for (name, is_exact) in [("sanitize:apple", true), ("sanitize:apple,worst-floats", false)] {
+        let mut values = Array::from_slice(&Device::select(name)?, &[3.0, 1e-40])?;
+        spoil(&mut values).launch(1)?;
+        let values = values.to_vec()?;
+        assert_eq!([values[0] == 1.0 / 3.0, values[1] != 0.0], [is_exact; 2], "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_driver_that_can_keep_subnormals_is_asked_to() -> ka::Result<()> {
+    #[kernel]
+    fn halve(singles: &mut [f32], doubles: &mut [f64]) {
+        singles[0] *= 0.5;
+        doubles[0] *= 0.5;
+    }
+    for (pose, modes) in [("sanitize:amd", 2), ("sanitize:nvidia", 0)] {
+        let device = Device::select(pose)?;
+        let compiled = halve(&mut Array::zeros(&device, 1)?, &mut Array::zeros(&device, 1)?).inspect(1)?;
+        let asks = |line: &&str| line.contains("OpExecutionMode") && line.contains("DenormPreserve");
+        assert_eq!(compiled.assembly().lines().filter(asks).count(), modes, "{pose}");
+    }
+    Ok(())
+}
 
 #[test]
 fn every_f16_converts_as_on_the_host() {

@@ -1,6 +1,9 @@
 //! A Vulkan driver that fails or stalls, by way of the injector.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use ka::prelude::*;
@@ -155,5 +158,72 @@ fn launches_run_without_a_later_call() -> Result<()> {
         std::thread::sleep(Duration::from_millis(1));
     }
     assert_same(&array.to_vec()?, &[11; 100], ());
+    Ok(())
+}
+
+#[kernel]
+fn spin(values: &mut [u32], rounds: u32) {
+    for _ in 0..rounds {
+        values[global_index()] = values[global_index()].wrapping_mul(3) + 1;
+    }
+}
+
+/// A driver times each submission, and such a kernel could take any time.
+#[test]
+fn few_launches_with_a_loop_share_a_submission() -> Result<()> {
+    if in_child(&[("KA_PROFILE", "0")]).is_some() {
+        return Ok(());
+    }
+    abort_if_it_hangs();
+    let (device, injector) = injected()?;
+    let mut array = Array::zeros(&device, 100)?;
+    spin(&mut array, 0).launch(100)?;
+    device.synchronize()?;
+    let before = injector.submissions();
+    let while_busy = injector.stall_during(|| -> Result<u64> {
+        (0..2 + 10 * 16).try_for_each(|_| spin(&mut array, 0).launch(100))?;
+        Ok(injector.submissions() - before)
+    })?;
+    assert_eq!(while_busy, 2 + 10);
+    device.synchronize()
+}
+
+struct Wakes(Sender<()>);
+
+impl Wake for Wakes {
+    fn wake(self: Arc<Self>) {
+        self.0.send(()).unwrap();
+    }
+}
+
+#[test]
+fn a_download_from_a_busy_device_does_not_block_and_wakes_its_task() -> Result<()> {
+    if in_child(&[("KA_PROFILE", "0")]).is_some() {
+        return Ok(());
+    }
+    abort_if_it_hangs();
+    let values = uneven(30_000);
+    for is_lost in [false, true] {
+        let (device, injector) = injected()?;
+        let array = Array::from_slice(&device, &values)?;
+        device.synchronize()?;
+        let (sender, woken) = channel();
+        let waker = Waker::from(Arc::new(Wakes(sender)));
+        let mut context = Context::from_waker(&waker);
+        let mut download = injector.stall_during(|| {
+            drop(array.to_vec_async()?);
+            let mut download = array.to_vec_async()?;
+            assert!(!download.is_ready() && Pin::new(&mut download).poll(&mut context).is_pending());
+            assert!(woken.try_recv().is_err());
+            is_lost.then(|| injector.fail_after(0, Failure::DeviceLost));
+            Result::Ok(download)
+        })?;
+        woken.recv().unwrap();
+        let Poll::Ready(outcome) = Pin::new(&mut download).poll(&mut context) else { panic!("it was woken too early") };
+        match is_lost {
+            true => assert_error(outcome, ErrorKind::DeviceLost, &["lost"]),
+            false => assert_same(&outcome?, &values, ()),
+        }
+    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Constant folding and algebraic simplification. Float results are never changed.
 
 use super::state::Builder;
-use crate::ir::evaluate::{evaluate_binary, evaluate_unary};
+use crate::ir::evaluate::{evaluate_binary, evaluate_unary, exact_reciprocal};
 use crate::ir::handles::Id;
 use crate::ir::op::{BinaryOp, Ty, UnaryOp};
 use crate::ir::value::Def;
@@ -153,13 +153,4 @@ impl Builder {
             _ => None,
         }
     }
-}
-
-/// The reciprocal of a float that is a power of two, if both are normal.
-fn exact_reciprocal(ty: Ty, bits: u64) -> Option<u64> {
-    let (fraction, bias) = if ty == Ty::F32 { (23, 127) } else { (52, 1023) };
-    let sign = bits & !(ty.mask() >> 1);
-    let exponent = (bits ^ sign) >> fraction;
-    let is_power = bits.trailing_zeros() >= fraction && (1..2 * bias).contains(&exponent);
-    is_power.then(|| sign | (2 * bias - exponent) << fraction)
 }

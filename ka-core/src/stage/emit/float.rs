@@ -1,7 +1,7 @@
 //! Float operators, with or without `fast_math`.
 
 use super::emitter::Emitter;
-use crate::ir::{BinaryOp, Def, Estimate, Id, Ty, UnaryOp};
+use crate::ir::{BinaryOp, Def, Estimate, Id, Ty, UnaryOp, exact_reciprocal};
 use crate::syntax::Operator;
 use crate::target::Estimates;
 
@@ -9,6 +9,17 @@ impl Emitter {
     /// Whether the hardware's approximations stand in for division and the functions of this type.
     pub fn approximates(&self, ty: Ty) -> bool {
         self.fast_math && ty == Ty::F32 && self.target.capabilities.estimates > Estimates::None
+    }
+
+    /// Whether the library computes this operator on two floats, since the device has no instruction that is good enough.
+    pub fn leaves_to_library(&self, operator: Operator, a: Id, b: Id) -> bool {
+        let ty = self.builder.ty(a);
+        let folds = |divisor| self.builder.known(a).is_some() || exact_reciprocal(ty, divisor).is_some();
+        match operator {
+            Operator::Div if self.builder.known(b).is_some_and(folds) => false,
+            Operator::Div => !self.target.capabilities.exact_division && !self.approximates(ty),
+            other => other == Operator::Rem,
+        }
     }
 
     /// `+`, `-`, `*` or `/`.

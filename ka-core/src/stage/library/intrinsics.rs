@@ -93,6 +93,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             default::default(cx, *ty, *on_host, args.first())
         }
         (Intrinsic::Fuses, _) => Ok(machine.emitter.bool(machine.emitter.target.capabilities.fused_multiply_add)),
+        (Intrinsic::DividesExactly, _) => Ok(machine.emitter.bool(machine.emitter.target.capabilities.exact_division)),
         (Intrinsic::Approximates, [value]) => {
             let (prim, _) = machine.scalar(value)?;
             Ok(machine.emitter.bool(machine.emitter.approximates(machine.emitter.ty(prim))))

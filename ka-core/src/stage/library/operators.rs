@@ -91,9 +91,13 @@ pub fn binary(cx: &mut impl Caller, operator: Operator, a: Value, b: Value) -> F
         {
             cx.machine().divide_wide(operator == Operator::Rem, &a, &b)
         }
-        _ if a.prim().zip(b.prim()).is_some_and(|(prim, _)| !(operator == Operator::Rem && prim.is_float())) => {
-            cx.emitter().operate(operator, &a, &b)
+        (&Value::Scalar(prim, x), &Value::Scalar(_, y))
+            if prim.is_float() && cx.emitter().leaves_to_library(operator, x, y) =>
+        {
+            let callee = for_values(cx, operator, &a, &b)?;
+            cx.call(callee, vec![a, b])
         }
+        _ if a.prim().is_some() && b.prim().is_some() => cx.emitter().operate(operator, &a, &b),
         (Value::Unset, _) | (_, Value::Unset) => Err(Stop::Abort),
         _ => {
             let callee = for_values(cx, operator, &a, &b)?;

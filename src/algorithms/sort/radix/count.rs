@@ -33,7 +33,7 @@ pub unsafe fn histogram<U: Unit>(
             counts[counter * copies + local_index() % copies].fetch_add(1, Relaxed);
         }
     };
-    for_each_strided(keys.len() / words, tiling, || true, |index| read(keys, index, words), count);
+    for_each_strided(keys.len() / words, tiling, |index| read(keys, index, words), count);
     barrier();
     for counter in (local_index()..counters).step_by(group_size()) {
         let count = (0..copies).map(|copy| counts[counter * copies + (copy + counter) % copies].load(Relaxed)).sum();
@@ -41,26 +41,42 @@ pub unsafe fn histogram<U: Unit>(
     }
 }
 
-/// Counts one pass's digits in each tile, into a row for each digit.
+/// Counts one pass's digits in each batch of `1 << batch_bits` tiles, into a row for each digit. `earlier` gets a row for
+/// each tile, with the counts of the tiles before it in its batch. So the scan is short, and most writes are neighbours.
 ///
 /// # Safety
-/// There must be a workgroup for each tile, with an invocation for each digit.
+/// There must be a workgroup for each batch, with an invocation for each digit. A batch must have at most `most` tiles.
 #[kernel(unchecked)]
 pub unsafe fn count_tiles<U: Unit>(
     #[constant] keys: &[U],
-    pass: u32,
+    (pass, batch_bits): (u32, u32),
     rows: &mut [u32],
-    #[specialize] variant: RadixVariant,
+    earlier: &mut [u32],
+    #[specialize] (variant, most): (RadixVariant, usize),
 ) {
-    let counts = shared_slice::<AtomicU32>(variant.digits());
+    let digits = variant.digits();
+    let counts = shared_slice::<AtomicU32>(most * digits);
     let words = variant.format.words();
-    let start = group_index() * group_size() * variant.items;
-    let tile = Tile::striped(start..keys.len() / words, Tiling::new(variant.items, 1));
-    tile.store(tile.load(|index| read(keys, index, words)), |_, key| {
-        counts[variant.digit(variant.format.ordered(key), pass)].fetch_add(1, Relaxed);
-    });
+    let size = group_size() * variant.items;
+    let run = (1 << variant.items.trailing_zeros()).min(4 / words);
+    let len = keys.len() / words;
+    let batch = (1u32 << (batch_bits % 8)) as usize;
+    let first = group_index() * batch;
+    let tiles = batch.min(len.div_ceil(size) - first);
+    for index in 0..tiles {
+        let tile = Tile::striped((first + index) * size..len, Tiling::new(variant.items / run, run));
+        tile.store(tile.load(|index| read(keys, index, words)), |_, key| {
+            counts[index * digits + variant.digit(variant.format.ordered(key), pass)].fetch_add(1, Relaxed);
+        });
+    }
     barrier();
-    if let Some(count) = counts.get(local_index()) {
-        rows[local_index() * group_count() + group_index()] = count.load(Relaxed);
+    let digit = local_index();
+    if digit < digits {
+        let mut total = 0;
+        for index in 0..tiles {
+            earlier[(first + index) * digits + digit] = total;
+            total += counts[index * digits + digit].load(Relaxed);
+        }
+        rows[digit * group_count() + group_index()] = total;
     }
 }

@@ -78,13 +78,15 @@ fn sort_row<U: Unit>(own: [Input; 2], len: usize, variant: RadixVariant) -> Resu
             .workgroup(group)
             .launch_groups(len.div_ceil(group * tiling.items()).min(tuning.histogram_groups))?;
     }
+    let batch_bits = (tiles / tuning.sort_batches).clamp(1, tuning.sort_batch).ilog2();
     let mut from = &own;
     let mut to = &other;
     for pass in 0..variant.passes() {
-        let starts = match variant {
-            RadixVariant { single_pass: true, .. } => Input::indices(device, &[0]),
-            RadixVariant { wide: true, .. } => starts::<U, u64>(&from[0], pass, tiles, variant)?,
-            _ => starts::<U, u32>(&from[0], pass, tiles, variant)?,
+        let step = (pass, batch_bits);
+        let [starts, earlier] = match variant {
+            RadixVariant { single_pass: true, .. } => [Input::indices(device, &[0]), scratch::<u32>(device, &[0])?],
+            RadixVariant { wide: true, .. } => starts::<U, u64>(&from[0], step, tiles, variant)?,
+            _ => starts::<U, u32>(&from[0], step, tiles, variant)?,
         };
         let [keys, values] = from;
         let [sorted_keys, sorted_values] = to;
@@ -94,7 +96,17 @@ fn sort_row<U: Unit>(own: [Input; 2], len: usize, variant: RadixVariant) -> Resu
         let sorted_values = &mut writing(sorted_values);
         // SAFETY: all arrays have `len` elements in `tiles` tiles, and the counts were made from these keys.
         unsafe {
-            scatter::scatter(keys, sorted_keys, values, sorted_values, pass, &mut counts, &reading(&starts), variant)
+            scatter::scatter(
+                keys,
+                sorted_keys,
+                values,
+                sorted_values,
+                step,
+                &mut counts,
+                &reading(&starts),
+                &reading(&earlier),
+                variant,
+            )
         }
         .workgroup(group)
         .launch_groups(tiles)?;
@@ -107,18 +119,35 @@ fn sort_row<U: Unit>(own: [Input; 2], len: usize, variant: RadixVariant) -> Resu
     }
 }
 
-/// Where each digit of each tile goes, as `usize`.
-fn starts<U: Unit, I: IndexType>(keys: &Input, pass: u32, tiles: usize, variant: RadixVariant) -> Result<Input> {
+/// Where each digit of each batch of tiles goes, as `usize`, and the counts of the earlier tiles in each batch.
+fn starts<U: Unit, I: IndexType>(
+    keys: &Input,
+    step @ (_, batch_bits): (u32, u32),
+    tiles: usize,
+    variant: RadixVariant,
+) -> Result<[Input; 2]> {
     let device = keys.device();
-    let shape = [variant.digits(), tiles];
+    let tuning = device.tuning();
+    let digits = variant.digits();
+    let batches = tiles.div_ceil(1 << batch_bits);
+    let shape = [digits, batches];
     let counts = scratch::<u32>(device, &shape)?;
+    let earlier = scratch::<u32>(device, &[tiles, digits])?;
     let starts = if variant.wide { scratch::<I>(device, &shape)? } else { counts.clone() };
-    // SAFETY: there is a workgroup for each tile, and the tuning gives it an invocation for each digit.
-    unsafe { count::count_tiles::<U>(&reading(keys), pass, &mut writing(&counts), variant) }
-        .workgroup(variant.group)
-        .launch_groups(tiles)?;
+    // SAFETY: there is a workgroup for each batch, and the tuning gives it an invocation for each digit.
+    unsafe {
+        count::count_tiles::<U>(
+            &reading(keys),
+            step,
+            &mut writing(&counts),
+            &mut writing(&earlier),
+            (variant, tuning.sort_batch),
+        )
+    }
+    .workgroup(variant.group)
+    .launch_groups(batches)?;
     let options = ScanOptions::new().exclusive(I::ZERO).algorithm(ScanAlgorithm::MultiPass);
     let counts = mapped(&counts, op!(|count: u32| to_index::<I>(count as usize)));
     scan(&counts, &add(), options, &starts)?;
-    Ok(mapped(&starts, op!(|start: I| to_usize(start))))
+    Ok([mapped(&starts, op!(|start: I| to_usize(start))), earlier])
 }

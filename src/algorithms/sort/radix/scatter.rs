@@ -49,7 +49,7 @@ unsafe fn look_back(statuses: &[AtomicU32], pass: u32, variant: RadixVariant) ->
 }
 
 /// In a single pass, `counts` has the total of each pass and digit, and then a status for each tile
-/// and digit. Otherwise `starts` has where each digit of each tile goes, in a row for each digit.
+/// and digit. Otherwise `starts` has the sums of the rows of `count_tiles`, and `earlier` is also from there.
 ///
 /// # Safety
 /// There must be one workgroup for each tile, with an invocation for each digit. The arrays must
@@ -60,9 +60,10 @@ pub unsafe fn scatter<U: Unit>(
     sorted_keys: &mut [U],
     #[constant] values: &[u32],
     sorted_values: &mut [u32],
-    pass: u32,
+    (pass, batch_bits): (u32, u32),
     counts: &[AtomicU32],
     #[constant] starts: &[usize],
+    #[constant] earlier: &[u32],
     #[specialize] variant: RadixVariant,
 ) {
     let local = local_index();
@@ -101,6 +102,11 @@ pub unsafe fn scatter<U: Unit>(
         }
     };
     let (ranks, count, in_tile) = rank_tile(memory, own, (variant, pass, speculative), publish);
+    let counted_start = if !variant.single_pass && local < digits {
+        starts[local * (starts.len() / digits) + (tile >> (batch_bits % 8))] + earlier[tile * digits + local] as usize
+    } else {
+        0
+    };
     let (mut lows, low_descents) = arrange(memory, own, ranks, (items, words), variant.known_bits(pass, 0));
     // Stable ranks leave the keys in order by all digits so far, and keys without values need no
     // more. The first pass has no order to keep.
@@ -126,7 +132,7 @@ pub unsafe fn scatter<U: Unit>(
             }
             statuses[tile * digits + local].store(status(pass, 2, start + count), Relaxed);
         }
-        let start = if variant.single_pass { start as usize } else { starts[local * group_count() + tile] };
+        let start = if variant.single_pass { start as usize } else { counted_start };
         if variant.wide {
             wide_shifts[local] = start - in_tile as usize
         } else {
