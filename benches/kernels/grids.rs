@@ -25,7 +25,7 @@ variants! {
 }
 
 pub fn run_stencil(bench: &Bench) -> Result<Measurement> {
-    let shape = bench.size([512; 3], [19, 21, 45]);
+    let shape = bench.size([512; 3], [200; 3], [19, 21, 45]);
     let from = bench.random::<f32, 3>(1, shape)?;
     let mut to = bench.zeros(shape)?;
     measure!(bench, stencil(0.1; from; to), shape)
@@ -48,7 +48,7 @@ variants! {
 }
 
 pub fn run_blur(bench: &Bench) -> Result<Measurement> {
-    let [height, width] = bench.size([8192; 2], [67, 101]);
+    let [height, width] = bench.size([8192; 2], [1000; 2], [67, 101]);
     let weights = bench.random::<f32, 1>(1, [49])?;
     let image = bench.random::<f32, 1>(2, [height * width])?;
     let mut blurred = bench.zeros([height * width])?;
@@ -88,7 +88,7 @@ variants! {
 }
 
 pub fn run_lattice_boltzmann(bench: &Bench) -> Result<Measurement> {
-    let [height, width] = bench.size([4096; 2], [37, 75]);
+    let [height, width] = bench.size([4096; 2], [1000; 2], [37, 75]);
     let from = bench.random::<f32, 3>(1, [9, height, width])?;
     let mut to = bench.zeros(from.shape())?;
     measure!(bench, lattice_boltzmann(0.8; from; to), [height, width])

@@ -1,34 +1,48 @@
 //! What a kernel's body needs to run on the host, under the names that it has on a device.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use ka::{Array, DeviceType};
 
 thread_local! {
-    /// The index of the running invocation, and the range of its launch.
-    static INVOCATION: RefCell<(usize, Vec<usize>)> = RefCell::default();
+    /// The index of the running invocation, and then its position.
+    static INVOCATION: Cell<[usize; 4]> = const { Cell::new([0; 4]) };
 }
 
-pub fn for_each_invocation<const N: usize>(range: [usize; N], mut invoke: impl FnMut()) {
-    INVOCATION.set((0, range.into()));
-    for index in 0..range.iter().product() {
-        INVOCATION.with_borrow_mut(|invocation| invocation.0 = index);
-        invoke();
+/// Runs some of a range's invocations, as nested loops would.
+#[inline(always)]
+pub fn for_each_invocation<const N: usize>(
+    range: [usize; N],
+    indices: std::ops::Range<usize>,
+    mut invoke: impl FnMut(),
+) {
+    let width = range[N - 1];
+    for row in indices.start / width..indices.end.div_ceil(width) {
+        let mut place = [0; 4];
+        (0..N - 1)
+            .for_each(|axis| place[1 + axis] = row / range[axis + 1..N - 1].iter().product::<usize>() % range[axis]);
+        for column in indices.start.saturating_sub(row * width)..width.min(indices.end - row * width) {
+            place[0] = row * width + column;
+            place[N] = column;
+            INVOCATION.set(place);
+            invoke();
+        }
     }
 }
 
+#[inline(always)]
 pub fn global_index() -> usize {
-    INVOCATION.with_borrow(|invocation| invocation.0)
+    INVOCATION.get()[0]
 }
 
+#[inline(always)]
 pub fn global_position<const N: usize>() -> [usize; N] {
-    INVOCATION.with_borrow(|(index, range)| {
-        std::array::from_fn(|axis| index / range[axis + 1..].iter().product::<usize>() % range[axis])
-    })
+    std::array::from_fn(|axis| INVOCATION.get()[1 + axis])
 }
 
 /// A copy of an array. It also coerces to a slice.
+#[derive(Clone)]
 pub struct NdSlice<T, const N: usize> {
     elements: Vec<T>,
     shape: [usize; N],
@@ -45,9 +59,10 @@ impl<T, const N: usize> NdSlice<T, N> {
         self.shape
     }
 
+    #[inline(always)]
     fn offset(&self, position: [usize; N]) -> usize {
-        assert!(position.iter().zip(self.shape).all(|(&at, extent)| at < extent), "{position:?} is out of bounds");
-        position.iter().zip(self.shape).fold(0, |offset, (at, extent)| offset * extent + at)
+        assert!((0..N).all(|axis| position[axis] < self.shape[axis]), "a position is out of bounds");
+        (0..N).fold(0, |offset, axis| offset * self.shape[axis] + position[axis])
     }
 }
 

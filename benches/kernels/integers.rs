@@ -21,7 +21,7 @@ variants! {
 }
 
 pub fn run_hash_rounds(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 24, 1001);
+    let len = bench.size(1 << 24, 1 << 15, 1001);
     let mut hashes = bench.zeros([len])?;
     measure!(bench, hash_rounds(256; ; hashes), [len])
 }
@@ -74,7 +74,7 @@ variants! {
 }
 
 pub fn run_sha_256(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 22, 501);
+    let len = bench.size(1 << 22, 1 << 15, 501);
     let blocks = 2;
     let messages = bench.random::<u32, 1>(1, [len * blocks * 16])?;
     let mut digests = bench.zeros([len])?;
@@ -106,7 +106,7 @@ variants! {
 
 /// A word has from 17 to 31 letters of four kinds.
 pub fn run_edit_distance(bench: &Bench) -> Result<Measurement> {
-    let pairs = bench.size(1 << 21, 501);
+    let pairs = bench.size(1 << 21, 1 << 13, 501);
     let starts = rising(&bench.device, pairs + 2, 24, 8)?;
     let mut text = bench.zeros::<u8, 1>([24 * (pairs + 2)])?;
     foreachindex!(text.len(), |i| text[i] = b'a' + (word(1, i) % 4) as u8)?;

@@ -4,7 +4,6 @@ use ka::Result;
 use ka::prelude::*;
 
 use crate::bench::{Bench, Measurement};
-use crate::host;
 use crate::inputs::{rising, word};
 
 variants! {
@@ -16,16 +15,16 @@ variants! {
 }
 
 pub fn run_histogram(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 27, 100_001);
+    let len = bench.size(1 << 27, 1 << 21, 100_001);
     let keys = bench.random::<u32, 1>(1, [len])?;
     bench.measure(
         &mut bench.zeros::<u32, 1>([1 << 16])?,
         |counts| variant!(bench, histogram(&keys, counts)).launch(len),
-        |counts| {
+        |host| {
             let keys = keys.to_vec()?;
-            let atomics: Vec<_> = counts.iter().copied().map(AtomicU32::new).collect();
-            host::for_each_invocation([len], || histogram::host::invoke(&keys, &atomics));
-            counts.iter_mut().zip(atomics).for_each(|(count, atomic)| *count = atomic.into_inner());
+            let atomics: Vec<_> = host.output.iter().copied().map(AtomicU32::new).collect();
+            host.run([len], |_| histogram::host::invoke(&keys, &atomics))?;
+            host.output.iter_mut().zip(atomics).for_each(|(count, atomic)| *count = atomic.into_inner());
             Ok(())
         },
     )
@@ -69,7 +68,7 @@ fn insert(keys: &[AtomicU32], values: &mut [u32]) {
 
 /// The table is half full, and half of the queries are in it.
 pub fn run_hash_probe(bench: &Bench) -> Result<Measurement> {
-    let [slots, len] = bench.size([1 << 22, 1 << 26], [1 << 10, 5001]);
+    let [slots, len] = bench.size([1 << 22, 1 << 26], [1 << 22, 1 << 21], [1 << 10, 5001]);
     let mut keys = bench.zeros::<u32, 1>([slots])?;
     let mut values = bench.zeros::<u32, 1>([slots])?;
     insert(&mut keys, &mut values).launch(slots / 2)?;
@@ -98,7 +97,7 @@ variants! {
 }
 
 pub fn run_binary_search(bench: &Bench) -> Result<Measurement> {
-    let [count, len] = bench.size([1 << 20, 1 << 25], [1000, 5001]);
+    let [count, len] = bench.size([1 << 20, 1 << 25], [1 << 20, 1 << 19], [1000, 5001]);
     let step = u32::MAX / count as u32;
     let sorted = rising(&bench.device, count, step, step)?;
     let queries = bench.random::<u32, 1>(1, [len])?;

@@ -3,7 +3,8 @@
 //! `cargo bench --bench kernels -- [kernel...] [variant...]` prints a line for each kernel and variant: the median wall
 //! time of a launch and a wait in milliseconds, a checksum of the output, and how far the twin's may differ.
 //! `--quick` takes fewer runs, and only the variant `checked` unless others are named. `--small` times the small
-//! inputs, which a device that is not a GPU always does.
+//! inputs, which a software driver always does. The CPU device has sizes of its own, and each line ends with the ratio to
+//! rayon's time for the same code.
 //!
 //! Every kernel first runs on a small input, and its whole output is compared with that of the same code on the host.
 
@@ -27,7 +28,7 @@ mod points;
 use std::error::Error;
 use std::time::Duration;
 
-use bench::{Bench, Measurement, Timing};
+use bench::{Bench, Measurement, Size, Timing};
 use ka::DeviceKind;
 use ka::prelude::*;
 use output::Agreement::{self, Arithmetic, Functions, Integers};
@@ -73,18 +74,18 @@ impl Row {
         &self,
         device: &Device,
         variant: Variant,
-        is_small: bool,
+        size: Size,
         timing: Option<Timing>,
     ) -> Result<Measurement, String> {
         let agreement = if variant == Variant::FastMath { self.2.approximate() } else { self.2 };
-        let bench = Bench { device: device.clone(), variant, agreement, is_small, timing };
+        let bench = Bench { device: device.clone(), variant, agreement, size, timing };
         self.1(&bench).map_err(|error| format!("{} {}: {error}", self.0, variant.name()))
     }
 }
 
 /// Checks all at once, so that the kernels are also compiled in parallel.
 fn check(device: &Device, cases: &[(&Row, Variant)]) -> Vec<Result<(), String>> {
-    let check_one = |&(row, variant): &(&Row, Variant)| match row.run(device, variant, true, None)? {
+    let check_one = |&(row, variant): &(&Row, Variant)| match row.run(device, variant, Size::Small, None)? {
         Measurement { mismatch: Some(mismatch), .. } => Err(format!("{} {}: {mismatch}", row.0, variant.name())),
         _ => Ok(()),
     };
@@ -117,19 +118,32 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("# {device} ({})", device.info().driver());
     let timing = if has("--quick") { QUICK } else { FULL };
     let mut waking = if is_gpu { WAKING } else { Duration::ZERO };
+    let size = match device.info().kind() {
+        _ if has("--small") => Size::Small,
+        DeviceKind::Cpu => Size::Cpu,
+        _ if is_gpu => Size::Gpu,
+        _ => Size::Small,
+    };
     let mut failures = 0;
+    let mut ratios = Vec::new();
     for (&(row, variant), checked) in cases.iter().zip(check(&device, &cases)) {
         let timing = Timing { warm_up: timing.warm_up + std::mem::take(&mut waking), ..timing };
-        match checked.and_then(|()| row.run(&device, variant, has("--small") || !is_gpu, Some(timing))) {
-            Ok(Measurement { time, checksum, .. }) => {
+        match checked.and_then(|()| row.run(&device, variant, size, Some(timing))) {
+            Ok(Measurement { time, rayon, checksum, .. }) => {
                 let tolerance = row.2.tolerance();
-                println!("{:<18} {:<10} {time:>9.4} {checksum:>24.16e} {tolerance:e}", row.0, variant.name());
+                let peer = rayon.map(|rayon| format!(" rayon {rayon:>8.3} {:>6.2}", time / rayon)).unwrap_or_default();
+                println!("{:<18} {:<10} {time:>9.4} {checksum:>24.16e} {tolerance:e}{peer}", row.0, variant.name());
+                ratios.extend(rayon.map(|rayon| time / rayon));
             }
             Err(error) => {
                 eprintln!("{error}");
                 failures += 1;
             }
         }
+    }
+    if let Some(worst) = ratios.iter().copied().reduce(f64::max) {
+        let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+        println!("# over rayon: the geometric mean is {mean:.2}, and the worst {worst:.2}");
     }
     if failures > 0 { Err(format!("{failures} rows failed").into()) } else { Ok(()) }
 }

@@ -21,7 +21,7 @@ variants! {
 }
 
 pub fn run_exp_sin_ln(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 24, 1001);
+    let len = bench.size(1 << 24, 1 << 15, 1001);
     let starts = bench.random::<f32, 1>(1, [len])?;
     let mut sums = bench.zeros([len])?;
     measure!(bench, exp_sin_ln(64; starts; sums), [len])
@@ -41,7 +41,7 @@ variants! {
 }
 
 pub fn run_exp_sin_ln_f64(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 23, 1001);
+    let len = bench.size(1 << 23, 1 << 15, 1001);
     let starts = bench.random::<f64, 1>(1, [len])?;
     let mut sums = bench.zeros([len])?;
     measure!(bench, exp_sin_ln_f64(64; starts; sums), [len])
@@ -61,7 +61,7 @@ variants! {
 }
 
 pub fn run_pow_tanh_atan2(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 23, 1001);
+    let len = bench.size(1 << 23, 1 << 15, 1001);
     let starts = bench.random::<f32, 1>(1, [len])?;
     let mut sums = bench.zeros([len])?;
     measure!(bench, pow_tanh_atan2(64, 1.7; starts; sums), [len])
@@ -85,7 +85,7 @@ variants! {
 }
 
 pub fn run_mandelbrot(bench: &Bench) -> Result<Measurement> {
-    let shape = bench.size([8192; 2], [150, 201]);
+    let shape = bench.size([8192; 2], [600; 2], [150, 201]);
     let mut counts = bench.zeros(shape)?;
     measure!(bench, mandelbrot(512; ; counts), shape)
 }
@@ -142,7 +142,7 @@ variants! {
 }
 
 pub fn run_monte_carlo(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 23, 1001);
+    let len = bench.size(1 << 23, 1 << 15, 1001);
     let market = Market { spot: 100.0, strike: 90.0, rate: 0.05, volatility: 0.3 };
     let mut payoffs = bench.zeros([len])?;
     measure!(bench, monte_carlo(market, 64; ; payoffs), [len])

@@ -4,7 +4,6 @@ use ka::Result;
 use ka::prelude::*;
 
 use crate::bench::{Bench, Measurement};
-use crate::host;
 use crate::inputs::{rising, word};
 
 variants! {
@@ -20,7 +19,7 @@ variants! {
 }
 
 pub fn run_matmul(bench: &Bench) -> Result<Measurement> {
-    let n = bench.size(2048, 75);
+    let n = bench.size(2048, 400, 75);
     let a = bench.random::<f32, 1>(1, [n * n])?;
     let b = bench.random::<f32, 1>(2, [n * n])?;
     let mut c = bench.zeros([n * n])?;
@@ -51,16 +50,15 @@ variants! {
 }
 
 pub fn run_matmul_tiled(bench: &Bench) -> Result<Measurement> {
-    let n = bench.size(4096, 80);
+    let n = bench.size(4096, 400, 80);
     let a = bench.random::<f32, 2>(1, [n, n])?;
     let b = bench.random::<f32, 2>(2, [n, n])?;
     bench.measure(
         &mut bench.zeros([n, n])?,
         |c| variant!(bench, matmul_tiled(&a, &b, c)).launch([n, n]),
-        |c| {
+        |host| {
             let (a, b) = (a.to_vec()?, b.to_vec()?);
-            host::for_each_invocation([n, n], || matmul::host::invoke(n, &a, &b, c));
-            Ok(())
+            host.run([n, n], |c| matmul::host::invoke(n, &a, &b, c))
         },
     )
 }
@@ -86,7 +84,7 @@ variants! {
 
 /// A row has from 1 to 31 entries, in a band of 4,096 columns.
 pub fn run_sparse_product(bench: &Bench) -> Result<Measurement> {
-    let rows = bench.size(1 << 22, 5001);
+    let rows = bench.size(1 << 22, 1 << 19, 5001);
     let entries = 16 * (rows + 1);
     let starts = rising(&bench.device, rows + 1, 16, 16)?;
     let mut columns = bench.zeros::<u32, 1>([entries])?;
@@ -111,7 +109,7 @@ variants! {
 }
 
 pub fn run_softmax(bench: &Bench) -> Result<Measurement> {
-    let rows = bench.size(1 << 23, 1001);
+    let rows = bench.size(1 << 23, 1 << 18, 1001);
     let width = 10;
     let scores = bench.random::<f32, 1>(1, [rows * width])?;
     let mut shares = bench.zeros([rows * width])?;
@@ -135,15 +133,14 @@ variants! {
 }
 
 pub fn run_softmax_groups(bench: &Bench) -> Result<Measurement> {
-    let [rows, width] = bench.size([1 << 15, 4096], [21, 1001]);
+    let [rows, width] = bench.size([1 << 15, 4096], [1 << 9, 4096], [21, 1001]);
     let scores = bench.random::<f32, 2>(1, [rows, width])?;
     bench.measure(
         &mut bench.zeros([rows, width])?,
         |shares| variant!(bench, softmax_groups(&scores, shares)).launch_groups(rows),
-        |shares| {
+        |host| {
             let scores = scores.to_vec()?;
-            host::for_each_invocation([rows], || softmax::host::invoke(width, &scores, shares));
-            Ok(())
+            host.run([rows], |shares| softmax::host::invoke(width, &scores, shares))
         },
     )
 }

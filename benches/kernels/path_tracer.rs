@@ -159,7 +159,7 @@ fn scene() -> Vec<Sphere> {
 }
 
 pub fn run(bench: &Bench) -> Result<Measurement> {
-    let shape = bench.size([1024; 2], [30, 45]);
+    let shape = bench.size([1024; 2], [64; 2], [30, 45]);
     let spheres = Array::from_slice(&bench.device, &scene())?;
     let mut image = bench.zeros(shape)?;
     measure!(bench, trace(32, 6; spheres; image), shape)

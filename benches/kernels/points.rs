@@ -55,7 +55,7 @@ variants! {
 }
 
 pub fn run_nearest(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 22, 1001);
+    let len = bench.size(1 << 22, 1 << 14, 1001);
     let points = bench.random::<Point, 1>(1, [512])?;
     let queries = bench.random::<Point, 1>(2, [len])?;
     let mut found = bench.zeros([len])?;
@@ -98,7 +98,7 @@ variants! {
 }
 
 pub fn run_gravity(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 17, 701);
+    let len = bench.size(1 << 17, 1 << 12, 701);
     let bodies = bench.random::<Body, 1>(1, [len])?;
     let mut accelerations = bench.zeros([len])?;
     measure!(bench, gravity(1e-3; bodies; accelerations), [len])
@@ -121,7 +121,7 @@ variants! {
 }
 
 pub fn run_k_means(bench: &Bench) -> Result<Measurement> {
-    let len = bench.size(1 << 21, 1001);
+    let len = bench.size(1 << 21, 1 << 14, 1001);
     let dimensions = 10;
     let points = bench.random::<f32, 1>(1, [len * dimensions])?;
     let centres = bench.random::<f32, 1>(2, [64 * dimensions])?;

@@ -40,6 +40,7 @@ macro_rules! variants {
                 use super::*;
                 use crate::host::{NdSlice, global_index, global_position};
 
+                #[inline(always)]
                 pub(crate) fn invoke($($parameter: $ty),*) $body
             }
         }
@@ -64,10 +65,9 @@ macro_rules! measure {
         $bench.measure(
             &mut $output,
             |output| variant!($bench, $name($($value,)* $(&$input,)* output)).launch($range),
-            |output| {
+            |host| {
                 $(let $input = crate::host::NdSlice::download(&$input)?;)*
-                crate::host::for_each_invocation($range, || $name::host::invoke($($value,)* $(&$input,)* output));
-                Ok(())
+                host.run($range, |output| $name::host::invoke($($value,)* $(&$input,)* output))
             },
         )
     };

@@ -8,13 +8,13 @@ use ka_core::ir::Lowered;
 
 use crate::launch::{Launch, Outcome};
 
-/// The CPU device, and every Vulkan device, of which there must be one.
+/// The CPU device with each engine, and every Vulkan device, of which there must be one.
 pub fn all() -> Result<Vec<Arc<dyn Backend>>> {
-    let mut backends = vec![ka_cpu::cpu()];
+    let mut backends = vec![ka_cpu::cpu(), ka_cpu::interpreter()];
     for adapter in ka_vulkan::adapters()?.iter().filter(|adapter| adapter.refusal.is_none()) {
         backends.push(adapter.open()?);
     }
-    assert!(backends.len() > 1, "the tests need a Vulkan device; see docs/testing.md");
+    assert!(backends.len() > 2, "the tests need a Vulkan device; see docs/testing.md");
     Ok(backends)
 }
 

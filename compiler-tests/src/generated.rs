@@ -90,6 +90,7 @@ fn each_pass_keeps_results_and_faults() {
         gpu,
         Target { bugs: DriverBugs::lavapipe(26), ..gpu },
         Target { engine: Engine::Interpreter, ..gpu },
+        Target { engine: Engine::Native, ..gpu },
         Target { engine: Engine::Sanitizer, ..gpu },
     ];
     seeds(1000).into_par_iter().for_each(|seed| _ = compile(seed, &targets[seed as usize % targets.len()]));

@@ -18,8 +18,10 @@ pub struct Target {
 pub enum Engine {
     /// A Vulkan driver, which gets it as SPIR-V.
     Vulkan,
-    /// The CPU device.
+    /// The CPU device, a statement at a time for a whole workgroup.
     Interpreter,
+    /// The CPU device, in machine code that runs one invocation at a time.
+    Native,
     /// The interpreter with a record of each access. `get_unchecked` is checked, and accesses stay as they were written.
     Sanitizer,
 }

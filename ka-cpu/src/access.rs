@@ -11,6 +11,9 @@ impl Machine<'_> {
     /// The lanes' byte offsets, if they are a line.
     fn offset_line(&self, address: &Address) -> Option<Line> {
         let start = Line { base: address.offset.into(), step: self.regions[address.memory].stride };
+        if start.step != 0 && !self.origins.is_empty() {
+            return None;
+        }
         address.terms.iter().try_fold(start, |sum, term| {
             let index = self
                 .register(term.index)
@@ -23,9 +26,13 @@ impl Machine<'_> {
 
     fn find_offsets(&mut self, address: &Address) {
         let stride = self.regions[address.memory].stride;
-        (0u64..)
-            .zip(&mut self.offsets)
-            .for_each(|(lane, offset)| *offset = u64::from(address.offset).wrapping_add(lane.wrapping_mul(stride)));
+        let start = |lane: u32| u64::from(address.offset) + u64::from(lane) * stride;
+        let offsets = self.offsets[..self.lanes].iter_mut();
+        if self.origins.is_empty() {
+            offsets.zip(0..).for_each(|(offset, lane)| *offset = start(lane));
+        } else {
+            offsets.zip(&self.origins).for_each(|(offset, &lane)| *offset = start(lane));
+        }
         for term in &address.terms {
             self.fill(term.index);
             by_width!(self.program.module.ty(term.index), L => {

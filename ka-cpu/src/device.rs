@@ -1,6 +1,6 @@
 //! The back-end interface. Every operation finishes before its call returns.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::any::Any;
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
 use std::time::{Duration, Instant};
@@ -11,16 +11,11 @@ use ka_core::pool::{Pool, block_size};
 use ka_core::signature::{FAULT_CLAIM, SERIAL};
 use ka_core::{Error, Result, error, lock};
 
+use crate::kernel::{Kernel, local_memory, out_of_memory};
 use crate::machine::{Machine, local_layout};
 use crate::memory::{Bytes, Span};
 use crate::program::Program;
 use crate::sanitizer::{Sanitizer, Written};
-use crate::threads::in_pool;
-
-/// A launch with fewer invocations is over before other threads would have woken.
-const MIN_PARALLEL_INVOCATIONS: u64 = 4096;
-/// How many shares of the workgroups each thread takes, which evens out their speeds.
-const SHARES_PER_THREAD: u64 = 16;
 
 pub struct Device {
     description: Description,
@@ -61,10 +56,6 @@ fn open(handle: &backend::Buffer) -> Result<(Span<'_>, &Written)> {
     buffer.ok_or_else(|| error!(Internal, "a buffer belongs to another back end"))
 }
 
-fn out_of_memory(bytes: u64) -> Error {
-    error!(OutOfMemory, "cannot allocate {bytes} bytes: the host is out of memory")
-}
-
 impl Device {
     pub fn new(description: Description, has_worst_floats: bool) -> Self {
         Self { description, has_worst_floats, pool: Arc::default(), findings: Mutex::default() }
@@ -85,26 +76,6 @@ impl Device {
             .ok_or_else(|| error!(Internal, "a transfer goes outside its buffer"))
     }
 
-    fn run(program: &Program, dispatch: &Dispatch<'_>, buffers: &[Span<'_>]) -> Result<()> {
-        let (starts, local_bytes) = local_layout(program);
-        let next = AtomicU64::new(0);
-        let work = |threads: u64| {
-            let local = Bytes::new(local_bytes).ok_or_else(|| out_of_memory(local_bytes))?;
-            let mut machine = Machine::new(program, dispatch, buffers, &local, &starts);
-            let share = dispatch.groups.div_ceil(threads * SHARES_PER_THREAD);
-            while let first = next.fetch_add(share, Ordering::Relaxed)
-                && first < dispatch.groups
-            {
-                (first..dispatch.groups.min(first + share)).for_each(|group| machine.run(group));
-            }
-            Ok(())
-        };
-        if dispatch.groups.saturating_mul(program.module.group_size.into()) < MIN_PARALLEL_INVOCATIONS {
-            return work(1);
-        }
-        in_pool(|| rayon::broadcast(|context| work(context.num_threads() as u64))).into_iter().collect()
-    }
-
     fn sanitize(
         &self,
         program: &Program,
@@ -113,17 +84,17 @@ impl Device {
         findings: &mut Findings,
     ) -> Result<()> {
         let (starts, local_bytes) = local_layout(program);
-        let local = Bytes::new(local_bytes).ok_or_else(|| out_of_memory(local_bytes))?;
+        let local = local_memory(local_bytes)?;
         let written =
             dispatch.buffers.iter().map(|(buffer, offset)| Ok((open(buffer)?.1, *offset))).collect::<Result<_>>()?;
-        let mut machine = Machine::new(program, dispatch, buffers, &local, &starts);
+        let mut machine = Machine::new(program, dispatch, buffers, &local, &starts, program.module.group_size as usize);
         machine.sanitizer = Some(Sanitizer::new(&program.module, written));
         machine.worst_floats = self.has_worst_floats.then_some(&self.description.target.capabilities);
         // From both ends inwards, last first: a wait for an earlier or a later group never ends.
         let hostile = |turn: u64| if turn.is_multiple_of(2) { dispatch.groups - 1 - turn / 2 } else { turn / 2 };
         for turn in 0..dispatch.groups {
             if machine.sanitizer.as_ref().is_some_and(|sanitizer| !sanitizer.stuck) {
-                machine.run(if self.description.forward_progress { turn } else { hostile(turn) });
+                machine.run(if self.description.forward_progress { turn } else { hostile(turn) }, 0);
             }
         }
         let Some(Sanitizer { report, stuck, .. }) = machine.sanitizer else { return Ok(()) };
@@ -134,6 +105,20 @@ impl Device {
         }
         Ok(())
     }
+}
+
+/// Lets the host change bytes of a CPU device's buffer where they are, in order with the device's work.
+pub fn edit(
+    backend: &dyn Backend,
+    buffer: &backend::Buffer,
+    offset: u64,
+    bytes: u64,
+    change: impl FnOnce(&mut [u8]),
+) -> Result<()> {
+    let device = (backend as &dyn Any).downcast_ref::<Device>();
+    device
+        .ok_or_else(|| error!(Internal, "only the CPU device lends its memory"))?
+        .with_bytes(buffer, offset, bytes, change)
 }
 
 impl Backend for Device {
@@ -209,12 +194,16 @@ impl Backend for Device {
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<backend::Pipeline> {
-        Ok(Arc::new(Program::new(kernel)))
+        Ok(Arc::new(match self.description.target.engine {
+            #[cfg(feature = "jit")]
+            ka_core::target::Engine::Native => Kernel::native(kernel),
+            _ => Kernel::interpreted(kernel),
+        }))
     }
 
     unsafe fn launch(&self, pipeline: &backend::Pipeline, dispatch: &Dispatch<'_>) -> Result<Ticket> {
-        let program = pipeline
-            .downcast_ref::<Program>()
+        let kernel = pipeline
+            .downcast_ref::<Kernel>()
             .ok_or_else(|| error!(Internal, "a pipeline belongs to another back end"))?;
         let buffers = dispatch
             .buffers
@@ -222,10 +211,12 @@ impl Backend for Device {
             .map(|(buffer, offset)| Ok(open(buffer)?.0.skip(*offset)))
             .collect::<Result<Vec<_>>>()?;
         let mut findings = lock(&self.findings);
-        if self.description.target.sanitizes() {
-            self.sanitize(program, dispatch, &buffers, &mut findings)
-        } else {
-            Self::run(program, dispatch, &buffers)
+        match kernel {
+            Kernel::Interpreted(program, _) if self.description.target.sanitizes() => {
+                self.sanitize(program, dispatch, &buffers, &mut findings)
+            }
+            // SAFETY: the caller's promise is passed on.
+            _ => unsafe { kernel.run(dispatch, &buffers) },
         }
         .map(|()| 0)
     }

@@ -4,8 +4,8 @@ use std::mem::take;
 
 use ka_core::backend::Dispatch;
 use ka_core::ir::{
-    Block, Builtin, Def, Id, If, IndexVec, Join, Kind, Label, Loop, Memory, MemoryId, Scope, Space, Statement,
-    Subgroup, SubgroupOp, Ty,
+    Block, Builtin, Def, Id, If, IndexVec, Kind, Label, Loop, Memory, MemoryId, Scope, Space, Statement, Subgroup,
+    SubgroupOp, Ty,
 };
 use ka_core::signature::FIRST_GROUP;
 use ka_core::target::Capabilities;
@@ -34,7 +34,11 @@ pub struct Machine<'a> {
     /// The device whose worst floats it gives, if not the host's.
     pub worst_floats: Option<&'a Capabilities>,
     /// The lanes that have jumped to each label.
-    arrived: IndexVec<Label, Mask>,
+    pub arrived: IndexVec<Label, Mask>,
+    /// While lanes are packed, which of the machine's first lanes each one is. Otherwise it is empty.
+    pub origins: Vec<u32>,
+    /// Registers that packed lanes have used.
+    pub spare_registers: Vec<Vec<Register>>,
     spare: Vec<Vec<u32>>,
 }
 
@@ -57,16 +61,17 @@ pub fn local_layout(program: &Program) -> (Vec<u64>, u64) {
 }
 
 impl<'a> Machine<'a> {
-    /// `local` must have the size that [`local_layout`] gives.
+    /// `local` must have the size that [`local_layout`] gives. There can be fewer `lanes` than a workgroup has if the kernel
+    /// cannot tell.
     pub fn new(
         program: &'a Program,
         dispatch: &Dispatch<'_>,
         buffers: &[Span<'a>],
         local: &'a Bytes,
         starts: &[u64],
+        lanes: usize,
     ) -> Self {
         let module = &program.module;
-        let lanes = program.module.group_size as usize;
         let region = |(memory, &start): (&Memory, &u64)| {
             let own = local.span().skip(start);
             match &memory.space {
@@ -86,7 +91,6 @@ impl<'a> Machine<'a> {
                 Def::Param { index, .. } => {
                     register.set_line(Line::uniform(dispatch.params[index as usize] & module.ty(id).mask()))
                 }
-                Def::Builtin { builtin: Builtin::Local, .. } => register.set_line(Line { base: 0, step: 1 }),
                 Def::Builtin { builtin: Builtin::Subgroup, .. } => {
                     (0..).zip(register.overwrite::<u32>(lanes)).for_each(|(lane, index)| *index = lane / size)
                 }
@@ -107,19 +111,22 @@ impl<'a> Machine<'a> {
             sanitizer: None,
             worst_floats: None,
             arrived,
+            origins: Vec::new(),
+            spare_registers: Vec::new(),
             spare: Vec::new(),
         }
     }
 
     /// Each group is a dispatch of its own, so the index in a dispatch stays 0.
-    pub fn run(&mut self, group: u64) {
+    pub fn run(&mut self, group: u64, first_lane: u32) {
         let program = self.program;
-        for &id in program
-            .globals
-            .iter()
-            .filter(|&&id| matches!(program.module.def(id), Def::Param { index: FIRST_GROUP, .. }))
-        {
-            self.registers[program.slot(id)].set_line(Line::uniform(group));
+        for &id in &program.globals {
+            let line = match program.module.def(id) {
+                Def::Param { index: FIRST_GROUP, .. } => Line::uniform(group),
+                Def::Builtin { builtin: Builtin::Local, .. } => Line { base: first_lane.into(), step: 1 },
+                _ => continue,
+            };
+            self.registers[program.slot(id)].set_line(line);
         }
         self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.start_group(group));
         let all = self.mask(self.lanes);
@@ -138,11 +145,13 @@ impl<'a> Machine<'a> {
         self.registers[self.program.slot(id)].fill(self.program.module.ty(id), self.lanes);
     }
 
-    fn mask(&mut self, count: usize) -> Mask {
-        Mask { count, bits: self.spare.pop().unwrap_or_else(|| vec![0; self.lanes]) }
+    pub fn mask(&mut self, count: usize) -> Mask {
+        let mut bits = self.spare.pop().unwrap_or_default();
+        bits.resize(self.lanes, 0);
+        Mask { count, bits }
     }
 
-    fn recycle(&mut self, mask: Mask) {
+    pub fn recycle(&mut self, mask: Mask) {
         self.spare.extend((!mask.bits.is_empty()).then_some(mask.bits));
     }
 
@@ -209,18 +218,24 @@ impl<'a> Machine<'a> {
                 self.block(body, mask);
                 return take(&mut self.arrived[exit.label]);
             }
-            Kind::Loop(Loop { head, initial: first, body, exit }) => {
-                self.jump(head.label, first, mask);
-                self.repeat(head, body);
-                return take(&mut self.arrived[exit.label]);
+            Kind::Loop(repeat) => {
+                self.jump(repeat.head.label, &repeat.initial, mask);
+                self.repeat(repeat);
+                return take(&mut self.arrived[repeat.exit.label]);
             }
         }
         mask
     }
 
-    fn repeat(&mut self, head: &Join, body: &'a Block) {
+    fn repeat(&mut self, repeat @ Loop { head, body, .. }: &'a Loop) {
         let mut watch = Watch::default();
+        let mut idle = 0;
         loop {
+            idle += self.lanes - self.arrived[head.label].count;
+            if let Some(packing) = self.pack(repeat, idle) {
+                self.repeat(repeat);
+                return self.unpack(packing);
+            }
             let mask = take(&mut self.arrived[head.label]);
             if mask.count == 0 || self.sanitizer.as_mut().is_some_and(|sanitizer| sanitizer.should_stop(&mut watch)) {
                 return self.recycle(mask);

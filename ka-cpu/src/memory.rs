@@ -65,6 +65,12 @@ impl<'a> Span<'a> {
         self.pointer(offset, bytes.into()).filter(|pointer| pointer.addr() & (bytes as usize - 1) == 0)
     }
 
+    /// Where it starts, for machine code, whose accesses act as relaxed atomic ones.
+    #[cfg(feature = "jit")]
+    pub fn address(self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
     pub fn contains(self, offset: u64, bytes: u32) -> bool {
         self.scalar(offset, bytes).is_some()
     }

@@ -26,12 +26,20 @@ fn describe(name: String, kind: DeviceKind, target: Target) -> Description {
     Description { name, driver, kind, target, memory_bytes: None, forward_progress: false, poses_as: None }
 }
 
-pub fn cpu() -> Description {
+const CPU: Capabilities = Capabilities { max_shared_bytes: 64 << 10, estimates: Estimates::None, ..Capabilities::FULL };
+
+pub fn interpreter(name: &str) -> Description {
     // With this many lanes, interpreting a statement costs little next to its loop.
-    let tuning = Tuning { hidden_group_size: Some(2048), ..Tuning::plain(&Capabilities::FULL) };
-    let capabilities = Capabilities { max_shared_bytes: 64 << 10, estimates: Estimates::None, ..Capabilities::FULL };
-    let target = Target { engine: Engine::Interpreter, capabilities, bugs: DriverBugs::NONE, tuning };
-    describe("CPU".into(), DeviceKind::Cpu, target)
+    let tuning = Tuning { hidden_group_size: Some(2048), ..Tuning::plain(&CPU) };
+    let target = Target { engine: Engine::Interpreter, capabilities: CPU, bugs: DriverBugs::NONE, tuning };
+    describe(name.into(), DeviceKind::Cpu, target)
+}
+
+pub fn native() -> Description {
+    let tuning = Tuning { hidden_group_size: Some(256), reshapes_loops: true, ..Tuning::plain(&CPU) };
+    let target = Target { engine: Engine::Native, capabilities: CPU, bugs: DriverBugs::NONE, tuning };
+    let plain = describe("CPU".into(), DeviceKind::Cpu, target);
+    Description { driver: format!("{} with Cranelift", plain.driver), ..plain }
 }
 
 /// The other options change the pose's device, wherever they stand.

@@ -1,7 +1,11 @@
 //! A module with a register for each value. Values that are never live together share one, which
 //! keeps a group's registers in the cache.
 
-use ka_core::ir::{Block, Def, Id, IndexVec, Kind, Label, Lowered, Module, SharedLayout, UnaryOp};
+use std::sync::OnceLock;
+
+use ka_core::ir::{Block, Def, Id, IndexVec, Kind, Label, Lowered, Module, SharedLayout, Ty, UnaryOp};
+
+use crate::loops::Surroundings;
 
 pub struct Program {
     pub module: Module,
@@ -10,6 +14,10 @@ pub struct Program {
     /// The registers that the jumps to each label write. A loop's head has its own, apart from its
     /// parameters, because some lanes may go round while others still read those.
     pub incoming: IndexVec<Label, Vec<u32>>,
+    /// The types of each label's parameters.
+    pub types: IndexVec<Label, Vec<Ty>>,
+    /// By head, once a loop's lanes have been packed.
+    pub surroundings: IndexVec<Label, OnceLock<Surroundings>>,
     pub registers: usize,
     /// The values that need no statement.
     pub globals: Vec<Id>,
@@ -114,7 +122,15 @@ impl Program {
             module.values.indices().filter(|&id| module.def(id).is_global() && intervals[id].is_some()).collect();
         globals.iter().for_each(|&id| intervals[id] = Some(Interval { start: 0, end: usize::MAX }));
         let (slots, registers) = allocate(&intervals);
+        let mut types = module.per_label(Vec::new());
+        module.body.visit(&mut |statement| {
+            for join in statement.kind.joins() {
+                types[join.label] = join.params.iter().map(|&param| module.ty(param)).collect();
+            }
+        });
         Self {
+            types,
+            surroundings: (0..module.labels).map(|_| OnceLock::new()).collect(),
             incoming: incoming.iter().map(|ids| ids.iter().map(|&id| slots[id]).collect()).collect(),
             slots: module.values.indices().map(|id| slots[source(module, id)]).collect(),
             registers,

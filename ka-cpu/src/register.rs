@@ -134,6 +134,25 @@ impl Register {
             None => by_width!(ty, L => self.overwrite::<L>(count).copy_from_slice(other.lanes(count))),
         }
     }
+
+    /// Takes some lanes of another register.
+    pub fn gather(&mut self, other: &Self, ty: Ty, lanes: &[u32]) {
+        if let Some(value) = other.uniform().or((lanes.len() == 1).then(|| other.get(ty, lanes[0] as usize))) {
+            return self.redefine(Line::uniform(value));
+        }
+        by_width!(ty, L => for (own, &lane) in self.overwrite::<L>(lanes.len()).iter_mut().zip(lanes) {
+            *own = L::from_bits(other.get(ty, lane as usize));
+        });
+    }
+
+    /// Gives each running lane of another register to its place among this one's `count`.
+    pub fn scatter(&mut self, other: &Self, ty: Ty, count: usize, running: &Mask, places: &[u32]) {
+        self.fill(ty, count);
+        by_width!(ty, L => {
+            let own = self.overwrite::<L>(count);
+            running.for_each(places.len(), |lane| own[places[lane] as usize] = L::from_bits(other.get(ty, lane)));
+        });
+    }
 }
 
 /// The lanes that are running.

@@ -7,12 +7,21 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// The machine recurses as deeply as a kernel's branches nest.
 const STACK_BYTES: usize = 64 << 20;
 
-/// Runs `work` on the device's own rayon pool, or where that cannot start, on the global one.
-pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+fn pool() -> Option<&'static ThreadPool> {
     static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
     let build =
         || ThreadPoolBuilder::new().thread_name(|index| format!("ka-cpu {index}")).stack_size(STACK_BYTES).build().ok();
-    let Some(pool) = POOL.get_or_init(build) else { return work() };
+    POOL.get_or_init(build).as_ref()
+}
+
+/// How many threads the device has.
+pub fn threads() -> usize {
+    pool().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+}
+
+/// Runs `work` on the device's own rayon pool, or where that cannot start, on the global one.
+pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let Some(pool) = pool() else { return work() };
     if rayon::current_thread_index().is_none() {
         return pool.install(work);
     }

@@ -18,7 +18,7 @@ use worker::Verdict;
 
 #[test]
 fn random_programs_agree_with_the_host() -> Result<(), Box<dyn std::error::Error>> {
-    let names = std::env::var("KA_TEST_DEVICES").unwrap_or("cpu sanitize vulkan".into());
+    let names = std::env::var("KA_TEST_DEVICES").unwrap_or("cpu cpu:interpreter sanitize vulkan".into());
     assert!(!names.trim().is_empty(), "KA_TEST_DEVICES names no device");
     assert!(!programs::ALL.is_empty(), "there is no program to run");
     if let Some(first) = worker::assignment() {

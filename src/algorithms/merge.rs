@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::chunked;
 use super::index::narrowed;
 use super::operand::{reading, scratch, writing};
 use super::tile::{fitting_group, words};
@@ -77,16 +78,21 @@ pub fn merge<T: DeviceType>(left: &Input, right: &Input, compare: Op<'_, (T, T),
     let len = checked_len(&[left.len().saturating_add(right.len())])?;
     let items = ((tuning.pair_merge_items / words::<T>()).max(1) - 1) | 1;
     let group = fitting_group(device, tuning.pair_merge_group, (items + 2) * words::<T>() + 1);
-    let tiles = len.div_ceil(group * items);
+    let is_chunked = chunked::is_chunked(device);
+    let size = if is_chunked { tuning.chunk_len } else { group * items };
+    let tiles = len.div_ceil(size);
     let out = scratch::<T>(device, &[len])?;
     let splits = scratch::<usize>(device, &[tiles + 1])?;
-    let (left, right) = (&reading(left), &reading(right));
     device.together(|| {
-        split_merge(left, right, [group * items, len], compare.clone(), &mut writing(&splits))
+        split_merge(&reading(left), &reading(right), [size, len], compare.clone(), &mut writing(&splits))
             .workgroup(tuning.partition_group)
             .launch(tiles + 1)?;
+        let splits = &narrowed(&splits, len);
+        if is_chunked {
+            return chunked::merge_between([left, right, splits], size, compare.erased(), &out);
+        }
         // SAFETY: the arrays were made for these tiles.
-        unsafe { merge_tiles(left, right, &reading(&narrowed(&splits, len)), compare, &mut writing(&out), items) }
+        unsafe { merge_tiles(&reading(left), &reading(right), &reading(splits), compare, &mut writing(&out), items) }
             .workgroup(group)
             .launch_groups(tiles)
     })?;

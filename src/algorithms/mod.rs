@@ -7,6 +7,7 @@
 #![allow(clippy::needless_range_loop, clippy::manual_memcpy, reason = "an unrolled index keeps items in registers")]
 
 pub(crate) mod arithmetic;
+mod chunked;
 pub(crate) mod copy;
 pub(crate) mod count;
 pub(crate) mod elementwise;

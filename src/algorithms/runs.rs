@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
+use super::chunked::{Runs, is_chunked};
 use super::index::{IndexType, to_index, to_usize};
 use super::operand::{Combine, answer, reading, scratch, writing};
 use super::prefetch::{Prefetch, prefetch_ahead};
@@ -187,6 +188,14 @@ fn run_passes<T: DeviceType>(
     })
 }
 
+fn in_chunks<'a, K: DeviceType + PartialEq, V>(
+    keys: &'a Input,
+    values: &'a Input,
+    combine: &Combine<'_, V>,
+) -> Runs<'a> {
+    Runs { keys, values, same: op!(|key: K, previous: K| key == previous).erased(), combine: combine.erased() }
+}
+
 pub fn scan_by_key<K: DeviceType + PartialEq, V: DeviceType>(
     keys: &Input,
     values: &Input,
@@ -196,6 +205,9 @@ pub fn scan_by_key<K: DeviceType + PartialEq, V: DeviceType>(
     let out = scratch::<V>(keys.device(), keys.shape())?;
     if keys.len() == 0 {
         return Ok(out);
+    }
+    if is_chunked(keys.device()) {
+        return in_chunks::<K, V>(keys, values, &combine).scan(&out).map(|()| out);
     }
     let join = op!(|a: (bool, V), b: (bool, V)| segmented(a, b, &combine));
     run_passes(keys, words::<(K, V)>(), &join, |statuses, carries, variant| {
@@ -223,7 +235,11 @@ pub fn reduce_by_key<K: DeviceType + PartialEq, V: DeviceType>(
     combine: Combine<'_, V>,
 ) -> Result<[Input; 2]> {
     keys.check_beside(values, "`reduce_by_key`")?;
-    if u32::try_from(keys.len()).is_ok() {
+    let device = keys.device();
+    if keys.len() > 0 && is_chunked(device) {
+        let outputs = |runs| Ok([scratch::<K>(device, &[runs])?, scratch::<V>(device, &[runs])?]);
+        in_chunks::<K, V>(keys, values, &combine).reduce(outputs)
+    } else if u32::try_from(keys.len()).is_ok() {
         counted::<K, V, u32>(keys, values, combine)
     } else {
         counted::<K, V, u64>(keys, values, combine)

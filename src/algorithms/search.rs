@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::chunked::is_chunked;
 use super::index::{IndexType, index_fits, to_index};
 use super::operand::{reading, scratch, writing};
 use crate::lang::global_index;
@@ -16,10 +17,15 @@ unsafe fn search<T: DeviceType, U: DeviceType, I: IndexType>(
     #[constant] needles: &[U],
     compare: impl Fn(T, U) -> Ordering,
     out: &mut [I],
-    #[specialize] upper: bool,
+    #[specialize] (upper, is_chunked): (bool, bool),
 ) {
     let needle = needles[global_index()];
     let is_before = |order: Ordering| if upper { order.is_le() } else { order.is_lt() };
+    // Every needle then takes as many steps, so a processor can start on the next before this one is done.
+    if is_chunked {
+        out[global_index()] = to_index(sorted.partition_point(|&element| is_before(compare(element, needle))));
+        return;
+    }
     // This loads one element less than `partition_point` does.
     let mut low = 0;
     let mut high = sorted.len();
@@ -61,6 +67,14 @@ pub fn bounds_into<T: DeviceType, U: DeviceType, I: IndexType>(
     )?;
     needles.check_beside(out, "the output of a search")?;
     // SAFETY: the shapes are equal.
-    unsafe { search::<T, U, I>(&reading(sorted), &reading(needles), compare, &mut writing(out), upper) }
-        .launch(out.len())
+    unsafe {
+        search::<T, U, I>(
+            &reading(sorted),
+            &reading(needles),
+            compare,
+            &mut writing(out),
+            (upper, is_chunked(out.device())),
+        )
+    }
+    .launch(out.len())
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicU64;
 use ka_core::ErrorKind;
 
 use super::arithmetic::add;
-use super::copy;
 use super::index::{IndexType, to_index, to_usize};
 use super::operand::{answer, mapped, reading, scratch, writing};
 use super::prefetch::{Prefetch, prefetch_ahead};
@@ -14,6 +13,7 @@ use super::scan::chain::{Chain, before_tile};
 use super::scan::{ScanAlgorithm, ScanOptions, scan};
 use super::tile::{Extents, words};
 use super::transfer::to_vec;
+use super::{chunked, copy};
 use crate::lang::*;
 use crate::parts::{Tile, Tiling};
 use crate::storage::Input;
@@ -146,11 +146,21 @@ fn counted<T: DeviceType, I: IndexType>(
     }
     let add = add::<I>();
     let ones = mapped(options, op!(|option: Option<T>| to_index::<I>(usize::from(option.is_some()))));
-    let pass = Pass { tiling: Tiling { rows: items, run: 1 }, group: Some([1, tuning.filter_group, 1]), passes: 1 };
+    let is_chunked = chunked::is_chunked(device);
+    let pass = match is_chunked {
+        true => Pass::of_a_chunk(device, tuning.filter_small_items, len),
+        false => Pass { tiling: Tiling { rows: items, run: 1 }, group: Some([1, tuning.filter_group, 1]), passes: 1 },
+    };
+    let parts = len.div_ceil(pass.chunk());
     let sums =
-        Reduction::built_in(add.clone(), None).partials(&ones, Extents { outer: 1, len, inner: 1 }, pass, tiles)?;
+        Reduction::built_in(add.clone(), None).partials(&ones, Extents { outer: 1, len, inner: 1 }, pass, parts)?;
     scan(&sums, &add, ScanOptions::new().algorithm(ScanAlgorithm::MultiPass), &sums)?;
-    let total = sums.part(tiles - 1..tiles)?;
+    let total = sums.part(parts - 1..parts)?;
     let out = scratch::<T>(device, &[last(&total)?])?;
-    launch(&sums, &out).map(|()| out)
+    if is_chunked {
+        chunked::compact(options, &mapped(&sums, op!(|end: I| to_usize(end))), pass.chunk(), &out)?;
+    } else {
+        launch(&sums, &out)?;
+    }
+    Ok(out)
 }

@@ -51,12 +51,13 @@ impl Device {
 
     /// Opens a device by name, ignoring case. It never falls back to another.
     ///
-    /// The name is `cpu`, `sanitize` with any options, `vulkan` for the best such device, `vulkan:1` for
+    /// The name is `cpu`, `cpu:interpreter`, `sanitize` with any options, `vulkan` for the best such device, `vulkan:1` for
     /// that of [`DeviceInfo::all`], or part of a Vulkan device's own name.
     pub fn select(name: &str) -> Result<Self> {
         let name = name.trim().to_lowercase();
         match name.split_once(':').unwrap_or((&name, "")) {
             ("cpu", "") => Self::open(ka_cpu::cpu()),
+            ("cpu", "interpreter") => Self::open(ka_cpu::interpreter()),
             ("sanitize", pose) => Self::open(ka_cpu::sanitizer(pose)?),
             ("vulkan", "") => open_vulkan("usable Vulkan device", |_, _| None),
             ("vulkan", number) => open_vulkan(&format!("usable device `{name}`"), |index, _| {

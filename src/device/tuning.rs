@@ -1,6 +1,7 @@
 //! The sizes that the algorithms run with, chosen by what a device has.
 
 use ka_core::backend::{Description, DeviceKind};
+use ka_core::target::Engine;
 use ka_core::{ensure, error};
 
 use crate::Result;
@@ -17,7 +18,7 @@ enum Class {
     Medium,
     /// What Vulkan guarantees, likewise.
     Small,
-    /// The CPU device, which is fastest with many lanes that take neighbouring elements.
+    /// The CPU device's interpreter, which is fastest with many lanes that take neighbouring elements.
     Cpu,
 }
 
@@ -186,6 +187,11 @@ tuning! {
     /// With fewer elements than this for each of those, they sort them all.
     select_stride = [16, 16, 16, 16], in 1..=1 << 20;
 
+    /// Unless this is 0, the algorithms give each invocation a chunk of about so many elements, to go through alone.
+    chunk_len = [0, 0, 0, 0], in 0..=1 << 20;
+    /// The chunks that keep the device busy, where longer ones save work.
+    chunks = [8, 8, 8, 8], in 1..=1 << 20;
+
     /// How many KiB ahead scans and filters prefetch. It gains 3% to 7%, and 8192 less.
     prefetch_kib = [4096, 0, 0, 0], in 0..=65536;
     /// The words that one prefetching load brings. 8 and 32 gain little.
@@ -206,10 +212,16 @@ impl Tuning {
                 && target.capabilities.max_group_size >= group
                 && target.capabilities.max_shared_bytes >= kib << 10
         };
+        let on_cpu = || Self { reduce_groups: 8 * ka_cpu::threads(), ..Self::of(Class::Cpu) };
         let mut tuning = match () {
-            () if device.kind == DeviceKind::Cpu => {
-                Self { reduce_groups: 8 * ka_cpu::in_pool(rayon::current_num_threads), ..Self::of(Class::Cpu) }
-            }
+            () if target.engine == Engine::Native => Self {
+                chunk_len: 4096,
+                chunks: 4 * ka_cpu::threads(),
+                reduce_items: 16,
+                scan_threads: 4 * ka_cpu::threads(),
+                ..on_cpu()
+            },
+            () if device.kind == DeviceKind::Cpu => on_cpu(),
             // There a condition takes two scalar registers, and with more items AMD's compiler spills some.
             () if has(64, 1024, 48) => Self { run_items: 16, count_items: 8, ..Self::of(Class::Large) },
             () if has(32, 1024, 48) => Self::of(Class::Large),

@@ -17,6 +17,11 @@ impl<Args, R> Op<'_, Args, R> {
     pub(crate) fn new(operation: Operation) -> Self {
         Self { operation, types: PhantomData, captures: PhantomData }
     }
+
+    /// The same for a kernel that hides its elements' types, and so is compiled once for all.
+    pub(crate) fn erased<A, B>(&self) -> Op<'static, A, B> {
+        Op::new(self.operation.clone())
+    }
 }
 
 impl<Args, R> Clone for Op<'_, Args, R> {

@@ -19,7 +19,8 @@ fn open(names: &str) -> Vec<Device> {
 
 /// Fresh devices, so that no test sees another's fault. `KA_TEST_DEVICES` names others.
 pub fn devices() -> Vec<Device> {
-    let devices = open(&std::env::var("KA_TEST_DEVICES").unwrap_or("cpu sanitize vulkan".into()));
+    let usual = if cfg!(feature = "jit") { "cpu sanitize vulkan cpu:interpreter" } else { "cpu sanitize vulkan" };
+    let devices = open(&std::env::var("KA_TEST_DEVICES").unwrap_or(usual.into()));
     assert!(!devices.is_empty(), "KA_TEST_DEVICES names no device");
     if let Ok(size) = std::env::var("KA_TEST_SUBGROUP") {
         assert!(

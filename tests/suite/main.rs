@@ -5,6 +5,7 @@ mod amd;
 mod common;
 mod constify;
 mod cost;
+mod engines;
 mod examples;
 mod faults;
 mod generic_arrays;

@@ -10,10 +10,11 @@ pub use bins::HistogramElement;
 use ka_core::{ensure, error};
 
 use super::arithmetic::bounded_by;
+use super::chunked;
 use super::elementwise::{fill, update, zeros};
 use super::index::{IndexType, Integer, to_index};
 use super::operand::{mapped, reading, writing};
-use super::reduce::extremum_index;
+use super::reduce::{Reduction, extremum_index};
 use super::tile::for_each_strided;
 use super::transfer::{element, to_vec};
 use crate::lang::*;
@@ -106,6 +107,9 @@ pub fn count(bins: &Input, len: usize) -> Result<Input> {
     // All of an invocation's elements are loaded before the first goes to its bin, which may take a branch. Staging goes
     // by the arguments' own types, so one instance of each kernel serves all.
     let bins = bins.permuted(&bins.memory_order())?;
+    if chunked::is_chunked(device) {
+        return Reduction::<u32>::sum().along(&chunked::count(&bins, len)?, &[0])?.reshaped(&[len]);
+    }
     let Node::Map(elements, bin_of) = &*bins.0 else { unreachable!("bins are computed from elements") };
     let (elements, bin_of) = (&reading(elements), Op::new(bin_of.clone()));
     device.together(|| {

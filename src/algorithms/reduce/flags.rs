@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Reduction;
+use crate::algorithms::chunked;
 use crate::algorithms::elementwise::zeros;
 use crate::algorithms::index::{IndexType, to_index, to_usize};
 use crate::algorithms::operand::{answer, mapped, reading, writing};
@@ -55,9 +56,14 @@ pub fn contains(flags: &Input, wanted: bool) -> Result<bool> {
     let tiles = flags.len().div_ceil(tuning.reduce_group * tiling.items());
     let found = zeros::<u32>(device, &[1])?;
     flags.check()?;
-    // SAFETY: `found` has an element.
-    unsafe { find_any(&reading(&flags.permuted(&flags.memory_order())?), wanted, &mut writing(&found), tiling) }
-        .workgroup(tuning.reduce_group)
-        .launch_groups(tiles.min(tuning.reduce_groups))?;
+    let flags = &flags.permuted(&flags.memory_order())?;
+    if chunked::is_chunked(device) {
+        chunked::find_any(flags, wanted, &found)?;
+    } else {
+        // SAFETY: `found` has an element.
+        unsafe { find_any(&reading(flags), wanted, &mut writing(&found), tiling) }
+            .workgroup(tuning.reduce_group)
+            .launch_groups(tiles.min(tuning.reduce_groups))?;
+    }
     Ok(to_vec::<u32>(&found)? != [0])
 }

@@ -16,12 +16,13 @@ use kernels::FoldVariant;
 pub use pass::{Pass, ReduceShape};
 
 use super::arithmetic::{add, multiply};
-use super::elementwise;
 use super::operand::{Combine, answer, reading, scratch, writing};
 use super::tile::Extents;
 use super::transfer::to_vec;
+use super::{chunked, elementwise};
+use crate::parts::optional::after;
 use crate::storage::Input;
-use crate::{DeviceType, Result};
+use crate::{DeviceType, Result, op};
 
 /// An operator and how to fold with it.
 pub struct Reduction<'a, T> {
@@ -144,6 +145,17 @@ impl<'a, T: DeviceType> Reduction<'a, T> {
     ) -> Result<()> {
         let Pass { tiling, group, passes } = pass;
         let Extents { outer, len, inner } = extents;
+        if group.is_none() && inner >= chunked::LEAST_COLUMNS && chunked::is_chunked(input.device()) {
+            let combine = self.combine.clone();
+            let start = op!(|first: T| after(init, first, &combine));
+            return chunked::reduce_columns(
+                input,
+                extents,
+                [pass.chunk(), chunks],
+                (combine.erased(), start.erased()),
+                out,
+            );
+        }
         let variant = FoldVariant {
             tiling,
             commutes: self.commutes,

@@ -2,6 +2,7 @@
 
 use ka_core::ensure;
 
+use crate::algorithms::chunked::{LEAST_COLUMNS, is_chunked};
 use crate::algorithms::tile::{Extents, MAX_SHARED_ELEMENT, fitting_group, is_large, words};
 use crate::parts::Tiling;
 use crate::{Device, DeviceType, Result};
@@ -45,6 +46,12 @@ impl Pass {
         self.group.map_or(1, |[_, slices, _]| slices) * self.passes * self.tiling.items()
     }
 
+    /// An invocation folds a whole chunk, of up to so many batches of these items.
+    pub fn of_a_chunk(device: &Device, items: usize, batches: usize) -> Self {
+        let passes = (device.tuning().chunk_len / items).clamp(2, MAX_PASSES).min(batches);
+        Self { tiling: Tiling { rows: items, run: 1 }, group: None, passes }
+    }
+
     pub fn choose<T: DeviceType>(
         device: &Device,
         extents @ Extents { outer, len, inner }: Extents,
@@ -63,6 +70,11 @@ impl Pass {
             "only `ReduceShape::ByThread` takes elements of over {MAX_SHARED_ELEMENT} bytes, and these have {}",
             T::__ty().size
         );
+        if is_chunked(device) && forced.is_none() {
+            // Columns are folded a row at a time, so fewer rows keep a float's error as small.
+            let most = if inner >= LEAST_COLUMNS { tuning.reduce_items } else { MAX_PASSES };
+            return Ok(Self::of_a_chunk(device, tiling.items().min(len), batches.min(most)));
+        }
         let has_threads = outer * inner >= threads && inner >= tuning.reduce_columns && batches <= MAX_PASSES;
         if forced.map_or(is_large::<T>() || batches == 1 || has_threads, |shape| shape == ReduceShape::ByThread) {
             let most = if forced.is_none() && outer * inner < threads { tuning.reduce_large_chunk } else { MAX_PASSES };

@@ -9,6 +9,7 @@ use ka_core::ensure;
 use kernels::{BATCHES_IN_GROUP, ITEMS_IN_RUN, ScanVariant};
 pub use options::{ScanAlgorithm, ScanOptions};
 
+use super::chunked::is_chunked;
 use super::operand::{Combine, reading, scratch, writing};
 use super::prefetch::Prefetch;
 use super::reduce::{Pass, Reduction};
@@ -64,8 +65,8 @@ fn along<T: DeviceType>(
     if input.len() == 0 {
         return device.backend().ensure_alive();
     }
-    let by_group =
-        forces_one || (inner == 1 && !is_large::<T>() && (outer == 1 || len >= device.tuning().scan_group_row));
+    let suits_groups = inner == 1 && !is_large::<T>() && (outer == 1 || len >= device.tuning().scan_group_row);
+    let by_group = forces_one || (suits_groups && !is_chunked(device));
     let pass = if by_group { group_pass::<T>(input, extents) } else { thread_pass::<T>(input, extents) };
     let chunks = len.div_ceil(pass.chunk());
     let chain = if by_group && chunks > 1 { chain } else { Chain::MultiPass };

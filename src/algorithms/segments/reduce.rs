@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::offsets::{Findings, Offsets, are_valid, verdict};
+use crate::algorithms::chunked;
 use crate::algorithms::copy::copy;
 use crate::algorithms::index::{IndexType, narrowed};
 use crate::algorithms::operand::{answer, reading, scratch, writing};
@@ -233,7 +234,8 @@ fn queue<T: DeviceType>(
     let align = 1 << (4 / words::<T>()).max(1).ilog2().min(items.trailing_zeros());
     let group = fitting_group(device, tuning.segment_group, ((items | 1) + 2) * words::<T>() + 3);
     // A tile starts at the multiple of `align` before its first element.
-    let size = group * items - (align - 1);
+    let is_chunked = chunked::is_chunked(device);
+    let size = if is_chunked { tuning.chunk_len } else { group * items - (align - 1) };
     let bundle = tuning.segment_bundle;
     let steps = if offsets.count() > 0 { elements.len() + offsets.count().div_ceil(bundle) } else { 0 };
     let tiles = steps.div_ceil(size);
@@ -250,30 +252,32 @@ fn queue<T: DeviceType>(
         let findings = offsets.inspect(Some(elements.len()))?;
         report.map_or(Ok(()), |report| copy::<Findings>(&findings, report))?;
         let is_valid = &reading(&are_valid(&findings, elements.len(), report.is_none()));
-        let offsets = &reading(&offsets.0);
+        let own_offsets = &offsets.0;
+        let offsets = &reading(own_offsets);
         // SAFETY: a check has one finding.
         unsafe { split_steps(offsets, is_valid, [size, steps], &mut writing(&splits), bundle) }
             .workgroup(tuning.partition_group)
             .launch(tiles + 1)?;
-        let splits = &reading(&narrowed(&splits, bound));
-        let out = &mut writing(out);
-        // SAFETY: the arrays were made for these tiles.
-        unsafe {
-            reduce_tiles(
-                &reading(elements),
-                offsets,
-                splits,
-                combine.clone(),
-                finish.clone(),
-                out,
-                &mut writing(&tails),
-                variant,
-            )
+        let own_splits = &narrowed(&splits, bound);
+        let splits = &reading(own_splits);
+        if is_chunked {
+            chunked::reduce_stretches(
+                [elements, own_offsets, own_splits],
+                (combine.erased(), finish.erased()),
+                [out, &tails],
+            )?;
+        } else {
+            let (out, tails) = (&mut writing(out), &mut writing(&tails));
+            // SAFETY: the arrays were made for these tiles.
+            unsafe {
+                reduce_tiles(&reading(elements), offsets, splits, combine.clone(), finish.clone(), out, tails, variant)
+            }
+            .workgroup(group)
+            .launch_groups(tiles)?;
         }
-        .workgroup(group)
-        .launch_groups(tiles)?;
         scan(&tails, &join, ScanOptions::new(), &tails)?;
         // SAFETY: likewise.
-        unsafe { join_tiles(offsets, splits, &reading(&tails), combine.clone(), finish, out) }.launch(tiles)
+        unsafe { join_tiles(offsets, splits, &reading(&tails), combine.clone(), finish, &mut writing(out)) }
+            .launch(tiles)
     })
 }

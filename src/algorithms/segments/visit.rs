@@ -3,6 +3,7 @@
 use ka_core::error;
 
 use super::Offsets;
+use crate::algorithms::chunked;
 use crate::algorithms::index::IndexType;
 use crate::algorithms::operand::reading;
 use crate::lang::{group_index, group_size};
@@ -19,9 +20,13 @@ fn foreachitem<I: IndexType>(#[constant] offsets: &[I], steps: usize, each: usiz
 /// It waits for the check of the offsets, so a flaw leaves everything as it was.
 pub fn for_each_item<I: IndexType>(offsets: &Input, body: Op<'_, (SegmentItem,), ()>) -> Result<()> {
     let tuning = offsets.device().tuning();
-    let items = Offsets::new::<I>(offsets)?.check(None)?.len();
+    let as_sizes = Offsets::new::<I>(offsets)?;
+    let items = as_sizes.check(None)?.len();
     let steps = items.checked_add(offsets.len() - 1).filter(|&steps| isize::try_from(steps).is_ok());
     let steps = steps.ok_or_else(|| error!(InvalidArgument, "the offsets span {items} items, which is too many"))?;
+    if chunked::is_chunked(offsets.device()) {
+        return chunked::for_each_item(&as_sizes.0, steps, body);
+    }
     // Little work is spread more thinly, to keep the device busy.
     let each = steps.div_ceil(tuning.segment_group * tuning.reduce_groups).clamp(1, tuning.visit_steps);
     foreachitem::<I>(&reading(offsets), steps, each, body)

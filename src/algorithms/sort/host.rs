@@ -9,6 +9,9 @@ use crate::element::host_vec;
 use crate::storage::{Input, Region};
 use crate::{DeviceType, Result};
 
+/// The keys that a thread changes at a time.
+const CHUNK: usize = 1 << 14;
+
 fn sort_rows<T: Send + Ord>(elements: &mut [T], row: usize) {
     ka_cpu::in_pool(|| elements.par_chunks_mut(row).for_each(|row| row.par_sort_unstable()));
 }
@@ -25,14 +28,14 @@ macro_rules! as_bits {
     };
 }
 
-trait Bits: DeviceType + Ord + Into<u64> + TryFrom<u64> {
+trait Bits: DeviceType + bytemuck::Pod + Ord + Into<u64> + TryFrom<u64> {
     fn changed(self, change: impl Fn([u32; 2]) -> [u32; 2]) -> Self {
         let [low, high] = change([self.into() as u32, (self.into() >> 32) as u32]);
         Self::try_from(u64::from(high) << 32 | u64::from(low)).unwrap_or(self)
     }
 }
 
-impl<B: DeviceType + Ord + Into<u64> + TryFrom<u64>> Bits for B {}
+impl<B: DeviceType + bytemuck::Pod + Ord + Into<u64> + TryFrom<u64>> Bits for B {}
 
 fn retyped<B: Bits>(keys: &Input) -> Input {
     Region { ty: B::__ty(), ..keys.region().clone() }.into()
@@ -40,12 +43,27 @@ fn retyped<B: Bits>(keys: &Input) -> Input {
 
 pub fn sort(keys: &Input, row: usize, format: KeyFormat) -> Result<()> {
     fn work<B: Bits>(keys: &Input, row: usize, format: KeyFormat) -> Result<()> {
-        let mut bits = download::<B>(keys)?;
-        bits.iter_mut().for_each(|key| *key = key.changed(|key| format.ordered(key)));
-        // Keys that tie have the same bits, so stability cannot show.
-        sort_rows(&mut bits, row);
-        bits.iter_mut().for_each(|key| *key = key.changed(|key| format.restored(key)));
-        upload(keys, &bits)
+        let sort = |bits: &mut [B]| {
+            // Unsigned keys are in order as they are.
+            let changes = format.ordered([0; 2]) != [0; 2];
+            let change_all = |bits: &mut [B], change: &(dyn Fn(&mut [B]) + Sync)| {
+                ka_cpu::in_pool(|| bits.par_chunks_mut(CHUNK).filter(|_| changes).for_each(change));
+            };
+            change_all(bits, &|keys| keys.iter_mut().for_each(|key| *key = key.changed(|key| format.ordered(key))));
+            // Keys that tie have the same bits, so stability cannot show.
+            sort_rows(bits, row);
+            change_all(bits, &|keys| keys.iter_mut().for_each(|key| *key = key.changed(|key| format.restored(key))));
+        };
+        let region = keys.region();
+        let Some(offset) = region.dense_offset() else {
+            let mut bits = download::<B>(keys)?;
+            sort(&mut bits);
+            return upload(keys, &bits);
+        };
+        let bytes = (keys.len() * size_of::<B>()) as u64;
+        ka_cpu::edit(keys.device().backend(), &region.storage.buffer, offset, bytes, |bytes| {
+            sort(bytemuck::cast_slice_mut(bytes))
+        })
     }
     as_bits!(keys, format, work(row, format))
 }

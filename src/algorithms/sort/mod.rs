@@ -35,7 +35,7 @@ enum Method {
         format: KeyFormat,
         single_pass: bool,
     },
-    /// The CPU device's threads sort faster than they interpret a sort.
+    /// The CPU device's threads sort these faster with rayon than with a kernel.
     Host(KeyFormat),
 }
 

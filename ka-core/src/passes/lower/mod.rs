@@ -39,6 +39,9 @@ pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<
     if target.engine == Engine::Vulkan {
         return lowering.for_vulkan(&uniformity, buffers);
     }
+    if target.engine == Engine::Native {
+        return lowering.for_native(&uniformity);
+    }
     // The interpreter runs a workgroup in step, so there a load of one address does give one value.
     lowering.replace_checks(&uniformity, Ending::Early)?;
     if target.engine == Engine::Interpreter {
@@ -85,6 +88,17 @@ impl Lowering<'_> {
     fn merge_accesses(&mut self) -> Result<()> {
         self.run(Pass::Schedule, schedule::run)?;
         self.run(Pass::Vectorize, vectorize::run)
+    }
+
+    /// The interpreter must be able to run this too.
+    fn for_native(mut self, assumed: &Uniformity) -> Result<Lowered> {
+        if self.module.cooperative {
+            self.run(Pass::UniformLoads, |module| uniform_loads::run(module, assumed))?;
+        }
+        let uniformity = Uniformity::with_varying(&self.module, racing_loads(&self.module));
+        self.replace_checks(&uniformity, Ending::Early)?;
+        self.run(Pass::Waits, waits::run)?;
+        self.finish()
     }
 
     fn for_vulkan(mut self, assumed: &Uniformity, buffers: u32) -> Result<Lowered> {

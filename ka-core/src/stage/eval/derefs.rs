@@ -1,5 +1,7 @@
 //! Calls the `Deref` and `DerefMut` of the user's types, wherever rustc does so without a `*`.
 
+use std::any::TypeId;
+
 use super::evaluator::Evaluator;
 use crate::stage::library::{Caller, Operand, missing_overload};
 use crate::stage::machine::Control;
@@ -92,7 +94,9 @@ impl Evaluator {
     pub(super) fn deref_to(&mut self, place: &Place, expected: TypeSite) -> Flow<Option<Place>> {
         // The library passes values of its own types off as others, and none of those has `Deref`.
         let differs = |found: Nominal| found.id.is_some() && !expected.refers_to((found.adt.impls.type_name)());
-        if !self.machine.cells.nominal_behind(place).is_some_and(|found| found.is_users() && differs(found)) {
+        // In the algorithms' kernels `()` stands for any element. Rust coerces nothing to it.
+        let is_erased = expected.id == TypeId::of::<()>();
+        if is_erased || !self.machine.cells.nominal_behind(place).is_some_and(|found| found.is_users() && differs(found)) {
             return Ok(None);
         }
         let mutable = matches!(expected.form(), Form::Reference { mutable: true, .. });

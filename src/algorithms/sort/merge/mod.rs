@@ -14,6 +14,7 @@ use shape::Tiles;
 pub use shape::{Rows, Sizes};
 use splits::WAYS;
 
+use crate::algorithms::chunked;
 use crate::algorithms::copy::{collect, copy};
 use crate::algorithms::index::{IndexType, to_usize};
 use crate::algorithms::operand::{mapped, reading, scratch, writing};
@@ -61,6 +62,11 @@ fn sort_tiles<T: DeviceType>(
     (launch.workgroup(group), groups)
 }
 
+fn in_chunks<T>(arrays: [&Input; 3], rows: &Rows, compare: &Compare<'_, T>, descending: bool) -> Result<Vec<Step>> {
+    // SAFETY: the arrays have one shape, which the rows are made for.
+    unsafe { chunked::sort_steps(arrays, (&rows.table, rows.longest), compare.erased(), descending) }
+}
+
 /// Sorts each row. A comparator that can fault works on a copy, since a fault would lose elements.
 pub fn sort_in_place<T: DeviceType>(
     elements: &Input,
@@ -70,8 +76,12 @@ pub fn sort_in_place<T: DeviceType>(
 ) -> Result<()> {
     let device = elements.device();
     let Some(first) = classes.first() else { return Ok(()) };
-    let tiles = Tiles::new(first, words::<T>(), descending);
-    let (launch, groups) = sort_tiles([elements; 2], [&first.table, &scratch::<u32>(device, &[0])?], tiles, compare);
+    let (launch, groups) = if chunked::is_chunked(device) {
+        in_chunks([elements; 3], first, compare, descending)?.swap_remove(0)
+    } else {
+        let tiles = Tiles::new(first, words::<T>(), descending);
+        sort_tiles([elements; 2], [&first.table, &scratch::<u32>(device, &[0])?], tiles, compare)
+    };
     if !launch.can_fault(&groups)? {
         return sort(elements, elements, classes, compare, descending);
     }
@@ -90,10 +100,15 @@ pub fn sort<T: DeviceType>(
 ) -> Result<()> {
     let device = from.device();
     let shapes: Vec<_> = classes.iter().map(|rows| Tiles::new(rows, words::<T>(), descending)).collect();
-    let has_passes = shapes.iter().any(|tiles| tiles.passes() > 0);
+    let is_chunked = chunked::is_chunked(device);
+    let has_passes = is_chunked || shapes.iter().any(|tiles| tiles.passes() > 0);
     let other = if has_passes { scratch::<T>(device, from.shape())? } else { to.clone() };
     let mut steps = Vec::new();
-    for (Rows { table, .. }, tiles) in classes.iter().zip(shapes) {
+    for (rows @ Rows { table, .. }, tiles) in classes.iter().zip(shapes) {
+        if is_chunked {
+            steps.extend(in_chunks([from, to, &other], rows, compare, descending)?);
+            continue;
+        }
         let passes = tiles.passes();
         let row_words = scratch::<u32>(device, &[if passes > 0 { tiles.rows } else { 0 }])?;
         let by_row = [table, &row_words];

@@ -5,7 +5,7 @@ use crate::ir::{Block, Jump, Kind, Loop, Module, Space, Statement};
 use crate::passes::analysis::uniformity::Uniformity;
 use crate::passes::rebuild::{Rebuilder, Rewrite};
 use crate::signature::{FAULT_CLAIM, FAULT_RECORD};
-use crate::target::Target;
+use crate::target::{Engine, Target};
 
 /// What a faulted invocation does once it has reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,13 @@ impl Rewrite for Faults<'_> {
         self.end_ghosts(copy);
         match &statement.kind {
             Kind::Let(_) => return copy.statement(self, statement),
-            Kind::Check(check) => self.check(copy, check),
+            Kind::Check(check) => {
+                self.check(copy, check);
+                // A processor predicts the branch, so that costs it less than a clamp.
+                if self.target.engine == Engine::Native {
+                    self.test_batch(copy);
+                }
+            }
             Kind::Load(load) => {
                 let address = self.address(copy, &load.address, false);
                 copy.load(load, address);
