@@ -15,8 +15,15 @@ install() {
     fi
 }
 
+# The crates to build. Only those who ask get ka-mpi, with what it needs.
+members=(--workspace --exclude ka-mpi)
+if [ -n "${KA_WITH_MPI:-}" ]; then
+    install libopenmpi-dev openmpi-bin libclang-dev
+    members=(--workspace)
+fi
+
 # Builds the test binary as scripts/test does, and prints its path.
 suite() {
-    cargo test --workspace --all-features --no-run --message-format json-render-diagnostics |
+    cargo test "${members[@]}" --all-features --no-run --message-format json-render-diagnostics |
         sed -n 's/.*"executable":"\([^"]*\/suite-[^"]*\)".*/\1/p'
 }

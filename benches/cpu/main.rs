@@ -12,7 +12,7 @@ mod keys;
 use std::error::Error;
 
 use bench::Bench;
-use ka::Device;
+use ka::prelude::*;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (flags, wanted): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));

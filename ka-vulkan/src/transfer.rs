@@ -11,8 +11,10 @@ use ka_core::{Result, ensure};
 use crate::memory::{Buffer, Memory};
 use crate::order::Stage;
 
-/// Small enough to stay in the host's cache between the two copies.
+/// The chunks of every device, and those that it gets for its first long transfer. A chunk costs a submission, and the
+/// waking of the threads that copy it.
 const CHUNK_BYTES: usize = 2 << 20;
+const LARGE_CHUNK_BYTES: usize = 16 << 20;
 const CHUNKS: usize = 4;
 
 /// The bytes of a buffer that a transfer covers.
@@ -25,13 +27,14 @@ pub struct Region<'a> {
 
 impl<'a> Region<'a> {
     /// Cuts it into parts that fit a chunk and hold whole elements of `unit` bytes.
-    fn parts(self, unit: usize) -> Result<impl Iterator<Item = Region<'a>>> {
+    fn parts(self, unit: usize, chunk_bytes: usize) -> Result<impl Iterator<Item = Region<'a>>> {
         ensure!(
             unit <= CHUNK_BYTES,
             Unsupported,
             "an element of {unit} bytes is too large to transfer; the limit is {CHUNK_BYTES}"
         );
-        let step = CHUNK_BYTES / unit.max(1) * unit.max(1);
+        // With few parts, the host and the device would mostly wait for each other.
+        let step = (self.bytes as usize / (2 * CHUNKS)).clamp(CHUNK_BYTES, chunk_bytes) / unit.max(1) * unit.max(1);
         let part = move |start: u64| Self {
             offset: self.offset + start,
             bytes: (self.bytes - start).min(step as u64),
@@ -45,6 +48,7 @@ impl<'a> Region<'a> {
 pub struct Staging {
     /// The first transfer allocates it.
     buffer: Option<Buffer>,
+    chunk_bytes: usize,
     /// The last copy of each chunk.
     tickets: [Ticket; CHUNKS],
     chunk: usize,
@@ -62,11 +66,22 @@ struct Piece {
 
 impl Staging {
     pub fn new(memory: Arc<Memory>) -> Self {
-        Self { buffer: None, tickets: [0; CHUNKS], chunk: 0, used: 0, memory }
+        Self { buffer: None, chunk_bytes: CHUNK_BYTES, tickets: [0; CHUNKS], chunk: 0, used: 0, memory }
+    }
+
+    /// Moves to large chunks for a long transfer, if there is memory for them.
+    fn prepare(&mut self, bytes: u64) {
+        let large: usize = std::env::var("ZZ_CHUNK").map_or(LARGE_CHUNK_BYTES, |x| x.parse::<usize>().unwrap() << 20);
+        if self.chunk_bytes < large
+            && bytes >= 2 * LARGE_CHUNK_BYTES as u64
+            && let Ok(buffer) = self.memory.allocate((CHUNKS * large) as u64, Placement::Host)
+        {
+            *self = Self { buffer: Some(buffer), chunk_bytes: large, ..Self::new(self.memory.clone()) };
+        }
     }
 
     fn reserve(&mut self, bytes: usize) -> Result<Piece> {
-        if self.used + bytes > CHUNK_BYTES {
+        if self.used + bytes > self.chunk_bytes {
             let next = (self.chunk + 1) % CHUNKS;
             self.memory.queue.wait(self.tickets[next])?;
             self.chunk = next;
@@ -76,7 +91,7 @@ impl Staging {
             Some(buffer) => buffer,
             none => none.insert(self.memory.allocate((CHUNKS * CHUNK_BYTES) as u64, Placement::Host)?),
         };
-        let offset = (self.chunk * CHUNK_BYTES + self.used) as u64;
+        let offset = (self.chunk * self.chunk_bytes + self.used) as u64;
         self.used += bytes.next_multiple_of(64);
         let data = std::ptr::slice_from_raw_parts_mut(buffer.mapped(offset, bytes)?, bytes);
         Ok(Piece { buffer: buffer.raw, offset, data })
@@ -96,7 +111,8 @@ impl Staging {
     }
 
     pub fn upload(&mut self, to: Region<'_>, unit: usize, fill: &mut dyn FnMut(&mut [u8])) -> Result<()> {
-        for part in to.parts(unit)? {
+        self.prepare(to.bytes);
+        for part in to.parts(unit, self.chunk_bytes)? {
             let piece = self.reserve(part.bytes as usize)?;
             // SAFETY: the piece is mapped and initialised, and neither the device nor the host uses it.
             fill(unsafe { &mut *piece.data });
@@ -115,7 +131,8 @@ impl Staging {
 
     pub fn download(&mut self, from: Region<'_>, unit: usize, take: &mut dyn FnMut(&[u8])) -> Result<()> {
         let mut in_flight = VecDeque::new();
-        for part in from.parts(unit)? {
+        self.prepare(from.bytes);
+        for part in from.parts(unit, self.chunk_bytes)? {
             let piece = self.reserve(part.bytes as usize)?;
             let range = vk::BufferCopy {
                 src_offset: from.buffer.start + part.offset,

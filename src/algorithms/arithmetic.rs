@@ -47,10 +47,12 @@ fn bounded(ty: TypeId, bound: u32) -> Option<Operation> {
     for_integer!(ty, Int => op!(|value: Int| u32::try_from(value).unwrap_or(bound).min(bound)))
 }
 
+/// `+`, which wraps for integers.
 pub fn add<T: DeviceType + Add<Output = T>>() -> Combine<'static, T> {
     wrapping_add(TypeId::of::<T>()).map_or_else(|| op!(|a: T, b: T| a + b), Op::new)
 }
 
+/// `*`, which wraps for integers.
 pub fn multiply<T: DeviceType + Mul<Output = T>>() -> Combine<'static, T> {
     wrapping_mul(TypeId::of::<T>()).map_or_else(|| op!(|a: T, b: T| a * b), Op::new)
 }

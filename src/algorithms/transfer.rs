@@ -3,7 +3,7 @@
 use std::ops::Bound::Included;
 
 use ka_core::backend::Placement;
-use ka_core::ensure;
+use ka_core::{ensure, error};
 
 use super::copy;
 use crate::element::{decode_into, decode_over, encode_into, host_vec};
@@ -21,16 +21,20 @@ pub fn upload<T: DeviceType>(to: &Input, mut values: &[T]) -> Result<()> {
     );
     let ty = T::__ty();
     let region = if let Node::Region(region) = &*to.0 { Some(region) } else { None };
-    let Some((region, offset)) = region.zip(region.and_then(Region::dense_offset)) else {
+    let Some(region) = region.filter(|region| region.dense_offset().is_some()) else {
         let dense = Region::allocate(to.device(), ty, to.shape())?.into();
         return upload(&dense, values).and_then(|()| copy::copy::<T>(&dense, to));
     };
-    region.storage.is_new.store(false, std::sync::atomic::Ordering::Relaxed);
-    let bytes = values.len() as u64 * u64::from(ty.size);
     let size = ty.size as usize;
-    let mut fill =
-        |piece: &mut [u8]| encode_into(ty, values.split_off(..piece.len() / size).unwrap_or_default(), piece);
-    to.device().backend().write(&region.storage.buffer, offset, bytes, size, &mut fill)
+    write(region, &mut |piece| encode_into(ty, values.split_off(..piece.len() / size).unwrap_or_default(), piece))
+}
+
+/// Writes a dense region, with the bytes that `fill` gives in pieces of whole elements.
+pub fn write(to: &Region, fill: &mut dyn FnMut(&mut [u8])) -> Result<()> {
+    let offset = to.dense_offset().ok_or_else(|| error!(Internal, "bytes are uploaded to a view that is not dense"))?;
+    to.storage.is_new.store(false, std::sync::atomic::Ordering::Relaxed);
+    let bytes = to.layout.top().len() as u64 * u64::from(to.ty.size);
+    to.device().backend().write(&to.storage.buffer, offset, bytes, to.ty.size as usize, fill)
 }
 
 /// Waits for the elements. The caller decides whether to look for a fault.
@@ -102,7 +106,8 @@ fn take_fault(downloaded: &Input) -> Result<()> {
     downloaded.device().take_fault(identity(downloaded))
 }
 
-fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+/// Waits for the elements, and hands their bytes to `take` in such pieces.
+pub fn read<T: DeviceType>(from: &Input, take: &mut dyn FnMut(&[u8])) -> Result<()> {
     let dense = match &*from.0 {
         Node::Region(region) if region.dense_offset().is_some() => from.clone(),
         _ => copy::collect::<T>(from)?,

@@ -1,5 +1,7 @@
 //! Turns the host's values into a device's bytes, and back.
 
+use std::mem::MaybeUninit;
+
 use ka_core::types::{Kind, Type};
 use ka_core::{Result, error};
 use rayon::prelude::*;
@@ -42,21 +44,32 @@ pub(crate) fn encode_all<T: Data>(values: &[T]) -> Vec<u8> {
 }
 
 /// One core cannot keep up with the bus to a GPU.
-fn copy_bytes(from: &[u8], to: &mut [u8]) {
+fn copy_bytes(from: &[u8], to: &mut [MaybeUninit<u8>]) {
     const SHARE: usize = 512 << 10;
+    let copy = |(to, from): (&mut [MaybeUninit<u8>], &[u8])| _ = to.write_copy_of_slice(from);
     if to.len() < 2 * SHARE {
-        return to.copy_from_slice(from);
+        return copy((to, from));
     }
-    ka_cpu::in_pool(|| {
-        to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE)).for_each(|(to, from)| to.copy_from_slice(from))
-    });
+    ka_cpu::in_pool(|| to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE)).for_each(copy));
+}
+
+pub(crate) fn copy_initialized(from: &[u8], to: &mut [u8]) {
+    // SAFETY: only initialised bytes are written.
+    copy_bytes(from, unsafe { as_bytes(to) });
+}
+
+/// # Safety
+/// The caller must leave valid values there.
+unsafe fn as_bytes<T>(values: &mut [T]) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: any memory is a valid `MaybeUninit`.
+    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
 }
 
 /// `ty` is the type of `T`, and `bytes` has exactly the size of the values.
 pub(crate) fn encode_into<T: Data>(ty: Type, values: &[T], bytes: &mut [u8]) {
     if ty.pod {
         // SAFETY: a `pod` type has no padding, so all of its bytes are initialised.
-        copy_bytes(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }, bytes);
+        unsafe { copy_bytes(std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)), as_bytes(bytes)) };
     } else {
         bytes.fill(0);
         values
@@ -74,7 +87,7 @@ pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) 
         values.reserve(count);
         // SAFETY: there is room for `count` more values, and any bytes are a valid `pod` value.
         unsafe {
-            bytes.as_ptr().copy_to_nonoverlapping(values.as_mut_ptr_range().end.cast(), count * size_of::<T>());
+            copy_bytes(&bytes[..count * size_of::<T>()], as_bytes(&mut values.spare_capacity_mut()[..count]));
             values.set_len(values.len() + count);
         }
     } else {
@@ -86,7 +99,7 @@ pub(crate) fn decode_into<T: Data>(ty: Type, bytes: &[u8], values: &mut Vec<T>) 
 pub(crate) fn decode_over<T: Data>(ty: Type, bytes: &[u8], values: &mut [T]) {
     if ty.pod {
         // SAFETY: a `pod` type has no padding, and any bytes are a valid value of it.
-        copy_bytes(bytes, unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) });
+        copy_bytes(bytes, unsafe { as_bytes(values) });
     } else {
         values
             .iter_mut()

@@ -50,6 +50,7 @@ macro_rules! on_readable {
 mod arithmetic;
 #[macro_use]
 mod count;
+pub mod companion;
 mod create;
 #[macro_use]
 mod elementwise;

@@ -30,6 +30,7 @@ pub use crate::launch::bound::{Bindable, Binding, BoundTo, FieldForm, Part, Writ
 pub use crate::launch::captures::{Captures, op};
 pub use crate::launch::for_each::Indices;
 pub use crate::launch::launcher::Launcher;
+pub use crate::methods::companion;
 pub use crate::methods::segments::for_each_item;
 pub use crate::storage::{Argument, Role};
 pub use casts::{float_for, integer_for};

@@ -86,7 +86,8 @@ pub fn find_any(flags: &Input, wanted: bool, found: &Input) -> Result<()> {
     for start in (0..flags.len()).step_by(part) {
         let own = if flags.len() <= part { flags.clone() } else { flags.part(start..flags.len().min(start + part))? };
         // SAFETY: the range is the chunks, and the caller's array has an element.
-        unsafe { find_in_chunks(&reading(&own), wanted, chunk, &mut writing(found)) }.launch(own.len().div_ceil(chunk))?;
+        unsafe { find_in_chunks(&reading(&own), wanted, chunk, &mut writing(found)) }
+            .launch(own.len().div_ceil(chunk))?;
         if to_vec::<u32>(found)? != [0] {
             break;
         }

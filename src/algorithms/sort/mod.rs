@@ -194,6 +194,16 @@ pub fn sort<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result
     }
 }
 
+/// The same for keys that may be lost after a fault, which saves a copy of them.
+pub fn sort_disposable<K: DeviceType>(keys: &Input, options: &SortOptions<'_, K>) -> Result<()> {
+    match Sort::new(keys, options)? {
+        own @ Sort { method: Method::Merge, .. } if own.has_work(keys) && merge::takes::<K>() => {
+            merge::sort(keys, keys, &own.rows(keys), &options.compare, options.descending)
+        }
+        _ => sort(keys, options),
+    }
+}
+
 /// Sorts each segment by merging. It waits for the check of the offsets.
 pub fn sort_segments<K: DeviceType>(keys: &Input, offsets: &Offsets, options: &SortOptions<'_, K>) -> Result<()> {
     ensure!(

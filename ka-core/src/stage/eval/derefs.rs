@@ -96,7 +96,9 @@ impl Evaluator {
         let differs = |found: Nominal| found.id.is_some() && !expected.refers_to((found.adt.impls.type_name)());
         // In the algorithms' kernels `()` stands for any element. Rust coerces nothing to it.
         let is_erased = expected.id == TypeId::of::<()>();
-        if is_erased || !self.machine.cells.nominal_behind(place).is_some_and(|found| found.is_users() && differs(found)) {
+        if is_erased
+            || !self.machine.cells.nominal_behind(place).is_some_and(|found| found.is_users() && differs(found))
+        {
             return Ok(None);
         }
         let mutable = matches!(expected.form(), Form::Reference { mutable: true, .. });
