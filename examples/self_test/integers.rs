@@ -1,7 +1,7 @@
 //! Integer idioms that a driver's optimiser may turn into one instruction.
 //!
 //! Each gets a kernel of its own, since a value that has other uses hides the pattern. Which patterns a driver
-//! looks for also depends on the rest of the kernel, so that has a barrier, a loop and a long division.
+//! looks for also depends on the rest of the kernel, so that has a barrier, a loop and a quotient of floats.
 
 use ka::prelude::*;
 
@@ -9,6 +9,7 @@ use super::check::{Check, PASSED, Result, Verdict, pairs, same};
 
 pub const CHECKS: &[Check] = &[
     ("integers: u8", of_u8::check),
+    ("integers: u16", of_u16::check),
     ("integers: i16", of_i16::check),
     ("integers: u32", of_u32::check),
     ("integers: i32", of_i32::check),
@@ -16,7 +17,7 @@ pub const CHECKS: &[Check] = &[
     ("integers: i64", of_i64::check),
 ];
 
-const IDIOMS: u32 = 24;
+const IDIOMS: u32 = 28;
 #[rustfmt::skip]
 const EDGES: [u64; 20] = [
     0, 1, 2, 9, 10, 127, 128, 0x7fff, 0x8000, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff, 1 << 32, (1 << 32) + 5,
@@ -55,6 +56,10 @@ macro_rules! each_type {
                     20 => a.cmp(&b) as $t,
                     21 => a / 7 ^ b % 10,
                     22 => a.checked_div(b).unwrap_or(3) ^ a.checked_rem(b).unwrap_or(5),
+                    23 => ((a > b) as $t).wrapping_sub((a < b) as $t),
+                    24 => (if a < b { 0 } else if a == b { 1 } else { 2 as $t }).wrapping_sub(1),
+                    25 => (a as $wide - b as $wide).clamp($t::MIN as $wide, $t::MAX as $wide) as $t,
+                    26 => a.wrapping_add(b) | ((a.wrapping_add(b) < a) as $t).wrapping_neg(),
                     _ => (a as f32 * 0.5) as $t ^ (b as f32) as $t,
                 }
             }
@@ -66,12 +71,12 @@ macro_rules! each_type {
             }
 
             #[kernel(workgroup = 64)]
-            fn apply(inputs: &[[$t; 2]], common: [$t; 2], one: u64, out: &mut [[$t; 3]], #[specialize] which: u32) {
+            fn apply(inputs: &[[$t; 2]], common: [$t; 2], one: f32, out: &mut [[$t; 3]], #[specialize] which: u32) {
                 let passes = shared::<u32, 64>();
                 passes[local_index()] = 1;
                 barrier();
                 let index = global_index().min(inputs.len() - 1);
-                for _ in 0..u64::from(passes[63 - local_index()]) / one {
+                for _ in 0..(passes[63 - local_index()] as f32 / one) as u32 {
                     out[global_index()] = idioms(which, inputs[index], common);
                 }
             }
@@ -83,7 +88,7 @@ macro_rules! each_type {
                 for which in 0..IDIOMS {
                     for &common in host.iter().step_by(53) {
                         let len = out.len();
-                        apply(&inputs, common, 1, &mut out, which).launch(len)?;
+                        apply(&inputs, common, 1.0, &mut out, which).launch(len)?;
                         let expected: Vec<_> = host.iter().map(|&own| idioms(which, own, common)).collect();
                         same(&format!("idiom {which} with {common:?}"), &out.to_vec()?[..host.len()], &expected)?;
                     }
@@ -94,4 +99,4 @@ macro_rules! each_type {
     )*};
 }
 
-each_type!(of_u8 u8 i32 of_i16 i16 i32 of_u32 u32 i64 of_i32 i32 i64 of_u64 u64 i128 of_i64 i64 i128);
+each_type!(of_u8 u8 i32 of_u16 u16 i64 of_i16 i16 i32 of_u32 u32 i64 of_i32 i32 i64 of_u64 u64 i128 of_i64 i64 i128);

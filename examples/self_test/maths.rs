@@ -116,8 +116,10 @@ macro_rules! each_type {
                 let results = Array::from_slice(device, &[tiny])?.map(op!(|x| [-x, x * 3.0, x / (x + x), x.sqrt()])).get(0)?;
                 let kept = [-tiny, tiny * 3.0, 0.5, tiny.sqrt()];
                 let flushed = [-tiny, 0.0, $t::NAN, 0.0];
+                // Only the divisor may be flushed.
+                let partly = [-tiny, 0.0, $t::INFINITY, 0.0];
                 let matches = |expected: [$t; 4]| std::array::from_fn::<_, 4, _>(|index| is_same(results[index], expected[index]));
-                if matches(kept).into_iter().zip(matches(flushed)).any(|(is_kept, is_flushed)| !is_kept && !is_flushed) {
+                if (0..4).any(|index| [kept, flushed, partly].into_iter().all(|expected| !matches(expected)[index])) {
                     return Err(format!("-x, 3x, x / 2x and sqrt(x) of {tiny:?} are {results:?}").into());
                 }
                 Ok(Verdict::Passed(if results == kept { "kept" } else { "some are flushed to zero" }.into()))

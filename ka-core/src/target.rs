@@ -117,8 +117,9 @@ pub struct DriverBugs {
     pub loses_uniform_logic: bool,
     /// The driver may leave lanes out of a sum over the subgroup.
     pub drops_lanes_from_sums: bool,
-    /// The driver may compute only the low word of a 64-bit difference that it finds to saturate.
-    pub saturates_wrongly: bool,
+    /// The driver may miscompile what it finds to be a saturating sum or difference of other than 32 bits or a 16-bit byte
+    /// swap, and fails on what it finds to be a three-way comparison.
+    pub mistakes_idioms: bool,
     /// The driver computes an exact product by adding +0 to it, which loses the sign of a zero.
     pub adds_zero_to_products: bool,
     /// The driver may move a load past later stores and barriers, unless its pointer comes from a variable.
@@ -220,7 +221,7 @@ impl DriverBugs {
         narrows_wrongly: false,
         loses_uniform_logic: false,
         drops_lanes_from_sums: false,
-        saturates_wrongly: false,
+        mistakes_idioms: false,
         adds_zero_to_products: false,
         delays_loads: false,
         pastes_names: false,
@@ -235,8 +236,9 @@ impl DriverBugs {
         loses_uniform_logic: true,
         // Seen there too: it guards the instruction (REDUX) by a uniform condition, and encodes that as a lane's own.
         drops_lanes_from_sums: true,
-        // Seen there too, in the machine code of `u64::saturating_sub`, whose high word was left unwritten.
-        saturates_wrongly: true,
+        // Seen there too, in the machine code of `u64::saturating_sub`, whose high word was left unwritten. It only
+        // looks for such patterns in a kernel that calls one of its routines, as for a quotient or a root.
+        mistakes_idioms: true,
         ..Self::NONE
     };
 

@@ -41,3 +41,8 @@ pub use mpi;
 #[doc(hidden)]
 pub use world::traffic;
 pub use world::{agree, device};
+
+/// Compiles the manual's program.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/mpi.md")]
+struct Manual;

@@ -71,12 +71,11 @@ impl Staging {
 
     /// Moves to large chunks for a long transfer, if there is memory for them.
     fn prepare(&mut self, bytes: u64) {
-        let large: usize = std::env::var("ZZ_CHUNK").map_or(LARGE_CHUNK_BYTES, |x| x.parse::<usize>().unwrap() << 20);
-        if self.chunk_bytes < large
+        if self.chunk_bytes < LARGE_CHUNK_BYTES
             && bytes >= 2 * LARGE_CHUNK_BYTES as u64
-            && let Ok(buffer) = self.memory.allocate((CHUNKS * large) as u64, Placement::Host)
+            && let Ok(buffer) = self.memory.allocate((CHUNKS * LARGE_CHUNK_BYTES) as u64, Placement::Host)
         {
-            *self = Self { buffer: Some(buffer), chunk_bytes: large, ..Self::new(self.memory.clone()) };
+            *self = Self { buffer: Some(buffer), chunk_bytes: LARGE_CHUNK_BYTES, ..Self::new(self.memory.clone()) };
         }
     }
 

@@ -18,11 +18,12 @@ impl Emitter<'_> {
             Def::Binary { op, .. } => op.takes_floats(),
             _ => matches!(def, Def::Fma { .. }),
         };
-        let operand = |id| if is_arithmetic { self.float_operand(id) } else { self.value(id) };
+        let operand = |id| if is_arithmetic { self.float_operand(id) } else { self.hidden_operand(def, id) };
         let operands: Vec<Word> = def.operands().map(operand).collect();
         match def {
             _ if let Some(result) = self.hidden_logic(id, &operands) => result,
             _ if let Some(result) = self.unsaturated(id, &operands) => result,
+            _ if let Some(result) = self.unswapped(id, &operands) => result,
             Def::Unary { op: UnaryOp::UnsignedToFloat, operand } if ty == Ty::F32 && self.may_round_twice(operand) => {
                 self.convert_by_halves(operands[0])
             }

@@ -96,7 +96,8 @@ impl Emitter<'_> {
 
     fn pass(&mut self, label: Label, args: &[Id]) {
         for (index, &arg) in args.iter().enumerate() {
-            self.out.effect(Op::Store, &[self.flow.variables[&label][index], self.value(arg)], &[]);
+            let value = self.hidden_limit(arg);
+            self.out.effect(Op::Store, &[self.flow.variables[&label][index], value], &[]);
         }
     }
 

@@ -4,6 +4,7 @@ mod addresses;
 mod arithmetic;
 mod control;
 mod emitter;
+mod idioms;
 mod inputs;
 mod invocation;
 mod memory;

@@ -1,9 +1,7 @@
 //! Code that keeps a driver's optimiser from a pattern that it gets wrong.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{
-    BuiltIn, Capability, Decoration, GlslStd450Op as Glsl, GroupOperation, LoopControl, Op, Scope, StorageClass, Word,
-};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, GroupOperation, LoopControl, Op, Scope, StorageClass, Word};
 
 use super::emitter::Emitter;
 use super::writer::Shape;
@@ -125,35 +123,6 @@ impl Emitter<'_> {
         }
         let zero = self.opaque_zero();
         self.change_sign(ty, value, Op::BitwiseXor, zero)
-    }
-
-    /// A difference in a form that the driver cannot take for a saturating one. `None` where that is not needed.
-    ///
-    /// At 32 bits the driver is right, but takes seven instructions for what a maximum does in two.
-    pub(super) fn unsaturated(&mut self, id: Id, operands: &[Word]) -> Option<Word> {
-        let module = self.module;
-        let is_negative = |id| matches!(module.def(id), Def::Const(bits) if (bits as i64) < 0);
-        let (op, hidden) = match (module.ty(id), module.def(id)) {
-            _ if !self.target.bugs.saturates_wrongly => return None,
-            (Ty::I64, Def::Binary { op: BinaryOp::Sub, left, .. }) => {
-                (Op::ISub, usize::from(matches!(module.def(left), Def::Const(_))))
-            }
-            (Ty::I64, Def::Binary { op: BinaryOp::Add, right, .. }) if is_negative(right) => (Op::IAdd, 0),
-            (Ty::I32, Def::Select { condition, then, otherwise })
-                if let Def::Binary { op: BinaryOp::ULt, left, right } = module.def(condition)
-                    && module.def(then) == Def::Const(0)
-                    && module.def(otherwise) == (Def::Binary { op: BinaryOp::Sub, left, right }) =>
-            {
-                let [minuend, subtrahend] = [left, right].map(|id| self.value(id));
-                let greater = self.out.extended(Glsl::UMax, Ty::I32, &[minuend, subtrahend]);
-                return Some(self.out.op(Op::ISub, Ty::I32, &[greater, subtrahend]));
-            }
-            _ => return None,
-        };
-        let mut operands = operands.to_vec();
-        let zero = self.opaque_zero();
-        operands[hidden] = self.change_sign(Ty::I64, operands[hidden], Op::BitwiseXor, zero);
-        Some(self.out.op(op, Ty::I64, &operands))
     }
 
     /// Logic on conditions that a subgroup shares, as integer operations that the driver cannot turn
