@@ -22,7 +22,7 @@ fn sparse_rows(bench: &Bench, len: impl Fn(usize, u32) -> u32) -> Result<[f64; 2
     let rows = ka::Lazy::range(&bench.device, 0..starts.len() - 1)?;
     let on_host =
         |out: &mut [f32]| out.par_iter_mut().enumerate().for_each(|(row, out)| *out = row_sum(&starts, &host, row));
-    bench.compare_arrays(|| rows.map(op!(|row| row_sum(&on_device, &values, row))).collect(), on_host)
+    bench.compare_arrays(|| rows.map(op!(|row| row_sum(on_device, values, row))).collect(), on_host)
 }
 
 /// One row has a third of the values.

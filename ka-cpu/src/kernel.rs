@@ -14,7 +14,7 @@ use crate::schedule::Schedule;
 pub enum Kernel {
     Interpreted(Box<Program>, Schedule),
     #[cfg(feature = "jit")]
-    Native(Code, Schedule),
+    Native(Box<Code>, Schedule),
 }
 
 pub fn out_of_memory(bytes: u64) -> Error {
@@ -34,7 +34,7 @@ impl Kernel {
     #[cfg(feature = "jit")]
     pub fn native(kernel: &Lowered) -> Self {
         match Code::new(kernel) {
-            Ok(code) => Self::Native(code, Schedule::new(&kernel.module, false)),
+            Ok(code) => Self::Native(Box::new(code), Schedule::new(&kernel.module, false)),
             Err(why) => {
                 log::info!("kernel `{}` is interpreted: {why}", kernel.module.name);
                 Self::interpreted(kernel)

@@ -44,9 +44,11 @@ impl Plan {
         let len = to.len();
         let kept = from.clone().reshape(from.len())?.slice(self.sends[rank].clone())?;
         to.view_mut().reshape(len)?.slice_mut(self.receives[rank].clone())?.copy_from(&kept)?;
-        self.run_between::<T>(call, &mut |range, bytes| download(from, range, bytes), &mut |range, bytes| {
-            upload(to, range, bytes)
-        })
+        self.run_between::<T>(
+            call,
+            |range, bytes| download(from, range, bytes),
+            |range, bytes| upload(to, range, bytes),
+        )
     }
 
     /// Moves what goes to other ranks. While one message travels each way, the next is read and the last is written.
@@ -56,8 +58,8 @@ impl Plan {
     pub fn run_between<T: DeviceType>(
         &self,
         call: &mut Call<'_>,
-        read: &mut dyn FnMut(Range<usize>, &mut [u8]) -> Result<()>,
-        write: &mut dyn FnMut(Range<usize>, &[u8]) -> Result<()>,
+        mut read: impl FnMut(Range<usize>, &mut [u8]) -> Result<()>,
+        mut write: impl FnMut(Range<usize>, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let group = call.group;
         let unit = size::<T>();

@@ -39,11 +39,11 @@ impl<T: DeviceType> Distributed<T> {
                 true => Array::from_slice(device, &values[share(root)])?,
                 false => unwritten(device, [share(group.rank).len()])?,
             };
-            let mut read = |range: Range<usize>, bytes: &mut [u8]| {
+            let read = |range: Range<usize>, bytes: &mut [u8]| {
                 write_bytes(&values[range], bytes);
                 Ok(())
             };
-            plan.run_between::<T>(call, &mut read, &mut |range, bytes| upload(&mut local, range, bytes))?;
+            plan.run_between::<T>(call, read, |range, bytes| upload(&mut local, range, bytes))?;
             device.synchronize()?;
             Split::learn(&group, call, local.shape()).map(|split| Self::from_parts(local, split))
         })
@@ -81,11 +81,11 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
             if is_root {
                 piece.copy_to_slice(&mut all[self.split.held(root)])?;
             }
-            let mut write = |range: Range<usize>, bytes: &[u8]| {
+            let write = |range: Range<usize>, bytes: &[u8]| {
                 read_bytes(bytes, &mut all[range]);
                 Ok(())
             };
-            plan.run_between::<T>(call, &mut |range, bytes| download(&piece, range, bytes), &mut write)?;
+            plan.run_between::<T>(call, |range, bytes| download(&piece, range, bytes), write)?;
             Ok(is_root.then_some(all))
         })
     }

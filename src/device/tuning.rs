@@ -74,6 +74,8 @@ tuning! {
     reduce_row_lanes = [32, 32, 32, 32], in [2, 4, 8, 16, 32];
     /// The batches of an invocation, where elements are too large to share and outputs too few.
     reduce_large_chunk = [32, 32, 32, 32], in 2..=256;
+    /// The elements in flight for `any` and `all`.
+    find_items = [16, 16, 16, 32], in [4, 8, 16, 32];
 
     /// The invocations of a scanning workgroup. 256 is 5% slower.
     scan_group = [512, 256, 128, 256], in ANY_GROUPS;
@@ -223,7 +225,7 @@ impl Tuning {
             },
             () if device.kind == DeviceKind::Cpu => on_cpu(),
             // There a condition takes two scalar registers, and with more items AMD's compiler spills some.
-            () if has(64, 1024, 48) => Self { run_items: 16, count_items: 8, ..Self::of(Class::Large) },
+            () if has(64, 1024, 48) => Self { run_items: 16, count_items: 8, find_items: 4, ..Self::of(Class::Large) },
             () if has(32, 1024, 48) => Self::of(Class::Large),
             () if has(16, 256, 32) => Self::of(Class::Medium),
             () => Self::of(Class::Small),

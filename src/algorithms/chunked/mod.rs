@@ -3,6 +3,7 @@
 //!
 //! They only replace a step of an algorithm. Its checks, errors and results are defined where it calls them. Their kernels
 //! take `()` for any element, since staging goes by the arguments' own types, so a user's crate compiles none of them.
+#![allow(clippy::unit_arg, clippy::let_unit_value, reason = "`()` stands for any element")]
 
 mod chunks;
 mod count;

@@ -52,7 +52,7 @@ unsafe fn find_any(#[constant] flags: &[bool], wanted: bool, found: &[AtomicU32]
 pub fn contains(flags: &Input, wanted: bool) -> Result<bool> {
     let device = flags.device();
     let tuning = flags.device().tuning();
-    let tiling = Tiling::for_words(tuning.reduce_items / tuning.reduce_run, tuning.reduce_run, 1);
+    let tiling = Tiling::for_words(tuning.find_items / tuning.reduce_run, tuning.reduce_run, 1);
     let tiles = flags.len().div_ceil(tuning.reduce_group * tiling.items());
     let found = zeros::<u32>(device, &[1])?;
     flags.check()?;
