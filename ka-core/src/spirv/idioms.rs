@@ -45,7 +45,10 @@ impl Emitter<'_> {
         let is_flag = |id| is_flag(module, id);
         let is_ordering = match user {
             Def::Select { then, otherwise, .. } => is_flag(id) && (is_constant(then) || is_constant(otherwise)),
-            Def::Binary { op: BinaryOp::Sub, left, right } => id == left && is_flag(left) && is_flag(right),
+            // At 64 bits `unsaturated` disguises it, which a second disguise would undo.
+            Def::Binary { op: BinaryOp::Sub, left, right } if module.ty(id) == Ty::I32 => {
+                id == left && is_flag(left) && is_flag(right)
+            }
             Def::Binary { op: BinaryOp::Mul, .. } => false,
             _ => return self.value(id),
         };
