@@ -88,7 +88,7 @@ macro_rules! each_type {
                 let results = Array::from_slice(device, &inputs)?.map(op!(|[a, b]| [a / b, b / b, a.sqrt()])).to_vec()?;
                 let mut misses = 0;
                 for (&[a, b], actual) in inputs.iter().zip(results) {
-                    #[expect(clippy::eq_op, reason = "a device must get 1 too")]
+                    #[allow(clippy::eq_op, reason = "a device must get 1 too")]
                     let expected = [a / b, b / b, a.sqrt()];
                     for (index, (ours, host)) in actual.into_iter().zip(expected).enumerate() {
                         if is_same(ours, host) || (host.is_subnormal() && (ours == 0.0 || ours.is_subnormal())) {

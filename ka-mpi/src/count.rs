@@ -48,7 +48,9 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
         T: HistogramElement,
     {
         let bins = lazy(out).len();
+        let is_beside = lazy(out).device() == self.device();
         let counts = self.call(format!("`histogram_into({range:?})` with {bins} bins"), |call| {
+            ensure!(is_beside, InvalidArgument, "the counts and the piece are on different devices");
             self.check_fits::<I>("an array of `u64`")?;
             let mut own = Array::<I>::zeros(self.device(), bins)?;
             self.piece().histogram_into(range, &mut own)?;

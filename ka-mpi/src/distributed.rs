@@ -28,8 +28,8 @@ pub struct Distributed<T, const N: usize = 1, A = Array<T, N>> {
 #[derive(Clone)]
 pub(crate) struct Split<const N: usize> {
     pub group: Rc<Group>,
-    /// The number of the call that made it.
-    identity: u64,
+    /// The number of the call that made it, and how it came of that.
+    identity: String,
     pub shape: [usize; N],
     /// The first row of each rank, and then the number of rows.
     pub starts: Vec<usize>,
@@ -54,12 +54,17 @@ impl<const N: usize> Split<N> {
         shape[0] = starts[shapes.len()];
         let len = shape.iter().try_fold(1isize, |len, &extent| len.checked_mul(extent.try_into().ok()?));
         ensure!(len.is_some(), InvalidArgument, "the size of the whole shape {shape:?} overflows");
-        Ok(Self { group: group.clone(), identity: call.number, shape, starts })
+        Ok(Self { group: group.clone(), identity: call.number.to_string(), shape, starts })
     }
 
     /// That of a new array with the same pieces.
     pub fn renewed(&self, call: &Call<'_>) -> Self {
-        Self { identity: call.number, ..self.clone() }
+        Self { identity: call.number.to_string(), ..self.clone() }
+    }
+
+    /// That of an array which has these pieces and no call of its own.
+    pub fn derived(&self, how: &str) -> Self {
+        Self { identity: format!("{} ({how})", self.identity), ..self.clone() }
     }
 
     /// The elements of a row.
@@ -156,7 +161,7 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
 
     /// Applies an operator to each element, lazily.
     pub fn map<'a, U: DeviceType>(&'a self, op: Op<'a, (T,), U>) -> Distributed<U, N, Lazy<'a, U, N>> {
-        Distributed::from_parts(self.piece().map(op), self.split.clone())
+        Distributed::from_parts(self.piece().map(op), self.split.derived("mapped"))
     }
 
     /// Pairs the elements with another array's, lazily. Its pieces must have the same shapes.
@@ -164,7 +169,8 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
         &'a self,
         other: &'a Distributed<U, N, impl Readable<U, N>>,
     ) -> Distributed<(T, U), N, Lazy<'a, (T, U), N>> {
-        Distributed::from_parts(self.piece().zip(other.piece()), self.split.clone())
+        let split = self.split.derived(&format!("zipped with {}", other.split.identity));
+        Distributed::from_parts(self.piece().zip(other.piece()), split)
     }
 
     /// The elements in a new array, with the same pieces.

@@ -52,7 +52,7 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
             self.check_beside(values)?;
             let (keys, totals) = self.runs(call, &values.piece(), op)?;
             let keys = self.with_pieces(call, keys)?;
-            let totals = Distributed::from_parts(totals, keys.split.clone());
+            let totals = Distributed::from_parts(totals, keys.split.derived("its totals"));
             Ok((keys, totals))
         })
     }

@@ -59,6 +59,7 @@ fn a_wait_for_a_later_invocation_ends_on_the_cpu() -> Result<()> {
 
 /// Subgroups go round a loop different numbers of times between two barriers, and keep an array across both.
 #[kernel(workgroup = 128)]
+#[allow(clippy::needless_range_loop, reason = "the array must be indexed by the counter")]
 fn uneven_subgroups(out: &mut [u32]) {
     let index = subgroup_index() * subgroup_size() + lane_index();
     let tile = shared::<u32, 128>();

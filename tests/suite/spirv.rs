@@ -58,6 +58,10 @@ fn run_algorithms(device: &Device) -> ka::Result<()> {
 
 /// The names of the kernels that the sources under a folder define.
 fn kernels_in(folder: &Path, names: &mut BTreeSet<String>) -> std::io::Result<()> {
+    // Only the CPU runs the first. scripts/test-drivers runs the second, with validation.
+    if folder.ends_with("chunked") || folder.ends_with("self_test") {
+        return Ok(());
+    }
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {

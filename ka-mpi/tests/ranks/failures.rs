@@ -91,6 +91,10 @@ fn disagreements(world: &World) -> Result<()> {
     let y = x.collect()?;
     assert_error(if is_odd { x.sort() } else { x.sum().map(drop) }, InvalidArgument, &[odd, "`sort`", "`sum`"]);
     assert_error(if is_odd { &y } else { &x }.sum(), InvalidArgument, &[odd, "array"]);
+    let other = if is_odd { &y } else { &x };
+    assert_error(x.zip(other).map(op!(|(a, b)| a ^ b)).sum(), InvalidArgument, &[odd, "zipped with"]);
+    let (keys, totals) = x.reduce_by_key(&y, op!(|a, b| a ^ b))?;
+    assert_error(if is_odd { &keys } else { &totals }.sum(), InvalidArgument, &[odd, "its totals"]);
     assert_error(x.top_k(1 + usize::from(is_odd)), InvalidArgument, &[odd, "top_k(2)"]);
     assert_error(x.gather(i32::from(is_odd)), InvalidArgument, &[odd, "gather(1)"]);
     let made = if is_odd { world.evenly(&[1.0f32]).map(drop) } else { world.evenly(&[1u32]).map(drop) };
@@ -122,6 +126,10 @@ fn arguments(world: &World) -> Result<()> {
         InvalidArgument,
         &["no values"],
     );
+    let device = if world.rank == world.size - 1 { Device::select("sanitize")? } else { world.device.clone() };
+    let mut counts = Array::from_slice(&device, &[7u32; 2])?;
+    assert_error(x.histogram_into(0..=9, &mut counts), InvalidArgument, &["different devices"]);
+    assert_eq!(counts.to_vec()?, [7; 2]);
     assert_eq!(x.bincount(10)?.to_vec()?, [0, 1, 1, 0, 0, 0, 0, 0, 0, 1]);
     Ok(())
 }
