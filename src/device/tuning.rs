@@ -126,8 +126,9 @@ tuning! {
     /// With so many equal digits in a subgroup, those atomics would queue for longer than votes take.
     sort_crowded = [5, 5, 5, 5], in 1..=128;
     /// The tiles that one workgroup counts in a multi-pass sort, where that leaves so many workgroups.
+    /// Small tiles need batches to keep the counts within 15% of the keys.
     sort_batch = [4, 4, 4, 4], in [1, 2, 4, 8, 16];
-    sort_batches = [2048, 1024, 4, 4], in 1..=65536;
+    sort_batches = [2048, 16, 4, 4], in 1..=65536;
     /// The invocations of a workgroup that counts digits. 256 is 23% slower.
     histogram_group = [512, 256, 128, 512], in ANY_GROUPS;
     /// The keys that each has in flight. 8 is 7% slower.
