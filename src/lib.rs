@@ -55,14 +55,14 @@ pub use array::{Array, Axes, Lazy, Ranges, Shape, View, ViewMut};
 pub use device::{Compiled, Device, DeviceInfo, Pending};
 pub use element::DeviceType;
 #[doc(no_inline)]
-pub use half::f16;
+pub use half::{bf16, f16};
 #[cfg(feature = "ash")]
 pub use interop::vulkan;
 pub use ka_core::backend::{DeviceKind, MemoryUsage};
 pub use ka_core::{Error, ErrorKind, Result};
-pub use lang::NdSlice;
+pub use lang::{MatrixElement, NdSlice};
 pub use launch::{Bound, Launch, Op, SortKey};
-pub use methods::{Readable, Writable};
+pub use methods::{MatmulOutput, Readable, Writable};
 
 /// Turns a function into a kernel. Calling it on arrays gives a [`Launch`].
 ///

@@ -171,6 +171,7 @@ impl<'a> Machine<'a> {
                 self.bytes(invocation, &store.address, new.len())?.copy_from_slice(&new);
             }
             Kind::Prefetch(address) => _ = self.bytes(invocation, address, 1)?,
+            Kind::Matrix(_) => unreachable!("no program here has matrices"),
             Kind::Atomic(atomic) => {
                 let ty = self.module.ty(atomic.result);
                 let operands = [0, 1].map(|index| atomic.operands.get(index).map_or(0, |&id| invocation.values[id]));

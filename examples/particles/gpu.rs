@@ -44,7 +44,7 @@ impl Gpu {
             };
             let (physical, family) = all.into_iter().find_map(with_family).ok_or("no Vulkan device can draw")?;
 
-            let adapter = Adapter::new(&instance, version, physical)?;
+            let adapter = Adapter::new(&entry, &instance, version, physical)?;
             let mut features = adapter.features();
             features.core.large_points = vk::TRUE;
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];

@@ -1,6 +1,7 @@
 //! The drivers that code is emitted for. A Vulkan device describes itself, so these stand in for one that is not at
 //! hand: in the sanitizer's poses, and in tests.
 
+use crate::ir::{Component, MatrixUnit, MatrixUnits};
 use crate::target::{Capabilities, DriverBugs, Engine, Estimates, Target, Tuning};
 
 /// A driver, on a typical device.
@@ -47,13 +48,18 @@ impl Driver {
     }
 
     fn capabilities(self) -> Capabilities {
+        use Component::{Bf16, F16, I8, U8};
         let common = Capabilities { rounds_to_even: true, max_shared_bytes: 32 << 10, ..Capabilities::FULL };
         let gpu = Capabilities { reconverges: true, exact_division: false, extrema_ignore_nan: false, ..common };
         let mesa =
             Capabilities { keeps_subnormals32: true, keeps_subnormals64: true, max_shared_bytes: 64 << 10, ..gpu };
         let lavapipe = Capabilities { atomic_add32: true, subgroup_size: 8, ..common };
+        let units = |units: &[(Component, [u8; 3])]| {
+            MatrixUnits::new(units.iter().map(|&(factor, shape)| MatrixUnit { factor, shape }))
+        };
         match self {
             Self::Nvidia => Capabilities {
+                matrix_units: units(&[(F16, [16; 3]), (Bf16, [16; 3]), (I8, [16, 16, 32]), (U8, [16, 16, 32])]),
                 atomic_add32: true,
                 atomic_add64: true,
                 reconverges: true,
@@ -73,7 +79,7 @@ impl Driver {
                 ..gpu
             },
             Self::Lavapipe22 => Capabilities { fused_multiply_add: false, ..lavapipe },
-            Self::Lavapipe26 => lavapipe,
+            Self::Lavapipe26 => Capabilities { matrix_units: units(&[F16, I8, U8].map(|ty| (ty, [8; 3]))), ..lavapipe },
             Self::Minimal => Capabilities::MINIMAL,
         }
     }

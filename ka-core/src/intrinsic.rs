@@ -13,6 +13,7 @@ pub enum Intrinsic {
         zeroed: bool,
     },
     Subgroup(SubgroupOp),
+    Matrix(MatrixIntrinsic),
     Atomic(AtomicOp),
     HasAtomicFloatAdd,
     Unary(UnaryOp),
@@ -78,6 +79,12 @@ pub enum Intrinsic {
 #[expect(missing_docs, reason = "documented on the functions that ask them")]
 #[rustfmt::skip]
 pub enum Geometry { Global, Local, Group, GlobalSize, GroupSize, GroupCount, SubgroupSize, Subgroup, Lane }
+
+/// What the matrix tiles are written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "documented where the library declares them")]
+#[rustfmt::skip]
+pub enum MatrixIntrinsic { Agree, Parts, Part, Unit, IsDense, Reaches, Load, Store, Fill, Positions, MulAdd, Len, Get, Set }
 
 /// What one of `core`'s ranges can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

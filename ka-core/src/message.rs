@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::Location;
 use crate::primitive::Prim;
@@ -48,8 +48,13 @@ pub enum Template {
         /// How many words it takes.
         words: usize,
     },
-    /// The bits of an `f16`, which prints as the `f32` of the same value.
-    Half(Box<Template>),
+    /// An `f16` or a `bf16`, which prints as the `f32` of the same value.
+    Half {
+        /// Its `u16`.
+        bits: Box<Template>,
+        /// Which of the two it is.
+        is_bf16: bool,
+    },
     /// Text known at compile time.
     Text(String),
     /// A value that is not sent.
@@ -118,9 +123,10 @@ impl Shown<'_> {
     /// The type and the bits, if this is a primitive. Signed integers are sign-extended.
     fn scalar(&self) -> Option<(Prim, u128)> {
         match *self.template {
-            Template::Half(ref bits) => {
-                let (_, bits) = self.part(bits).scalar()?;
-                Some((Prim::F32, f16::from_bits(bits as u16).to_f32().to_bits().into()))
+            Template::Half { ref bits, is_bf16 } => {
+                let bits = self.part(bits).scalar()?.1 as u16;
+                let value = if is_bf16 { bf16::from_bits(bits).to_f32() } else { f16::from_bits(bits).to_f32() };
+                Some((Prim::F32, value.to_bits().into()))
             }
             Template::Scalar { prim, word, words } => {
                 let is_negative = prim.is_signed() && (self.word(word + words - 1) as i32) < 0;

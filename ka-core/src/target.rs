@@ -1,5 +1,7 @@
 //! What the compiler knows of a device: what it can do, what its driver gets wrong, and what is fast on it.
 
+use crate::ir::MatrixUnits;
+
 /// All that a kernel's code depends on, apart from the kernel and its signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -68,6 +70,8 @@ pub struct Capabilities {
     pub fused_multiply_add: bool,
     /// How well the hardware approximates functions of an `f32`.
     pub estimates: Estimates,
+    /// The products that a subgroup has instructions for. Only SPIR-V uses them.
+    pub matrix_units: MatrixUnits,
     /// 1 where the device lacks ballots, shuffles or subgroup arithmetic.
     pub subgroup_size: u32,
     /// The most invocations in a workgroup.
@@ -174,6 +178,7 @@ impl Capabilities {
         extrema_ignore_nan: false,
         fused_multiply_add: false,
         estimates: Estimates::Loose,
+        matrix_units: MatrixUnits::NONE,
         subgroup_size: 1,
         max_group_size: 128,
         max_shared_bytes: 16384,

@@ -207,7 +207,7 @@ impl<'a> Machine<'a> {
             Kind::Barrier(barrier) => {
                 self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.barrier(barrier.scope, &mask))
             }
-            Kind::Check(_) => unreachable!("lowering removes checks"),
+            Kind::Check(_) | Kind::Matrix(_) => unreachable!("lowering for the CPU leaves no checks or matrices"),
             Kind::If(If { condition, arms, exit }) => {
                 for (arm, mask) in arms.iter().zip(self.split(*condition, mask)) {
                     self.block(arm, mask);

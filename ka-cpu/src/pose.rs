@@ -2,6 +2,7 @@
 
 use ka_core::backend::{Description, DeviceKind};
 use ka_core::driver::Driver;
+use ka_core::ir::MatrixUnits;
 use ka_core::target::{Capabilities, DriverBugs, Engine, Estimates, Target, Tuning};
 use ka_core::{Result, error};
 
@@ -75,6 +76,9 @@ pub fn sanitizer(options: &str) -> Result<Description> {
                 ));
             }
         }
+    }
+    if poses_as.is_some_and(|driver| driver.target().capabilities.subgroup_size != offered.subgroup_size) {
+        offered.matrix_units = MatrixUnits::NONE;
     }
     let name = if options.is_empty() { "CPU sanitizer".into() } else { format!("CPU sanitizer ({options})") };
     let target = Target { engine: Engine::Sanitizer, capabilities: offered, bugs, tuning: Tuning::plain(&offered) };

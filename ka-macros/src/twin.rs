@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Block, FnArg, Ident, ItemFn, ReturnType, Signature, Type};
 
-use crate::generated::{allow_all, conditions, hidden};
+use crate::generated::{allow_all, conditions, hidden, twin_name};
 use crate::lower::{Context, Lowering, Param};
 use crate::sized::for_sized_types;
-use crate::spelling::paths::{is_built_in_type, is_name_of_a_type};
+use crate::spelling::paths::{is_built_in_type, is_name_of_a_type, is_of_bf16};
 use crate::syntax::{closure_bound, generic_names, has_impl_trait, has_type_params};
 
 /// Leaving out checks is only for a function whose callers vouch for its arguments.
@@ -136,10 +136,15 @@ pub fn carrier(original: &ItemFn, context: Context<'_>) -> TokenStream {
             impl #name::Carrier { #attributes pub #twin }
         };
     }
+    let sibling = (is_of_bf16(name) && !context.library).then(|| {
+        let twin = function(sig, &twin_name(name), Some(block), Context { is_free: true, ..context });
+        quote!(#attributes #vis #twin)
+    });
     quote! {
         #conditions #allow #[doc(hidden)]
         #vis enum #name {}
         #conditions
         impl #name { #attributes pub #twin }
+        #sibling
     }
 }

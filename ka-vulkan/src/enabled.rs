@@ -52,17 +52,25 @@ pub unsafe fn features(info: &vk::DeviceCreateInfo<'_>) -> Features {
             subgroups: find(info),
             reconvergence: find(info),
             float_atomics: find(info),
+            matrices: find(info),
+            bfloat16: find(info),
             statistics: find(info),
         };
         let Features { v11, v12, subgroups, .. } = &mut features;
         let v13 = find::<vk::PhysicalDeviceVulkan13Features>(info);
         let atomics = find::<vk::PhysicalDeviceShaderAtomicInt64Features>(info);
+        let model = find::<vk::PhysicalDeviceVulkanMemoryModelFeatures>(info);
+        let narrow = find::<vk::PhysicalDeviceShaderFloat16Int8Features>(info);
         v11.storage_buffer16_bit_access |=
             find::<vk::PhysicalDevice16BitStorageFeatures>(info).storage_buffer16_bit_access;
         v12.storage_buffer8_bit_access |=
             find::<vk::PhysicalDevice8BitStorageFeatures>(info).storage_buffer8_bit_access;
         v12.buffer_device_address |= find::<vk::PhysicalDeviceBufferDeviceAddressFeatures>(info).buffer_device_address;
         v12.timeline_semaphore |= find::<vk::PhysicalDeviceTimelineSemaphoreFeatures>(info).timeline_semaphore;
+        v12.vulkan_memory_model |= model.vulkan_memory_model;
+        v12.vulkan_memory_model_device_scope |= model.vulkan_memory_model_device_scope;
+        v12.shader_float16 |= narrow.shader_float16;
+        v12.shader_int8 |= narrow.shader_int8;
         v12.shader_buffer_int64_atomics |= atomics.shader_buffer_int64_atomics;
         v12.shader_shared_int64_atomics |= atomics.shader_shared_int64_atomics;
         subgroups.compute_full_subgroups |= v13.compute_full_subgroups;

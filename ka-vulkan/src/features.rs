@@ -3,7 +3,10 @@
 use std::ffi::CStr;
 
 use ash::{ext, khr, vk};
+use ka_core::ir::Component;
 use ka_core::target::Capabilities;
+
+use crate::matrix::{BFLOAT16_NAME, Bfloat16Features, has_any};
 
 /// The extensions that we use where a device has them.
 pub fn wanted_extensions(is_available: impl Fn(&CStr) -> bool) -> Vec<&'static CStr> {
@@ -12,6 +15,8 @@ pub fn wanted_extensions(is_available: impl Fn(&CStr) -> bool) -> Vec<&'static C
         ext::shader_atomic_float::NAME,
         ext::subgroup_size_control::NAME,
         khr::shader_subgroup_uniform_control_flow::NAME,
+        khr::cooperative_matrix::NAME,
+        BFLOAT16_NAME,
     ];
     if ka_core::backend::profiles() {
         wanted.push(khr::pipeline_executable_properties::NAME);
@@ -41,6 +46,9 @@ pub struct Features {
     pub reconvergence: vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR<'static>,
     /// Those of `VK_EXT_shader_atomic_float`.
     pub float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    /// Those of `VK_KHR_cooperative_matrix`.
+    pub matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
+    pub(crate) bfloat16: Bfloat16Features,
     pub(crate) statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
 }
 
@@ -66,6 +74,12 @@ impl Features {
         if extensions.contains(&khr::shader_subgroup_uniform_control_flow::NAME) {
             all = all.push_next(&mut features.reconvergence);
         }
+        if extensions.contains(&khr::cooperative_matrix::NAME) {
+            all = all.push_next(&mut features.matrices);
+        }
+        if extensions.contains(&BFLOAT16_NAME) {
+            all = all.push_next(&mut features.bfloat16);
+        }
         if extensions.contains(&khr::pipeline_executable_properties::NAME) {
             all = all.push_next(&mut features.statistics);
         }
@@ -75,8 +89,21 @@ impl Features {
         features
     }
 
+    /// Whether these allow matrices of such factors.
+    pub(crate) fn allows_matrices_of(&self, factor: Component) -> bool {
+        let has_type = match factor {
+            Component::F16 => self.v12.shader_float16 != 0,
+            Component::Bf16 => self.bfloat16.has_matrices(),
+            _ => self.v12.shader_int8 != 0 && self.v12.storage_buffer8_bit_access != 0,
+        };
+        // Once the model is enabled, the atomics of all other kernels need its device scope.
+        let has_model = self.v12.vulkan_memory_model != 0 && self.v12.vulkan_memory_model_device_scope != 0;
+        has_type && has_model && self.matrices.cooperative_matrix != 0
+    }
+
     /// Which of these to enable: exactly what is offered to kernels, and what the extensions are wanted for.
     pub(crate) fn needed(&self, offered: &Capabilities, pins_subgroups: bool) -> Self {
+        let multiplies = |factors: &[Component]| has_any(&offered.matrix_units, factors);
         Self {
             extensions: self.extensions.clone(),
             core: vk::PhysicalDeviceFeatures::default().shader_int64(offered.int64).shader_float64(offered.float64),
@@ -84,6 +111,10 @@ impl Features {
             v12: vk::PhysicalDeviceVulkan12Features::default()
                 .buffer_device_address(true)
                 .timeline_semaphore(true)
+                .vulkan_memory_model(multiplies(&Component::FACTORS))
+                .vulkan_memory_model_device_scope(multiplies(&Component::FACTORS))
+                .shader_float16(multiplies(&[Component::F16]))
+                .shader_int8(multiplies(&[Component::I8, Component::U8]))
                 .storage_buffer8_bit_access(offered.storage8)
                 .shader_buffer_int64_atomics(offered.atomic64)
                 .shader_shared_int64_atomics(offered.shared_atomic64),
@@ -95,6 +126,9 @@ impl Features {
             float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
                 .shader_buffer_float32_atomic_add(offered.atomic_add32)
                 .shader_buffer_float64_atomic_add(offered.atomic_add64),
+            matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default()
+                .cooperative_matrix(multiplies(&Component::FACTORS)),
+            bfloat16: Bfloat16Features::new(multiplies(&[Component::Bf16])),
             statistics: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default()
                 .pipeline_executable_info(self.statistics.pipeline_executable_info != 0),
         }
@@ -113,6 +147,8 @@ impl Features {
             mut subgroups,
             mut reconvergence,
             mut float_atomics,
+            mut matrices,
+            mut bfloat16,
             mut statistics,
         } = self.clone();
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
@@ -127,6 +163,12 @@ impl Features {
         }
         if has_float_atomics {
             info = info.push_next(&mut float_atomics);
+        }
+        if matrices.cooperative_matrix != 0 {
+            info = info.push_next(&mut matrices);
+        }
+        if bfloat16.has_matrices() {
+            info = info.push_next(&mut bfloat16);
         }
         if statistics.pipeline_executable_info != 0 {
             info = info.push_next(&mut statistics);

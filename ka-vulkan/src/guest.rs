@@ -22,9 +22,16 @@ impl Adapter {
     /// A physical device of another program's instance, which was made for this version of Vulkan.
     ///
     /// # Safety
-    /// The instance must have listed the device, and must outlive the adapter and all that is opened from it.
-    pub unsafe fn borrowed(instance: &ash::Instance, api_version: u32, physical: vk::PhysicalDevice) -> Result<Self> {
-        Self::query(Arc::new(Instance::borrowed(instance, api_version)), physical, None)?.unless_refused("the device")
+    /// The instance must come from this loader and have listed the device. It must outlive the adapter and all that is
+    /// opened from it.
+    pub unsafe fn borrowed(
+        entry: &ash::Entry,
+        instance: &ash::Instance,
+        api_version: u32,
+        physical: vk::PhysicalDevice,
+    ) -> Result<Self> {
+        Self::query(Arc::new(Instance::borrowed(entry, instance, api_version)), physical, None)?
+            .unless_refused("the device")
     }
 
     fn unless_refused(self, what: &str) -> Result<Self> {
@@ -55,6 +62,11 @@ impl Adapter {
             families.contains(&family),
             InvalidArgument,
             "the queue's family is {family}, and the device was made with the families {families:?}"
+        );
+        ensure!(
+            features.v12.vulkan_memory_model == 0 || features.v12.vulkan_memory_model_device_scope != 0,
+            Unsupported,
+            "your VkDevice has vulkanMemoryModel, so atomics also need the feature vulkanMemoryModelDeviceScope"
         );
         let adapter = Self::query(self.instance.clone(), self.physical, Some((features, family)))?;
         let host = Host { families: families.into_iter().collect(), _owner: owner };

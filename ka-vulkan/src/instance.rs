@@ -18,14 +18,14 @@ pub struct Instance {
     pub api_version: u32,
     /// Whether commands can be labelled for profilers.
     pub has_labels: bool,
-    /// Keeps the loader in memory, unless the instance is another program's.
-    _entry: Option<ash::Entry>,
+    /// The loader, which this keeps in memory.
+    pub entry: ash::Entry,
 }
 
 impl Instance {
     /// An instance that its owner keeps alive.
-    pub fn borrowed(raw: &ash::Instance, api_version: u32) -> Self {
-        Self { raw: raw.clone(), api_version, has_labels: false, _entry: None }
+    pub fn borrowed(entry: &ash::Entry, raw: &ash::Instance, api_version: u32) -> Self {
+        Self { raw: raw.clone(), api_version, has_labels: false, entry: entry.clone() }
     }
 }
 
@@ -79,5 +79,5 @@ fn open() -> Result<Instance> {
     if validation::enabled() && has_labels {
         validation::listen(&entry, &raw)?;
     }
-    Ok(Instance { raw, api_version: API_VERSION, has_labels, _entry: Some(entry) })
+    Ok(Instance { raw, api_version: API_VERSION, has_labels, entry })
 }

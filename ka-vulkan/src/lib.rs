@@ -7,7 +7,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | Finding devices | `error`, `validation`, `loader`, `instance`, `features`, `enabled`, `target`, `adapter` |
+//! | Finding devices | `error`, `validation`, `loader`, `instance`, `matrix`, `features`, `enabled`, `target`, `adapter` |
 //! | Calling one | `inject`, `driver` |
 //! | Running work in order | `timeline`, `order`, `batch`, `queue`, `timer`, `notifier` |
 //! | Memory | `block`, `memory`, `transfer` |
@@ -33,6 +33,7 @@ mod inject;
 mod instance;
 mod launch;
 mod loader;
+mod matrix;
 mod memory;
 mod notifier;
 mod open;

@@ -4,10 +4,12 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::{ext, khr, vk};
 use ka_core::backend::DeviceKind;
+use ka_core::ir::{MatrixUnit, MatrixUnits};
 use ka_core::target::{Capabilities, DriverBugs, Engine, Estimates, Target, Tuning};
 
 use crate::features::Features;
 use crate::instance::{Instance, has_extension};
+use crate::matrix;
 
 const APPLE: u32 = 0x106b;
 const INTEL: u32 = 0x8086;
@@ -24,6 +26,7 @@ pub struct Properties {
     pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
     pub sizes: vk::PhysicalDeviceMaintenance4Properties<'static>,
     pub subgroups: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
+    pub matrix_units: Vec<MatrixUnit>,
 }
 
 fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {
@@ -47,6 +50,9 @@ impl Properties {
             }
             // SAFETY: the device has the version or the extension of each structure in the chain.
             unsafe { instance.raw.get_physical_device_properties2(physical, &mut all) };
+            if has_extension(available, khr::cooperative_matrix::NAME) {
+                properties.matrix_units = matrix::query(instance, physical);
+            }
         }
         properties
     }
@@ -151,6 +157,7 @@ impl Properties {
         let is_nvidia = v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
         let max_group_size = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         let in_subgroups = |size: u32| size.saturating_mul(self.subgroups.max_compute_workgroup_subgroups);
+        let is_usable = |unit: &MatrixUnit| self.has_subgroups(features) && features.allows_matrices_of(unit.factor);
         Capabilities {
             int64: features.core.shader_int64 != 0,
             float64: features.core.shader_float64 != 0,
@@ -174,6 +181,7 @@ impl Properties {
             // Metal's atomics are all relaxed, and older versions have no fence.
             orders_memory: v12.driver_id != vk::DriverId::MOLTENVK,
             reconverges: features.reconvergence.shader_subgroup_uniform_control_flow != 0,
+            matrix_units: MatrixUnits::new(self.matrix_units.iter().copied().filter(is_usable)),
             subgroup_size: self.subgroup_size(features),
             max_group_size: max_group_size.min(self.pinned_subgroup_size(features).map_or(u32::MAX, in_subgroups)),
             max_private_bytes: Capabilities::MINIMAL.max_private_bytes,

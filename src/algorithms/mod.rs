@@ -13,6 +13,7 @@ pub(crate) mod count;
 pub(crate) mod elementwise;
 pub(crate) mod gather;
 mod index;
+pub(crate) mod matmul;
 pub(crate) mod merge;
 mod operand;
 pub(crate) mod order_statistics;

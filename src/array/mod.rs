@@ -9,5 +9,5 @@ mod views;
 
 pub use access::{Reads, Writes};
 pub use handles::{Array, Lazy, View, ViewMut};
-pub use rank::{Above, Broadcasts, Rank};
+pub use rank::{Above, Broadcasts, Multiplies, Rank};
 pub use shape::{Axes, Ranges, Shape};

@@ -57,3 +57,19 @@ macro_rules! ranks {
 }
 
 ranks!(8 7 6 5 4 3 2 1 0);
+
+/// A product of this rank and rank `M` has rank `R`.
+#[diagnostic::on_unimplemented(
+    message = "`matmul` cannot give rank {R} from this rank and rank {M}",
+    note = "a factor is a vector, a matrix or a batch of matrices; `reshape` joins several batch axes into one"
+)]
+pub trait Multiplies<const M: usize, const R: usize> {}
+
+macro_rules! products {
+    ($($left:literal * $right:literal = $rank:literal),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Multiplies<$right, $rank> for Rank<$left> {}
+    )*};
+}
+
+products!(1 * 1 = 0, 1 * 2 = 1, 1 * 3 = 2, 2 * 1 = 1, 2 * 2 = 2, 2 * 3 = 3, 3 * 1 = 2, 3 * 2 = 3, 3 * 3 = 3);

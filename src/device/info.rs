@@ -3,6 +3,9 @@
 use std::fmt;
 
 use ka_core::backend::{Description, DeviceKind};
+use ka_core::ir::Component;
+
+use crate::lang::{MatrixElement, MatrixShape};
 
 /// What a device can do. `Display` shows all of it.
 #[derive(Clone, Debug)]
@@ -78,6 +81,14 @@ impl DeviceInfo {
         self.description.target.capabilities.atomic64 && self.description.target.capabilities.shared_atomic64
     }
 
+    /// The products of `T` that its matrix units have an instruction for, the largest first. Matrix tiles of other types and
+    /// shapes work too, in ordinary code.
+    pub fn matrix_shapes<T: MatrixElement>(&self) -> Vec<MatrixShape> {
+        let units = &self.description.target.capabilities.matrix_units;
+        let shapes = Component::FACTORS.get(T::__FACTOR).into_iter().flat_map(|&factor| units.of(factor));
+        shapes.map(|unit| unit.shape.map(usize::from)).map(|[m, n, k]| MatrixShape::new(m, n, k)).collect()
+    }
+
     /// Whether a workgroup may wait for one with a lower index.
     pub fn has_forward_progress(&self) -> bool {
         self.description.forward_progress
@@ -103,6 +114,7 @@ impl fmt::Display for DeviceInfo {
             ("u64", self.has_int64()),
             ("f64", self.has_float64()),
             ("64-bit atomics", self.has_atomic64()),
+            ("matrix units", !self.matrix_shapes::<half::f16>().is_empty()),
             ("forward progress", self.has_forward_progress()),
         ];
         write!(

@@ -190,6 +190,28 @@ tuning! {
     /// With fewer elements than this for each of those, they sort them all.
     select_stride = [16, 16, 16, 16], in 1..=1 << 20;
 
+    // From here to `matmul_vector_sums`, the values are estimates that no GPU has timed yet.
+    /// The invocations of a workgroup that multiplies matrix tiles, or 0 for no tiles, and the sums of each.
+    matmul_group = [256, 256, 128, 0], in [0, 64, 128, 256, 512];
+    matmul_items = [64, 32, 16, 16], in [8, 16, 32, 64, 128];
+    /// The same with matrix units.
+    matmul_unit_group = [128, 128, 128, 128], in [64, 128, 256, 512];
+    matmul_unit_items = [128, 64, 32, 32], in [16, 32, 64, 128];
+    /// Without them, the depth of one product of tiles: one access of 16 bytes.
+    matmul_step = [4, 4, 4, 4], in [1, 2, 4];
+    /// The shared memory of such a workgroup, and how many slabs of each factor that holds.
+    matmul_shared_kib = [23, 16, 8, 8], in 1..=64;
+    matmul_stages = [1, 1, 1, 1], in 1..=2;
+    /// The workgroups that keep the device busy.
+    matmul_groups = [528, 128, 32, 32], in 1..=65536;
+    /// A factor is first copied to a better layout if each of its elements is in so many sums.
+    matmul_copy_reuse = [512, 256, 128, 16], in 1..=1 << 30;
+    /// The rows and columns of an invocation's sums, in a product without tiles.
+    matmul_direct_rows = [1, 1, 1, 8], in 1..=8;
+    matmul_direct_columns = [1, 1, 1, 1], in 1..=8;
+    /// 1 to multiply a vector by a reduction, unless there are matrix units for it.
+    matmul_vector_sums = [1, 1, 1, 1], in 0..=1;
+
     /// Unless this is 0, the algorithms give each invocation a chunk of about so many elements, to go through alone.
     chunk_len = [0, 0, 0, 0], in 0..=1 << 20;
     /// The chunks that keep the device busy, where longer ones save work.
@@ -221,6 +243,8 @@ impl Tuning {
                 chunk_len: 4096,
                 chunks: 4 * ka_cpu::threads(),
                 reduce_items: 16,
+                matmul_direct_rows: 4,
+                matmul_direct_columns: 2,
                 scan_threads: 4 * ka_cpu::threads(),
                 ..on_cpu()
             },

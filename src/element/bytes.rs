@@ -26,7 +26,7 @@ pub(crate) fn has_floats(ty: Type) -> bool {
     match &ty.kind {
         Kind::Scalar(prim) => prim.is_float(),
         Kind::Array(element, _) => has_floats(element),
-        Kind::Record(Some(nominal), _) if nominal.is_f16() => true,
+        Kind::Record(Some(nominal), _) if nominal.is_half() => true,
         Kind::Record(_, fields) => fields.iter().any(|field| has_floats(field.ty)),
         Kind::Enum { variants, .. } => variants.iter().flatten().any(|field| has_floats(field.ty)),
     }

@@ -38,10 +38,15 @@ impl Adapter {
     /// The version is below 1.2, or the device cannot run kernels. The error names what it lacks.
     ///
     /// # Safety
-    /// The instance must have listed the physical device. It and its loader must live whenever the adapter is used.
-    pub unsafe fn new(instance: &ash::Instance, api_version: u32, physical: vk::PhysicalDevice) -> Result<Self> {
+    /// The instance must come from `entry` and have listed the physical device. It must live whenever the adapter is used.
+    pub unsafe fn new(
+        entry: &ash::Entry,
+        instance: &ash::Instance,
+        api_version: u32,
+        physical: vk::PhysicalDevice,
+    ) -> Result<Self> {
         // SAFETY: the caller's promise is passed on, and `device` asks for the rest.
-        unsafe { ka_vulkan::Adapter::borrowed(instance, api_version, physical) }.map(Self)
+        unsafe { ka_vulkan::Adapter::borrowed(entry, instance, api_version, physical) }.map(Self)
     }
 
     /// The extensions and features to enable, all of which the device has.

@@ -7,7 +7,7 @@ use std::panic::catch_unwind;
 use std::sync::atomic::Ordering as MemoryOrdering;
 
 use ka_core::ir::{AtomicOp, BarrierScope, BinaryOp, Estimate, SubgroupOp, UnaryOp};
-use ka_core::stage::{Adapter, Geometry, Intrinsic as I, Order, RangePart};
+use ka_core::stage::{Adapter, Geometry, Intrinsic as I, MatrixIntrinsic as M, Order, RangePart};
 use ka_core::tree::{Callee, Constant, Operator, Site};
 use ka_core::types::{Layout, Prim, intern};
 
@@ -116,6 +116,11 @@ const QUESTIONS: [Geometry; 6] = [
     Geometry::GroupCount,
 ];
 
+/// A matrix that a matrix unit holds. It is no number, and only passes for one.
+pub type Fragment = u32;
+/// The number of the factors' type, the shape of the unit, and the number of a matrix's role.
+pub type FragmentKind = (usize, [usize; 3], usize);
+
 intrinsics! {
     fn linear[const WHAT: usize]() -> usize = I::Geometry(QUESTIONS[WHAT]);
     fn per_axis[const WHAT: usize, const N: usize]() -> [usize; N] = I::Geometry(QUESTIONS[WHAT]), with Site::Number(N);
@@ -135,6 +140,33 @@ intrinsics! {
     fn shuffle[T](T, usize) -> T = I::Subgroup(SubgroupOp::Shuffle);
     fn subgroup_sum[T](T) -> T = I::Subgroup(SubgroupOp::Sum);
     fn subgroup_inclusive_sum[T](T) -> T = I::Subgroup(SubgroupOp::InclusiveSum);
+
+    /// Refuses the kernel unless the lanes of a subgroup agree on a value. They agree on the result too.
+    fn agree[T](T) -> u32 = I::Matrix(M::Agree);
+    /// So many parts of a matrix tile with this shape, each from its index.
+    fn tile_parts[F, R]([usize; 3], usize, F) -> R = I::Matrix(M::Parts);
+    /// One of them, by a constant index.
+    fn tile_part[P, R](P, usize) -> R = I::Matrix(M::Part);
+    /// The shape of the matrix unit for this type of factor and this shape of tile, or zeros. It is a constant.
+    fn matrix_unit[](usize, [usize; 3]) -> [usize; 3] = I::Matrix(M::Unit);
+    /// Whether the elements of a slice or an `NdSlice` follow each other where a unit can reach them. It is a constant.
+    fn is_dense[S: ?Sized](&S) -> bool = I::Matrix(M::IsDense);
+    /// Whether a unit can load and store a tile of such memory, given its first element and its strides.
+    fn matrix_reaches[T](FragmentKind, &T, [usize; 2]) -> bool = I::Matrix(M::Reaches);
+    fn matrix_load[T](FragmentKind, &T, [usize; 2]) -> Fragment = I::Matrix(M::Load);
+    fn matrix_store[T](Fragment, &T, [usize; 2]) -> () = I::Matrix(M::Store);
+    /// Takes the bits of an element.
+    fn matrix_fill[](FragmentKind, u32) -> Fragment = I::Matrix(M::Fill);
+    /// Each element has its own position along this axis in its low byte.
+    fn matrix_positions[](FragmentKind, usize) -> Fragment = I::Matrix(M::Positions);
+    /// Takes the left factor, the right one and the sums.
+    fn matrix_mul_add[](Fragment, Fragment, Fragment) -> Fragment = I::Matrix(M::MulAdd);
+    /// How many elements each lane holds.
+    fn matrix_len[](FragmentKind) -> u32 = I::Matrix(M::Len);
+    /// The bits of one of those.
+    fn matrix_get[](Fragment, u32) -> u32 = I::Matrix(M::Get);
+    /// The fragment with other bits at this index.
+    fn matrix_set[](Fragment, u32, u32) -> Fragment = I::Matrix(M::Set);
 
     fn atomic_load[A, T](&A, MemoryOrdering) -> T = I::Atomic(AtomicOp::Load);
     fn atomic_store[A, T](&A, MemoryOrdering, T) -> T = I::Atomic(AtomicOp::Store);
@@ -170,8 +202,9 @@ intrinsics! {
     fn overflowing_mul[T](T, T) -> (T, bool) = I::Overflowing(Operator::Mul);
     fn wrapping_shl[T](T, u32) -> T = I::WrappingShift { left: true };
     fn wrapping_shr[T](T, u32) -> T = I::WrappingShift { left: false };
-    /// `+` for any type, wrapping for integers.
+    /// `+` and `*` for any type, wrapping for integers.
     fn wrapping_sum[T](T, T) -> T = I::WrappingOperator(Operator::Add);
+    fn wrapping_product[T](T, T) -> T = I::WrappingOperator(Operator::Mul);
     fn abs[T](T) -> T = I::Unary(UnaryOp::Abs);
     fn floor[T](T) -> T = I::Unary(UnaryOp::Floor);
     fn sqrt[T](T) -> T = I::Unary(UnaryOp::Sqrt);

@@ -1,5 +1,5 @@
-//! What a kernel can call beyond ordinary Rust: its indices, shared memory, barriers, atomics and
-//! subgroup operations. The prelude has the common ones.
+//! What a kernel can call beyond ordinary Rust: its indices, shared memory, barriers, atomics,
+//! subgroup operations and matrix tiles. The prelude has the common ones.
 //!
 //! [`prefetch`], [`to_words`] and [`from_words`] also run on the host. The other functions only work on a device, and
 //! panic on the host.
@@ -17,6 +17,7 @@ mod integer;
 pub(crate) mod intrinsics;
 mod iterator;
 mod math;
+mod matrix;
 mod nd_slice;
 pub(crate) mod number;
 mod option;
@@ -39,6 +40,7 @@ pub use atomic::{AtomicF32, AtomicF64, AtomicNumber, fence};
 pub use collectives::{workgroup_exclusive_scan, workgroup_reduce, workgroup_scan};
 pub use hints::{can_speculate, prefetch};
 pub use indices::*;
+pub use matrix::{LeftMatrix, MatrixElement, MatrixShape, RightMatrix, SumMatrix};
 pub use nd_slice::NdSlice;
 pub use shared_type::SharedType;
 pub use subgroup::{
@@ -58,7 +60,7 @@ pub(crate) mod twins {
     pub use super::core_traits::*;
     pub use super::exclusive::*;
     pub use super::float::*;
-    pub use super::half::HalfTwins;
+    pub use super::half::{BrainFloatTwins, HalfTwins};
     pub use super::integer::*;
     pub use super::iterator::*;
     pub use super::option::*;

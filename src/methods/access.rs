@@ -10,11 +10,12 @@ use std::ops::{Add, Mul, RangeInclusive};
 use ka_macros::forwarded;
 
 use crate::algorithms::{Operand, copy};
-use crate::array::{Above, Rank, Reads, Writes};
+use crate::array::{Above, Multiplies, Rank, Reads, Writes};
+use crate::lang::MatrixElement;
 use crate::storage::{Input, Node};
 use crate::{
-    Array, Axes, Device, DeviceType, HistogramElement, IndexType, Integer, Lazy, Op, Ranges, ReduceShape, Result,
-    ScanAlgorithm, ScanOptions, Shape, SortKey, SortOptions, View, ViewMut,
+    Array, Axes, Device, DeviceType, HistogramElement, IndexType, Integer, Lazy, MatmulOutput, Op, Ranges, ReduceShape,
+    Result, ScanAlgorithm, ScanOptions, Shape, SortKey, SortOptions, View, ViewMut,
 };
 
 macro_rules! for_readable {
@@ -42,6 +43,7 @@ macro_rules! reading {
         runs!(omitted, $emit);
         segment_reductions!(omitted, $emit);
         counts!(omitted, $emit);
+        products!(omitted, $emit);
         $emit! {
             pub fn view<'s>(&'s self) -> Lazy<'s, T, N> {}
             pub fn map<'s, U: DeviceType>(&'s self, op: Op<'s, (T,), U>) -> Lazy<'s, U, N> {}

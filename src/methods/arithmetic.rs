@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use crate::algorithms::mapped;
 use crate::array::{Broadcasts, Rank};
 use crate::storage::Input;
-use crate::{Array, DeviceType, Lazy, View, ViewMut, f16, op};
+use crate::{Array, DeviceType, Lazy, View, ViewMut, bf16, f16, op};
 
 /// The right operand of an operator, which lasts for `'a`.
 #[diagnostic::on_unimplemented(
@@ -109,4 +109,4 @@ macro_rules! scalars_on_the_left {
     )*};
 }
 
-scalars_on_the_left!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 f32 f64);
+scalars_on_the_left!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bf16 f16 f32 f64);

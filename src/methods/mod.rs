@@ -57,6 +57,8 @@ mod elementwise;
 mod format;
 mod lazy;
 #[macro_use]
+mod matmul;
+#[macro_use]
 mod order_statistics;
 #[macro_use]
 mod reduce;
@@ -77,3 +79,4 @@ mod sort;
 mod access;
 
 pub use access::{Readable, Writable};
+pub use matmul::MatmulOutput;

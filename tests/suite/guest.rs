@@ -124,8 +124,8 @@ fn with_features(
         let instance =
             entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
         let physical = instance.enumerate_physical_devices()?[0];
-        assert_error(Adapter::new(&instance, vk::API_VERSION_1_1, physical), Unsupported, &["Vulkan 1.1"]);
-        let adapter = Adapter::new(&instance, application.api_version, physical)?;
+        assert_error(Adapter::new(&entry, &instance, vk::API_VERSION_1_1, physical), Unsupported, &["Vulkan 1.1"]);
+        let adapter = Adapter::new(&entry, &instance, application.api_version, physical)?;
         let mut features = adapter.features();
         change(&mut features);
         features.enable(vk::DeviceCreateInfo::default().queue_create_infos(&queues), |info| -> Result {

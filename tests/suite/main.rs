@@ -14,6 +14,7 @@ mod guest;
 mod interop;
 mod language;
 mod launches;
+mod matrix_tiles;
 mod metal;
 mod pending;
 mod reliability;

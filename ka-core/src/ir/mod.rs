@@ -8,6 +8,7 @@ mod builder;
 mod evaluate;
 mod handles;
 mod lowered;
+mod matrix;
 mod memory;
 mod module;
 mod op;
@@ -21,6 +22,7 @@ pub use evaluate::{evaluate_atomic, evaluate_binary, evaluate_fma, evaluate_unar
 pub use handles::{Id, Label, MemoryId, MessageId};
 pub use index_vec::IndexVec;
 pub use lowered::{BufferAccess, Lowered, SharedLayout};
+pub use matrix::{Component, Lines, Matrix, MatrixOp, MatrixTy, MatrixUnit, MatrixUnits, Role};
 pub use memory::{Address, BufferSpace, Memory, Space, Term};
 pub use module::Module;
 pub use op::{AtomicOp, BarrierScope, BinaryOp, Builtin, Estimate, MemoryOrder, SubgroupOp, Ty, UnaryOp};

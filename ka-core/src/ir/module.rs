@@ -3,6 +3,7 @@
 use index_vec::IndexVec;
 
 use super::handles::{Id, Label, MemoryId, MessageId};
+use super::matrix::{Matrix, MatrixTy};
 use super::memory::{Memory, Space};
 use super::op::Ty;
 use super::statement::{Atomic, Block, Check, If, Kind, Loop, Store, Subgroup};
@@ -82,6 +83,7 @@ impl Module {
             Kind::Store(Store { values: ids, .. })
             | Kind::Atomic(Atomic { operands: ids, .. })
             | Kind::Subgroup(Subgroup { operands: ids, .. })
+            | Kind::Matrix(Matrix { operands: ids, .. })
             | Kind::Loop(Loop { initial: ids, .. }) => ids.clone(),
             Kind::Check(Check { condition, words, .. }) => words.iter().chain([condition]).copied().collect(),
             Kind::If(If { condition, .. }) => vec![*condition],
@@ -96,6 +98,12 @@ impl Module {
         let mut ids = self.inputs(kind);
         ids.extend(kind.address().iter().flat_map(|address| &address.terms).map(|term| term.len));
         ids
+    }
+
+    /// The type of the matrix that a statement gives, or else of the last that it takes.
+    pub fn matrix_ty(&self, matrix: &Matrix) -> Option<MatrixTy> {
+        let as_matrix = |&id| if let Ty::Matrix(ty) = self.ty(id) { Some(ty) } else { None };
+        matrix.operands.iter().chain(&matrix.result).rev().find_map(as_matrix)
     }
 
     /// The size of an invocation's own memories.

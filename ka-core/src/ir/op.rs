@@ -1,18 +1,21 @@
 //! The types and operations of the IR.
 
-/// The type of a value. Integers have no sign, and those under 32 bits are held in 32.
+use super::matrix::MatrixTy;
+
+/// The type of a value. Integers have no sign, and those under 32 bits are held in 32. A matrix can be zero, be selected
+/// and be passed by a jump; all else that is done with one is a [`Matrix`](super::Matrix) statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say it all")]
 #[rustfmt::skip]
-pub enum Ty { Bool, I32, I64, F32, F64 }
+pub enum Ty { Bool, I32, I64, F32, F64, Matrix(MatrixTy) }
 
 impl Ty {
-    /// The width.
+    /// The width. A matrix counts as a word of which nothing is known.
     #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
-            Self::I32 | Self::F32 => 32,
+            Self::I32 | Self::F32 | Self::Matrix(_) => 32,
             Self::I64 | Self::F64 => 64,
         }
     }

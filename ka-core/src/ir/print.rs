@@ -8,6 +8,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::handles::Id;
 use super::lowered::{BufferAccess, Lowered, SharedLayout};
+use super::matrix::Matrix;
 use super::memory::{Address, BufferSpace, Memory, Space, Term};
 use super::module::Module;
 use super::op::{MemoryOrder, Ty};
@@ -102,7 +103,7 @@ fn constant(ty: Ty, bits: u64) -> String {
     let double = f64::from_bits(bits);
     match ty {
         Ty::Bool => (bits != 0).to_string(),
-        Ty::I32 => bits.to_string(),
+        Ty::I32 | Ty::Matrix(_) => bits.to_string(),
         Ty::I64 => format!("{bits}i64"),
         Ty::F32 if single.is_nan() => format!("NaN({bits:#x})f32"),
         Ty::F32 => format!("{single:?}f32"),
@@ -177,6 +178,10 @@ impl Printer<'_> {
             }
             Kind::Subgroup(Subgroup { results: _, op, operands }) => {
                 format!("subgroup {op:?}({})", self.names(operands))
+            }
+            Kind::Matrix(Matrix { result: _, op, operands, address }) => {
+                let address = address.as_ref().map_or(String::new(), |address| format!(" {}", self.address(address)));
+                format!("matrix {op:?}({}){address}", self.names(operands))
             }
             Kind::Barrier(Barrier { scope, device_memory }) => {
                 format!("barrier {scope:?}{}", flags([(*device_memory, "device memory")]))

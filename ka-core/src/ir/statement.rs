@@ -1,6 +1,7 @@
 //! Statements: the part of a module that has an order.
 
 use super::handles::{Id, Label, MessageId};
+use super::matrix::{Matrix, MatrixOp};
 use super::memory::Address;
 use super::op::{AtomicOp, BarrierScope, MemoryOrder, SubgroupOp};
 use crate::Location;
@@ -53,6 +54,7 @@ pub enum Kind {
     Prefetch(Address),
     Atomic(Atomic),
     Subgroup(Subgroup),
+    Matrix(Matrix),
     Barrier(Barrier),
     Check(Check),
     If(If),
@@ -224,6 +226,7 @@ impl Kind {
             | Self::Store(Store { address, .. })
             | Self::Atomic(Atomic { address, .. })
             | Self::Prefetch(address) => Some(address),
+            Self::Matrix(matrix) => matrix.address.as_ref(),
             _ => None,
         }
     }
@@ -235,6 +238,7 @@ impl Kind {
             | Self::Store(Store { address, .. })
             | Self::Atomic(Atomic { address, .. })
             | Self::Prefetch(address) => Some(address),
+            Self::Matrix(matrix) => matrix.address.as_mut(),
             _ => None,
         }
     }
@@ -242,10 +246,15 @@ impl Kind {
     /// Whether this changes memory.
     pub fn writes(&self) -> bool {
         match self {
-            Self::Store(_) => true,
+            Self::Store(_) | Self::Matrix(Matrix { op: MatrixOp::Store(_), .. }) => true,
             Self::Atomic(atomic) => atomic.op != AtomicOp::Load,
             _ => false,
         }
+    }
+
+    /// Whether the lanes of a subgroup do this together, and exchange values by it.
+    pub fn exchanges(&self) -> bool {
+        matches!(self, Self::Subgroup(_)) || matches!(self, Self::Matrix(matrix) if matrix.op.is_collective())
     }
 
     /// Whether this is a fence, or an atomic operation that is not relaxed.
@@ -267,6 +276,7 @@ impl Kind {
         match self {
             Self::Let(result) | Self::Atomic(Atomic { result, .. }) => std::slice::from_ref(result),
             Self::Load(Load { results, .. }) | Self::Subgroup(Subgroup { results, .. }) => results,
+            Self::Matrix(matrix) => matrix.result.as_slice(),
             _ => self.exit().map_or(&[], |exit| &exit.params),
         }
     }

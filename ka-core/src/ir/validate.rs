@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 
 use super::handles::{Id, Label};
 use super::lowered::Lowered;
+use super::matrix::{Matrix, MatrixOp, Role};
 use super::memory::{Address, Space};
 use super::module::Module;
 use super::op::{AtomicOp, SubgroupOp, Ty, UnaryOp};
@@ -157,9 +158,9 @@ impl<'a> Validator<'a> {
         };
         let allowed = match memory.space {
             Space::Buffer(_) => true,
-            Space::Shared { .. } => is_single || matches!(kind, Kind::Atomic(_)),
+            Space::Shared { .. } => is_single || matches!(kind, Kind::Atomic(_) | Kind::Matrix(_)),
             Space::Private => is_single,
-            Space::Constant(_) => is_single && !kind.writes(),
+            Space::Constant(_) => (is_single || matches!(kind, Kind::Matrix(_))) && !kind.writes(),
         };
         require(allowed, "a memory does not allow this access")?;
         let ty = |id| self.module.ty(id);
@@ -195,6 +196,7 @@ impl<'a> Validator<'a> {
                     && self.all_of_type(results, Ty::I32)
                     && operands.iter().map(|&id| ty(id)).eq(expected.iter().copied())
             }
+            Kind::Matrix(matrix) => self.module.subgroup_size.is_some() && self.fits_operation(matrix),
             Kind::Check(Check { condition, message, words }) => {
                 ty(*condition) == Ty::Bool
                     && self.module.messages.get(*message).is_some_and(|message| message.words == words.len())
@@ -204,6 +206,27 @@ impl<'a> Validator<'a> {
             Kind::Loop(repeat) => self.same_types(&repeat.initial, &repeat.head.params),
             Kind::Prefetch(_) | Kind::Barrier(_) | Kind::Scope(_) => true,
         }
+    }
+
+    fn fits_operation(&self, Matrix { result, op, operands, address }: &Matrix) -> bool {
+        use Ty::{I32, Matrix as M};
+        let operands: Vec<Ty> = operands.iter().map(|&id| self.module.ty(id)).collect();
+        let types_fit = match (op, &operands[..], result.map(|id| self.module.ty(id))) {
+            (MatrixOp::Agree, _, Some(I32))
+            | (MatrixOp::Fill | MatrixOp::Load(_), [I32], Some(M(_)))
+            | (MatrixOp::Store(_), [I32, M(_)], None)
+            | (MatrixOp::Len(_), [], Some(I32))
+            | (MatrixOp::Get, [M(_), I32], Some(I32)) => true,
+            (MatrixOp::Set, &[M(old), I32, I32], Some(M(new))) => old == new,
+            (MatrixOp::MulAdd, &[M(left), M(right), M(sums)], Some(M(new))) => {
+                [left.role, right.role, sums.role] == [Role::Left, Role::Right, Role::Sums]
+                    && left.shape[1] == right.shape[0]
+                    && sums.shape == [left.shape[0], right.shape[1]]
+                    && sums == new
+            }
+            _ => false,
+        };
+        types_fit && address.is_some() == matches!(op, MatrixOp::Load(_) | MatrixOp::Store(_))
     }
 
     fn is_well_defined(&self, result: Ty, def: Def) -> bool {

@@ -16,6 +16,8 @@ pub enum Pass {
     Simplify,
     /// Takes for granted what has been proved for a launch.
     Specialize,
+    /// Removes what only told the checks what a subgroup must agree on.
+    Agreements,
     /// Divides by the extents of a launch with the multipliers that the host computed.
     Extents,
     /// Writes out each pass of a loop that is sure to end soon.
@@ -36,6 +38,8 @@ pub enum Pass {
     Waits,
     /// Moves stores after the loads that follow them.
     Schedule,
+    /// Merges the narrow accesses that fill a word.
+    Pack,
     /// Merges neighbouring accesses.
     Vectorize,
     /// Runs several invocations as one.

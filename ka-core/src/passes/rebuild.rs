@@ -1,8 +1,8 @@
 //! Copies a module through a [`Builder`], which simplifies it. A [`Rewrite`] changes it on the way.
 
 use crate::ir::{
-    Address, Atomic, Block, Builder, Check, Id, If, IndexVec, Join, Jump, Kind, Label, Load, Loop, Merge, Module,
-    Scope, Statement, Store, Subgroup, Term, Ty,
+    Address, Atomic, Block, Builder, Check, Id, If, IndexVec, Join, Jump, Kind, Label, Load, Loop, Matrix, Merge,
+    Module, Scope, Statement, Store, Subgroup, Term, Ty,
 };
 
 /// The changes that a pass makes to the copy. `()` makes none.
@@ -167,6 +167,12 @@ impl<'a> Rebuilder<'a> {
                 let results = self.fresh(&subgroup.results);
                 let operands = self.all(&subgroup.operands);
                 self.builder.push(Kind::Subgroup(Subgroup { results, operands, ..*subgroup }));
+            }
+            Kind::Matrix(matrix) => {
+                let result = self.fresh(matrix.result.as_slice()).pop();
+                let operands = self.all(&matrix.operands);
+                let address = matrix.address.as_ref().map(|address| self.address(address));
+                self.builder.push(Kind::Matrix(Matrix { result, operands, address, ..*matrix }));
             }
             Kind::Barrier(barrier) => self.builder.push(Kind::Barrier(*barrier)),
             Kind::Check(Check { condition, message, words }) => {

@@ -4,11 +4,11 @@
 //! access chain may be only 32 bits wide. All other memory is an array of words.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass, Word};
+use rspirv::spirv::{Decoration, MemoryAccess, MemoryModel, Op, StorageClass, Word};
 
 use super::emitter::{Array, Emitter};
 use super::writer::{HALVES, Shape};
-use crate::ir::{Address, BufferAccess, BufferSpace, MemoryId, Space, Ty};
+use crate::ir::{Address, BufferAccess, BufferSpace, MemoryId, Space, Term, Ty};
 use crate::types::read_bits;
 
 pub fn aligned(bytes: u32) -> [Operand; 2] {
@@ -59,8 +59,8 @@ impl Emitter<'_> {
     pub(super) fn device_pointer(&mut self, access: BufferAccess, address: Word, to: Shape) -> Word {
         let decorations: &[Decoration] = match access {
             BufferAccess::Constant => &[Decoration::NonWritable, Decoration::Restrict],
-            BufferAccess::Coherent => &[Decoration::Coherent],
-            BufferAccess::Plain => &[],
+            BufferAccess::Coherent if self.model == MemoryModel::GLSL450 => &[Decoration::Coherent],
+            BufferAccess::Coherent | BufferAccess::Plain => &[],
         };
         let block = Shape::Block { member: self.out.ty(to), count: 1, decorations };
         let [block, member] = [block, to].map(|shape| self.out.pointer(StorageClass::PhysicalStorageBuffer, shape));
@@ -74,14 +74,10 @@ impl Emitter<'_> {
         self.out.op(Op::AccessChain, member, &[pointer, first])
     }
 
-    pub(super) fn load_device(&mut self, access: BufferAccess, address: Word, shape: Shape, bytes: u32) -> Word {
-        let pointer = self.device_pointer(access, address, shape);
-        self.out.instruction(Op::Load, shape, [&[Operand::IdRef(pointer)][..], &aligned(bytes)].concat())
-    }
-
     pub(super) fn load_word_at(&mut self, base: Word, offset: u32) -> Word {
         let address = self.advance_by(base, offset);
-        self.load_device(BufferAccess::Plain, address, Ty::I32.into(), 4)
+        let pointer = self.device_pointer(BufferAccess::Plain, address, Ty::I32.into());
+        self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat())
     }
 
     fn array(&mut self, memory: MemoryId) -> Array {
@@ -131,9 +127,22 @@ impl Emitter<'_> {
 
     /// The position of `address + extra` in its array, in units of `unit` bytes.
     fn position(&mut self, address: &Address, extra: u32, unit: u32) -> Word {
-        let start = self.array(address.memory).start;
-        let constant = self.out.word((start + address.offset + extra) / unit);
-        address.terms.iter().fold(constant, |sum, term| {
+        let offset = self.array(address.memory).start + address.offset + extra;
+        let (whole, partial): (Vec<&Term>, Vec<&Term>) =
+            address.terms.iter().partition(|term| term.stride.is_multiple_of(unit));
+        let mut position = self.out.word(offset / unit);
+        // Where narrow elements are accessed as a word, only the sum of their terms is a multiple of it.
+        if !partial.is_empty() {
+            let rest = self.out.word(offset % unit);
+            let bytes = self.add_terms(rest, &partial, 1);
+            let units = self.out.with_word(Op::ShiftRightLogical, bytes, unit.ilog2());
+            position = self.out.op(Op::IAdd, Ty::I32, &[units, position]);
+        }
+        self.add_terms(position, &whole, unit)
+    }
+
+    fn add_terms(&mut self, first: Word, terms: &[&Term], unit: u32) -> Word {
+        terms.iter().fold(first, |sum, term| {
             let index = self.value(term.index);
             let index = if self.module.ty(term.index) == Ty::I64 {
                 self.out.op(Op::UConvert, Ty::I32, &[index])
@@ -160,6 +169,16 @@ impl Emitter<'_> {
             self.element(address.memory, position)
         };
         ((0..bytes / size).map(pointer).collect(), unit)
+    }
+
+    /// A pointer to the word at an aligned address, as an element of an array.
+    pub(super) fn word_in_array(&mut self, address: &Address) -> Word {
+        let Space::Buffer(buffer) = self.module.space(address.memory) else { return self.elements(address, 4).0[0] };
+        let at = self.device_address(buffer, address);
+        let words = self.device_pointer(self.kernel.access[address.memory], at, Shape::Words);
+        let word = self.out.pointer(StorageClass::PhysicalStorageBuffer, Ty::I32);
+        let first = self.out.word(0);
+        self.out.op(Op::AccessChain, word, &[words, first])
     }
 
     /// A pointer to the word around a byte, and the position of that byte in bits.

@@ -29,6 +29,7 @@ impl Emitter<'_> {
             }
             Def::Unary { op, .. } => self.unary(op, ty, operands[0]),
             Def::Binary { op, left, .. } => self.binary(op, self.module.ty(left), operands[0], operands[1]),
+            Def::Select { .. } if matches!(ty, Ty::Matrix(_)) => self.select_matrix(ty, &operands),
             Def::Select { .. } => self.out.op(Op::Select, ty, &operands),
             _ => self.fma(ty, &operands),
         }

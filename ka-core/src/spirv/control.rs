@@ -32,6 +32,7 @@ impl Emitter<'_> {
                 Kind::Prefetch(address) => self.prefetch(address),
                 Kind::Atomic(atomic) => self.define(atomic.result, |emitter| emitter.atomic(atomic)),
                 Kind::Subgroup(subgroup) => self.subgroup(subgroup),
+                Kind::Matrix(matrix) => self.matrix(matrix),
                 Kind::Barrier(barrier) => self.barrier(*barrier),
                 Kind::Check(_) => unreachable!("a lowered module has no checks"),
                 Kind::If(branch @ If { arms, exit, .. }) if arms.iter().any(|arm| arm.leaves_early(exit.label)) => {

@@ -1,10 +1,10 @@
 //! The state of emitting one kernel. The files beside this one each emit a family of operations.
 
-use rspirv::spirv::{StorageClass, Word};
+use rspirv::spirv::{MemoryModel, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::writer::Writer;
-use crate::ir::{Id, IndexVec, Label, Lowered, MemoryId, Module, Ty};
+use crate::ir::{Id, IndexVec, Kind, Label, Lowered, MemoryId, Module, Ty};
 use crate::passes::analysis::spans::Spans;
 use crate::passes::analysis::uniformity::Uniformity;
 use crate::target::Target;
@@ -14,6 +14,8 @@ pub struct Emitter<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
     pub out: Writer,
+    /// Matrices need Vulkan's own, which not every device has.
+    pub model: MemoryModel,
     values: IndexVec<Id, Word>,
     /// Only for a driver with a fault that depends on it.
     pub uniformity: Option<Uniformity>,
@@ -76,11 +78,14 @@ impl<'a> Emitter<'a> {
             arena: None,
             prefetched: Vec::new(),
         };
+        let has_matrices = module.body.any(&|kind| matches!(kind, Kind::Matrix(_)));
+        let model = if has_matrices { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
         Self {
             kernel,
             module,
             target,
-            out: Writer::new(),
+            out: Writer::new(model),
+            model,
             values: module.per_value(0),
             uniformity: (target.bugs.loses_uniform_logic || target.bugs.overwrites_loop_results)
                 .then(|| Uniformity::new(module)),

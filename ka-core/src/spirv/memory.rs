@@ -5,8 +5,9 @@ use rspirv::spirv::{Op, StorageClass, Word};
 
 use super::addresses::aligned;
 use super::emitter::Emitter;
+use super::model::Direction;
 use super::writer::Shape;
-use crate::ir::{Address, BufferAccess, Id, Load, Space, Store, Ty};
+use crate::ir::{Address, BufferAccess, Id, Load, MemoryId, Space, Store, Ty};
 
 impl Emitter<'_> {
     /// The type of a direct access to a buffer, unless the device cannot make it.
@@ -19,11 +20,22 @@ impl Emitter<'_> {
         }
     }
 
+    fn load_through(&mut self, pointer: Word, memory: MemoryId, shape: impl Into<Shape>, align: u32) -> Word {
+        let operands = [vec![Operand::IdRef(pointer)], self.access_operands(memory, Direction::Load, align)];
+        self.out.instruction(Op::Load, shape, operands.concat())
+    }
+
+    fn store_through(&mut self, pointer: Word, memory: MemoryId, value: Word, align: u32) {
+        let operands = self.access_operands(memory, Direction::Store, align);
+        self.out.effect(Op::Store, &[pointer, value], &operands);
+    }
+
     pub(super) fn load(&mut self, &Load { ref results, ref address, bytes }: &Load) {
         let space = self.module.space(address.memory);
         if let (Space::Buffer(buffer), Some(shape)) = (space, self.direct(results, bytes)) {
             let at = self.device_address(buffer, address);
-            let loaded = self.load_device(self.kernel.access[address.memory], at, shape, bytes * results.len() as u32);
+            let pointer = self.device_pointer(self.kernel.access[address.memory], at, shape);
+            let loaded = self.load_through(pointer, address.memory, shape, bytes * results.len() as u32);
             for (index, &id) in (0..).zip(results) {
                 self.define(id, |emitter| match shape {
                     Shape::Vector(ty, _) => emitter.out.extract(ty, loaded, index),
@@ -36,13 +48,13 @@ impl Emitter<'_> {
             }
         } else if bytes < 4 {
             let (pointer, shift) = self.containing_word(address);
-            let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat());
+            let word = self.load_through(pointer, address.memory, Ty::I32, 4);
             let shifted = self.out.op(Op::ShiftRightLogical, Ty::I32, &[word, shift]);
             self.define(results[0], |emitter| emitter.out.with_word(Op::BitwiseAnd, shifted, (1 << (8 * bytes)) - 1));
         } else {
             let (pointers, unit) = self.elements(address, bytes);
             let parts: Vec<Word> =
-                pointers.into_iter().map(|pointer| self.out.op(Op::Load, unit, &[pointer])).collect();
+                pointers.into_iter().map(|pointer| self.load_through(pointer, address.memory, unit, bytes)).collect();
             self.define(results[0], |emitter| {
                 if let [low, high] = parts[..] { emitter.join_halves(low, high) } else { parts[0] }
             });
@@ -53,7 +65,7 @@ impl Emitter<'_> {
     pub(super) fn prefetch(&mut self, address: &Address) {
         let (pointer, _) = self.containing_word(address);
         let zero = self.out.word(0);
-        let word = self.out.instruction(Op::Load, Ty::I32, [&[Operand::IdRef(pointer)][..], &aligned(4)].concat());
+        let word = self.load_through(pointer, address.memory, Ty::I32, 4);
         let variable = self.out.variable(StorageClass::Function, Ty::I32, Some(zero));
         self.out.effect(Op::Store, &[variable, word], &[]);
         self.memories.prefetched.push(variable);
@@ -91,7 +103,7 @@ impl Emitter<'_> {
             };
             let at = self.device_address(buffer, address);
             let pointer = self.device_pointer(self.kernel.access[address.memory], at, shape);
-            self.out.effect(Op::Store, &[pointer, value], &aligned(bytes * values.len() as u32));
+            self.store_through(pointer, address.memory, value, bytes * values.len() as u32);
         } else if bytes < 4 {
             self.store_in_word(words[0], address, (1 << (8 * bytes)) - 1);
         } else {
@@ -100,7 +112,7 @@ impl Emitter<'_> {
             pointers
                 .into_iter()
                 .zip(parts)
-                .for_each(|(pointer, part)| self.out.effect(Op::Store, &[pointer, part], &[]));
+                .for_each(|(pointer, part)| self.store_through(pointer, address.memory, part, bytes));
         }
     }
 

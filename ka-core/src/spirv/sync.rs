@@ -8,7 +8,7 @@ use crate::ir::{Address, Atomic, AtomicOp, Barrier, BarrierScope, MemoryOrder, S
 impl Emitter<'_> {
     pub(super) fn scope_of(&mut self, address: &Address) -> Word {
         let shared = matches!(self.module.space(address.memory), Space::Shared { .. });
-        self.out.word(if shared { Scope::Workgroup } else { Scope::Device } as u32)
+        self.out.word(if shared { Scope::Workgroup } else { self.device_scope() } as u32)
     }
 
     fn semantics(&mut self, order: MemoryOrder, device: bool) -> Word {
@@ -19,7 +19,9 @@ impl Emitter<'_> {
             (true, true) => MemorySemantics::ACQUIRE_RELEASE,
         };
         let mut semantics = ordering | MemorySemantics::WORKGROUP_MEMORY;
-        semantics.set(MemorySemantics::UNIFORM_MEMORY, device);
+        if device {
+            semantics |= MemorySemantics::UNIFORM_MEMORY | self.flushes(order.acquire, order.release);
+        }
         self.out.word(semantics.bits())
     }
 
@@ -76,7 +78,7 @@ impl Emitter<'_> {
                 (Op::ControlBarrier, &[Scope::Subgroup; 2])
             }
             BarrierScope::Fence if self.target.bugs.fences_block => return,
-            BarrierScope::Fence => (Op::MemoryBarrier, &[Scope::Device]),
+            BarrierScope::Fence => (Op::MemoryBarrier, &[self.device_scope()]),
             BarrierScope::Converged => return,
         };
         let mut operands: Vec<Word> = scopes.iter().map(|&scope| self.out.word(scope as u32)).collect();

@@ -2,12 +2,12 @@
 
 use rspirv::dr::{self, InsertPoint, Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, GlslStd450Op,
-    MemoryModel, Op, StorageClass, Word,
+    AddressingModel, BuiltIn, Capability, CooperativeMatrixUse, Decoration, ExecutionMode, ExecutionModel, FPEncoding,
+    FunctionControl, GlslStd450Op, MemoryModel, Op, Scope, StorageClass, Word,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::Ty;
+use crate::ir::{Component, MatrixTy, Role, Ty};
 
 /// Why rspirv's builder cannot fail: its only errors are about what is open.
 const IN_ORDER: &str = "the emitter ends each block before it starts the next";
@@ -18,8 +18,16 @@ pub enum Shape {
     Scalar(Ty),
     /// An integer of 8 or 16 bits, for loads and stores only.
     Narrow(u32),
+    /// One of the types that only matrices have: a signed integer of this width...
+    Signed(u32),
+    /// ...or a float of 16 bits, with its encoding unless that is IEEE's.
+    Half(Option<FPEncoding>),
+    /// Two such floats, which have the size of a word.
+    HalfPair(Option<FPEncoding>),
     Vector(Ty, u32),
     Array(Ty, u32),
+    /// Any number of words in device memory.
+    Words,
     /// The two halves of an extended operation.
     Pair,
     Pointer(StorageClass, Word),
@@ -37,6 +45,20 @@ pub const HALVES: Shape = Shape::Vector(Ty::I32, 2);
 impl From<Ty> for Shape {
     fn from(ty: Ty) -> Self {
         Self::Scalar(ty)
+    }
+}
+
+impl From<Component> for Shape {
+    fn from(component: Component) -> Self {
+        match component {
+            Component::F16 => Self::Half(None),
+            Component::Bf16 => Self::Half(Some(FPEncoding::BFloat16KHR)),
+            Component::I8 => Self::Signed(8),
+            Component::U8 => Self::Narrow(8),
+            Component::F32 => Ty::F32.into(),
+            Component::I32 => Self::Signed(32),
+            Component::U32 => Ty::I32.into(),
+        }
     }
 }
 
@@ -63,12 +85,15 @@ fn ids(words: &[Word]) -> Vec<Operand> {
 }
 
 impl Writer {
-    pub fn new() -> Self {
+    pub fn new(model: MemoryModel) -> Self {
         let mut builder = dr::Builder::new();
         builder.set_version(1, 5);
         builder.capability(Capability::Shader);
         builder.capability(Capability::PhysicalStorageBufferAddresses);
-        builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
+        if model == MemoryModel::Vulkan {
+            builder.capability(Capability::VulkanMemoryModel);
+        }
+        builder.memory_model(AddressingModel::PhysicalStorageBuffer64, model);
         let glsl = builder.ext_inst_import("GLSL.std.450");
         let void = builder.type_void();
         let signature = builder.type_function(void, []);
@@ -96,8 +121,13 @@ impl Writer {
         if self.capabilities.insert(capability) {
             self.builder.capability(capability);
         }
-        if matches!(capability, Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT) {
-            self.require_extension("SPV_EXT_shader_atomic_float_add");
+        match capability {
+            Capability::AtomicFloat32AddEXT | Capability::AtomicFloat64AddEXT => {
+                self.require_extension("SPV_EXT_shader_atomic_float_add");
+            }
+            Capability::CooperativeMatrixKHR => self.require_extension("SPV_KHR_cooperative_matrix"),
+            Capability::BFloat16TypeKHR => self.require_extension("SPV_KHR_bfloat16"),
+            _ => {}
         }
     }
 
@@ -132,14 +162,29 @@ impl Writer {
             Shape::Scalar(Ty::F64) => self.require(Capability::Float64),
             Shape::Narrow(8) => self.require(Capability::StorageBuffer8BitAccess),
             Shape::Narrow(_) => self.require(Capability::StorageBuffer16BitAccess),
+            Shape::Half(None) => self.require(Capability::Float16),
+            Shape::Half(Some(_)) => self.require(Capability::BFloat16TypeKHR),
             _ => {}
         }
         let id = Some(self.id());
         match shape {
             Shape::Scalar(Ty::Bool) => self.builder.type_bool_id(id),
+            Shape::Scalar(Ty::Matrix(ty)) => self.declare_matrix(id, ty),
             Shape::Scalar(ty) if ty.is_float() => self.builder.type_float_id(id, ty.bits(), None),
             Shape::Scalar(ty) => self.builder.type_int_id(id, ty.bits(), 0),
             Shape::Narrow(bits) => self.builder.type_int_id(id, bits, 0),
+            Shape::Signed(bits) => self.builder.type_int_id(id, bits, 1),
+            Shape::Half(encoding) => self.builder.type_float_id(id, 16, encoding),
+            Shape::HalfPair(encoding) => {
+                let half = self.ty(Shape::Half(encoding));
+                self.builder.type_vector_id(id, half, 2)
+            }
+            Shape::Words => {
+                let word = self.ty(Ty::I32);
+                let words = self.builder.type_runtime_array_id(id, word);
+                self.builder.decorate(words, Decoration::ArrayStride, [4u32.into()]);
+                words
+            }
             Shape::Vector(ty, count) => {
                 let component = self.ty(ty);
                 self.builder.type_vector_id(id, component, count)
@@ -168,6 +213,24 @@ impl Writer {
         }
     }
 
+    fn declare_matrix(&mut self, id: Option<Word>, MatrixTy { component, role, shape }: MatrixTy) -> Word {
+        self.require(Capability::CooperativeMatrixKHR);
+        match component {
+            Component::Bf16 => self.require(Capability::BFloat16CooperativeMatrixKHR),
+            Component::I8 | Component::U8 => self.require(Capability::Int8),
+            _ => {}
+        }
+        let usage = match role {
+            Role::Left => CooperativeMatrixUse::MatrixAKHR,
+            Role::Right => CooperativeMatrixUse::MatrixBKHR,
+            Role::Sums => CooperativeMatrixUse::MatrixAccumulatorKHR,
+        };
+        let component = self.ty(component);
+        let [scope, rows, columns, usage] =
+            [Scope::Subgroup as u32, shape[0].into(), shape[1].into(), usage as u32].map(|number| self.word(number));
+        self.builder.type_cooperative_matrix_khr_id(id, component, scope, rows, columns, usage)
+    }
+
     pub fn pointer(&mut self, class: StorageClass, to: impl Into<Shape>) -> Shape {
         Shape::Pointer(class, self.ty(to))
     }
@@ -178,6 +241,7 @@ impl Writer {
         }
         let result = self.ty(ty);
         let id = match ty.bits() {
+            _ if matches!(ty, Ty::Matrix(_)) => self.builder.constant_null(result),
             1 if bits == 0 => self.builder.constant_false(result),
             1 => self.builder.constant_true(result),
             32 => self.builder.constant_bit32(result, bits as u32),
@@ -250,7 +314,7 @@ impl Writer {
         self.builder.ext_inst(ty, None, self.glsl, op as u32, ids(operands)).expect(IN_ORDER)
     }
 
-    pub fn extract(&mut self, result: Ty, composite: Word, index: u32) -> Word {
+    pub fn extract(&mut self, result: impl Into<Shape>, composite: Word, index: u32) -> Word {
         let ty = self.ty(result);
         self.builder.composite_extract(ty, None, composite, [index]).expect(IN_ORDER)
     }

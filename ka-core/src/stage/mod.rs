@@ -28,7 +28,7 @@ use needs::Needs;
 use stop::Stop;
 
 use crate::Result;
-pub use crate::intrinsic::{Adapter, Geometry, Intrinsic, Order, RangePart};
+pub use crate::intrinsic::{Adapter, Geometry, Intrinsic, MatrixIntrinsic, Order, RangePart};
 use crate::ir::{Kind, Module, Space};
 use crate::signature::Signature;
 use crate::target::Target;

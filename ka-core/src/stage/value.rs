@@ -48,6 +48,9 @@ pub enum Head {
         ty: TypeSite,
         variant: usize,
     },
+    /// What an invocation holds of a matrix tile of this shape. It has no layout, so it stays in registers. A part that
+    /// is in a matrix unit passes for a `u32`.
+    Tile([u64; 3]),
     /// The fields that the adapter lists.
     Iterator(Adapter),
 }

@@ -68,9 +68,14 @@ impl Nominal {
         self.adt.impls.is_users
     }
 
-    /// Whether this is `half::f16`.
-    pub fn is_f16(self) -> bool {
-        self.id == Some(TypeId::of::<half::f16>())
+    /// Whether this is `half::f16` or `half::bf16`.
+    pub fn is_half(self) -> bool {
+        self.id == Some(TypeId::of::<half::f16>()) || self.is_bf16()
+    }
+
+    /// Whether this is `half::bf16`.
+    pub fn is_bf16(self) -> bool {
+        self.id == Some(TypeId::of::<half::bf16>())
     }
 }
 

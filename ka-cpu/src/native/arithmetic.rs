@@ -75,7 +75,7 @@ impl Translator<'_> {
         match ty {
             Ty::I64 => bits,
             Ty::F64 => self.bitcast(bits, ty),
-            Ty::Bool | Ty::I32 => self.out.ins().ireduce(type_of(ty), bits),
+            Ty::Bool | Ty::I32 | Ty::Matrix(_) => self.out.ins().ireduce(type_of(ty), bits),
             Ty::F32 => {
                 let word = self.with_type(bits, Ty::I32);
                 self.bitcast(word, ty)

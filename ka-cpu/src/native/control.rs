@@ -68,7 +68,7 @@ impl<'a> Translator<'a> {
             Kind::Barrier(barrier) if is_meeting(kind) => self.meet(barrier.scope == BarrierScope::Subgroup),
             Kind::Barrier(barrier) if barrier.scope == BarrierScope::Fence => drop(self.out.ins().fence()),
             Kind::Barrier(_) | Kind::Prefetch(_) => {}
-            Kind::Check(_) => unreachable!("lowering removes checks"),
+            Kind::Check(_) | Kind::Matrix(_) => unreachable!("lowering for the CPU leaves no checks or matrices"),
             Kind::If(branch) => self.branch(branch),
             Kind::Scope(Scope { body, .. }) => self.block(body),
             Kind::Loop(Loop { head, initial, body, .. }) => {

@@ -15,6 +15,7 @@ pub fn type_of(ty: Ty) -> Type {
         Ty::I64 => types::I64,
         Ty::F32 => types::F32,
         Ty::F64 => types::F64,
+        Ty::Matrix(_) => unreachable!("the CPU has no matrix units"),
     }
 }
 

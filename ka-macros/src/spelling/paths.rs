@@ -49,9 +49,17 @@ pub fn is_associated(qself: Option<&QSelf>, path: &Path) -> bool {
     // A crate can name a module after a primitive.
     let is_of_core = path.segments.len() == 2
         || path.segments.iter().any(|part| is_among(&part.ident, &["core", "std", "primitive"]));
+    let is_half = |owner: &Ident| owner == "f16" || (owner == "bf16" && is_of_bf16(&last_segment(path).ident));
     qself.is_some()
         || owner(path)
-            .is_some_and(|owner| is_capitalized(owner) || owner == "f16" || (is_primitive(owner) && is_of_core))
+            .is_some_and(|owner| is_capitalized(owner) || is_half(owner) || (is_primitive(owner) && is_of_core))
+}
+
+/// Whether `bf16::name` is taken for a function of that type. A user's module can be called `bf16` too, so a free
+/// function of such a name also has the twin that an associated one would.
+pub fn is_of_bf16(name: &Ident) -> bool {
+    let constructors = ["from", "from_f32", "from_f64", "from_bits", "from_le_bytes", "from_be_bytes", "default"];
+    is_among(name, &constructors) || is_among(name, &["to_f32", "to_f64", "to_bits", "total_cmp"])
 }
 
 /// Whether `use .. as` could have given a variant this name.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use ka_core::ensure;
 
-use crate::{DeviceType, Op, Result, device, f16, op};
+use crate::{DeviceType, Op, Result, bf16, device, f16, op};
 
 /// The bin of an element that is in none.
 const OUTSIDE: u32 = u32::MAX;
@@ -106,9 +106,15 @@ floats! {
     f64 f64_to_fixed;
 }
 
-impl HistogramElement for f16 {
-    fn __bin(range: RangeInclusive<f16>, bins: u32) -> Result<Op<'static, (f16,), u32>> {
-        let bin = f32::__bin(range.start().to_f32()..=range.end().to_f32(), bins)?;
-        Ok(op!(|x: f16| (bin)(x.to_f32())))
-    }
+macro_rules! halves {
+    ($($ty:ty)*) => {$(
+        impl HistogramElement for $ty {
+            fn __bin(range: RangeInclusive<$ty>, bins: u32) -> Result<Op<'static, ($ty,), u32>> {
+                let bin = f32::__bin(range.start().to_f32()..=range.end().to_f32(), bins)?;
+                Ok(op!(|x: $ty| (bin)(x.to_f32())))
+            }
+        }
+    )*};
 }
+
+halves!(bf16 f16);

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use crate::{DeviceType, device, f16};
+use crate::{DeviceType, bf16, device, f16};
 
 mod sealed {
     pub trait Sealed {}
@@ -24,7 +24,10 @@ pub trait Uniform: DeviceType + sealed::Sealed {
 }
 
 /// A float that has normal random values, with mean 0 and variance 1. Their last bits can differ between devices.
-#[diagnostic::on_unimplemented(message = "`{Self}` has no normal random values", note = "use `f16`, `f32` or `f64`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no normal random values",
+    note = "use `f16`, `bf16`, `f32` or `f64`"
+)]
 #[device]
 pub trait Normal: Uniform {
     /// Two independent values from the words of two, by Box and Muller's method.
@@ -59,6 +62,7 @@ uniform! {
     u64, usize, i64, isize: 2, |words| join(words[0], words[1]) as Self;
     u128, i128: 4, |words| (u128::from(join(words[2], words[3])) << 64 | u128::from(join(words[0], words[1]))) as Self;
     bool: 1, |words| words[0] & 1 == 1;
+    bf16: 1, |words| bf16::from_f32((words[0] >> 24) as f32 / 256.0);
     f16: 1, |words| f16::from_f32((words[0] >> 21) as f32 / 2048.0);
     f32: 1, |words| (words[0] >> 8) as f32 / 16_777_216.0;
     f64: 2, |words| (join(words[0], words[1]) >> 11) as f64 / 9_007_199_254_740_992.0;
@@ -87,5 +91,12 @@ impl Normal for f64 {
 impl Normal for f16 {
     fn __pair(words: [u32; 4]) -> [f16; 2] {
         f32::__pair(words).map(f16::from_f32)
+    }
+}
+
+#[device]
+impl Normal for bf16 {
+    fn __pair(words: [u32; 4]) -> [bf16; 2] {
+        f32::__pair(words).map(bf16::from_f32)
     }
 }

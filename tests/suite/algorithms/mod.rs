@@ -3,6 +3,7 @@
 mod count;
 mod elementwise;
 mod gpu;
+mod matmul;
 mod merge;
 mod order_statistics;
 mod parts;

@@ -53,6 +53,7 @@ impl Builder {
             (And | Or | UMin | UMax, _) if a == b => a,
             (Sub | Xor, _) if a == b => self.constant(ty, 0),
             (And, Some(mask)) if mask.wrapping_add(1) & mask == 0 && left.max <= mask => a,
+            (And, Some(mask)) if u64::BITS - mask.leading_zeros() <= left.zeros => self.constant(ty, 0),
             (Xor, Some(1)) | (Eq, Some(0)) if ty == Ty::Bool => self.not(a),
             (Eq, Some(1)) if ty == Ty::Bool => a,
             (UDiv, Some(d)) if d.is_power_of_two() => self.shift(UShr, a, d.trailing_zeros()),

@@ -2,6 +2,7 @@
 
 use super::state::{Builder, Learnt};
 use crate::ir::handles::{Id, Label, MessageId};
+use crate::ir::matrix::{Matrix, MatrixOp};
 use crate::ir::memory::{Address, Space};
 use crate::ir::op::{AtomicOp, BarrierScope, BinaryOp, MemoryOrder, SubgroupOp, Ty};
 use crate::ir::statement::{Atomic, Barrier, Block, Check, If, Join, Jump, Kind, Load, Statement, Store, Subgroup};
@@ -49,6 +50,13 @@ impl Builder {
         let results: Vec<Id> = (0..count).map(|_| self.result(Ty::I32)).collect();
         self.push(Kind::Subgroup(Subgroup { results: results.clone(), op, operands }));
         results
+    }
+
+    /// An operation on matrices that gives a `ty`. The module must have a subgroup size.
+    pub fn matrix(&mut self, ty: Ty, op: MatrixOp, operands: Vec<Id>, address: Option<Address>) -> Id {
+        let result = self.result(ty);
+        self.push(Kind::Matrix(Matrix { result: Some(result), op, operands, address }));
+        result
     }
 
     /// A barrier that orders all memory.

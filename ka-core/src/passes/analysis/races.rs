@@ -85,7 +85,7 @@ impl Search<'_> {
             (Space::Shared { .. }, Some((_, results))) => {
                 interval.loaded.extend(results.iter().map(|&id| (memory, id)))
             }
-            (Space::Shared { .. }, None) => {
+            (Space::Shared { .. }, None) if kind.writes() => {
                 interval.written.insert(memory);
                 self.racing.extend(interval.loaded.extract_if(|load| load.0 == memory).map(|load| load.1));
             }

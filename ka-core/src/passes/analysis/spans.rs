@@ -50,8 +50,9 @@ impl Spans {
                 let unused = Span { start, end, loaded: false, stored: false, written: false, atomic64: false };
                 let span = self.memories[address.memory].get_or_insert(unused);
                 span.end = end;
-                span.loaded |= matches!(kind, Kind::Load(_) | Kind::Prefetch(_));
-                span.stored |= matches!(kind, Kind::Store(_));
+                let is_plain = !matches!(kind, Kind::Atomic(_));
+                span.loaded |= is_plain && !kind.writes();
+                span.stored |= is_plain && kind.writes();
                 span.written |= kind.writes();
                 span.atomic64 |= matches!(kind, Kind::Atomic(atomic) if module.ty(atomic.result).bits() == 64);
             }

@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::races::as_load;
 use crate::Location;
 use crate::ir::{
-    Atomic, AtomicOp, BarrierScope, BinaryOp, Block, Builtin, Def, Id, IndexVec, Kind, Label, Load, Loop, MemoryId,
-    MessageId, Module, Space, Statement, Subgroup, SubgroupOp, UnaryOp, Value,
+    Atomic, AtomicOp, BarrierScope, BinaryOp, Block, Builtin, Def, Id, IndexVec, Kind, Label, Load, Loop, Matrix,
+    MatrixOp, MemoryId, MessageId, Module, Space, Statement, Subgroup, SubgroupOp, UnaryOp, Value,
 };
 
 /// Who may disagree on a value.
@@ -37,6 +37,9 @@ pub struct Uniformity {
     pub checks: FxHashMap<MessageId, Level>,
     /// The first barrier that only some of those who take part would reach.
     pub divergent: Option<DivergentBarrier>,
+    /// The first operation on a matrix tile whose operands the lanes of a subgroup may disagree on, unless a divergent
+    /// barrier comes before it.
+    pub disagreement: Option<Location>,
 }
 
 /// A barrier that only some of those who take part would reach.
@@ -114,6 +117,7 @@ impl Uniformity {
                 loads: FxHashMap::default(),
                 checks: FxHashMap::default(),
                 divergent: None,
+                disagreement: None,
             },
             memories: module.per_memory(Level::Invariant),
             leaving: FxHashMap::default(),
@@ -219,6 +223,13 @@ impl<'a> Analysis<'a> {
                 };
                 self.raise(results, level.max(Level::Subgroup));
             }
+            Kind::Matrix(Matrix { op: MatrixOp::Agree, .. })
+                if operands == Level::Lane && self.result.divergent.is_none() =>
+            {
+                self.result.disagreement.get_or_insert(statement.location);
+            }
+            Kind::Matrix(Matrix { op: MatrixOp::Agree | MatrixOp::Len(_), .. }) => {}
+            Kind::Matrix(matrix) => self.raise(matrix.result.as_slice(), Level::Lane),
             Kind::Barrier(barrier) => self.barrier(barrier.scope, statement.location, control),
             Kind::Check(check) => {
                 let level = self.level(&[check.condition]).max(control.level);

@@ -34,7 +34,7 @@ pub fn run(module: &mut Module) {
 /// Takes one arm that leaves out of the loop, and returns the branch that runs it afterwards.
 fn sink(module: &mut Module, repeat: &mut Loop) -> Option<If> {
     // Other invocations may be waiting for what a loop with atomics does last, such as to free a lock.
-    let meets = |kind: &Kind| matches!(kind, Kind::Atomic(_) | Kind::Barrier(_) | Kind::Subgroup(_));
+    let meets = |kind: &Kind| matches!(kind, Kind::Atomic(_) | Kind::Barrier(_)) || kind.exchanges();
     if repeat.body.size() > MAX_LOOP_SIZE || repeat.body.any(&meets) {
         return None;
     }

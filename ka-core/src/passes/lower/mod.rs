@@ -1,5 +1,6 @@
 //! The passes that give a checked module the form that one back end needs.
 
+mod agreements;
 mod coarsen;
 mod coherence;
 mod constify;
@@ -8,6 +9,8 @@ mod extents;
 mod faults;
 mod limits;
 mod loop_limit;
+mod neighbours;
+mod pack;
 mod pretest;
 mod schedule;
 mod shared;
@@ -31,6 +34,10 @@ pub use limits::too_much_private_memory;
 /// Lowers a module for a device. `buffers` is how many buffers its launches have without its tables.
 pub fn lower(checked: Checked, buffers: u32, target: &Target, observe: Observer<'_>) -> Result<Lowered> {
     let mut lowering = Lowering { module: checked.module, target, observe };
+    if lowering.module.body.any(&agreements::is_agreement) {
+        lowering.run(Pass::Agreements, agreements::remove)?;
+        lowering.run(Pass::DeadCode, dead_code::remove)?;
+    }
     lowering.run(Pass::Extents, extents::run)?;
     if target.tuning.reshapes_loops && lowering.module.body.any(&|kind| matches!(kind, Kind::Loop(_))) {
         lowering.reshape_loops()?;
@@ -87,6 +94,9 @@ impl Lowering<'_> {
 
     fn merge_accesses(&mut self) -> Result<()> {
         self.run(Pass::Schedule, schedule::run)?;
+        if self.target.engine == Engine::Vulkan && self.run(Pass::Pack, pack::run)? {
+            self.run(Pass::DeadCode, dead_code::remove)?;
+        }
         self.run(Pass::Vectorize, vectorize::run)
     }
 

@@ -1,6 +1,6 @@
 //! Removes what no effect depends on.
 
-use crate::ir::{Block, Id, If, IndexVec, Kind, Label, Loop, MemoryId, Module, Scope, Space};
+use crate::ir::{Block, Id, If, IndexVec, Kind, Label, Loop, MatrixOp, MemoryId, Module, Scope, Space};
 
 pub fn remove(module: &mut Module) {
     // Dropping a branch frees its condition, which can empty the branch around it.
@@ -38,6 +38,7 @@ impl Liveness {
     fn has_effect(&self, kind: &Kind) -> bool {
         match kind {
             Kind::Let(_) | Kind::Load(_) | Kind::Subgroup(_) => false,
+            Kind::Matrix(matrix) => matches!(matrix.op, MatrixOp::Agree | MatrixOp::Store(_)),
             Kind::Store(store) => self.memories[store.address.memory],
             _ => true,
         }

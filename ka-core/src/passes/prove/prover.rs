@@ -31,7 +31,7 @@ impl Prover {
             return None;
         }
         // Where invocations meet, one that has faulted leaves loops early and goes on.
-        let has_meetings = module.body.any(&|kind| matches!(kind, Kind::Barrier(_) | Kind::Subgroup(_)));
+        let has_meetings = module.body.any(&|kind| matches!(kind, Kind::Barrier(_)) || kind.exchanges());
         let slice = Slice::new(module, has_meetings || target.bugs.limits_loops);
         let mut inputs = Vec::new();
         let mut params = Vec::new();

@@ -107,8 +107,8 @@ impl Packet<'_> {
             Value::Aggregate(Head::Struct(nominal), _) if nominal.adt.impls.is_transparent => self.add(&value.part(0)),
             Value::Aggregate(Head::Array, items) => Template::List(self.add_all(items)),
             Value::Aggregate(Head::Tuple, parts) => Template::Record(self.add_record(None, parts)),
-            Value::Aggregate(Head::Struct(nominal), _) if nominal.is_f16() => {
-                Template::Half(Box::new(self.add(&value.part(0))))
+            Value::Aggregate(Head::Struct(nominal), _) if nominal.is_half() => {
+                Template::Half { bits: Box::new(self.add(&value.part(0))), is_bf16: nominal.is_bf16() }
             }
             Value::Aggregate(Head::Struct(nominal), parts) if nominal.is_range() => {
                 let fields = nominal.adt.variants[0].fields;

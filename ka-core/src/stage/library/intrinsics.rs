@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::caller::Caller;
 use super::iterators::{self, length};
-use super::{conversions, default, hash, index, lanes, operators, order, slices};
+use super::{conversions, default, hash, index, lanes, matrix, operators, order, slices};
 use crate::intrinsic::{Intrinsic, RangePart};
 use crate::ir::{BinaryOp, Kind, Ty};
 use crate::primitive::Prim;
@@ -36,6 +36,7 @@ pub fn run(cx: &mut impl Caller, intrinsic: Intrinsic, sites: &[Site], args: &[V
             lanes::shared(cx.machine(), calls, element, len, zeroed)
         }
         (Intrinsic::Subgroup(op), _) => lanes::subgroup(machine, op, args),
+        (Intrinsic::Matrix(intrinsic), _) => matrix::run(cx, intrinsic, args),
         (Intrinsic::WrappingOperator(operator), [a, _]) if a.prim().is_some_and(|prim| !prim.is_float()) => {
             numeric(machine, Intrinsic::Overflowing(operator), None, args).map(|pair| pair.part(0))
         }

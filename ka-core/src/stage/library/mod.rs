@@ -14,6 +14,7 @@ pub mod index;
 pub mod intrinsics;
 pub mod iterators;
 mod lanes;
+mod matrix;
 pub mod operators;
 mod order;
 mod overloads;

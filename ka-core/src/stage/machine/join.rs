@@ -40,6 +40,9 @@ impl Joiner<'_> {
             if matches!(first, Value::Text(_)) {
                 return Ok(self.unknown_text(first, paths.len()));
             }
+            if matches!(first, Value::Aggregate(Head::Tile(_), _)) {
+                return self.emitter.refuse("the shape of a matrix tile cannot depend on a run-time condition");
+            }
             return self.emitter.refuse("a function that depends on a run-time condition cannot exist on a device; branch where it is used instead");
         }
         Ok(match first {
@@ -248,6 +251,7 @@ pub fn same_shape(a: &Value, b: &Value) -> bool {
             (Head::Function(a), Head::Function(b)) => a.address() == b.address(),
             (Head::Constructor { variant: a, .. }, Head::Constructor { variant: b, .. }) => a == b,
             (Head::Iterator(a), Head::Iterator(b)) => a == b,
+            (Head::Tile(a), Head::Tile(b)) => a == b,
             _ => std::mem::discriminant(a) == std::mem::discriminant(b) && x.len() == y.len(),
         },
         (Value::Ref(_), Value::Ref(_)) => true,

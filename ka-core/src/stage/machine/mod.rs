@@ -24,6 +24,7 @@ mod store;
 
 pub use control::Control;
 pub use destinations::DestinationId;
+pub use join::indices;
 pub use launch::Launch;
 pub use loops::{LoopExits, repeat};
 pub use memories::CallSite;

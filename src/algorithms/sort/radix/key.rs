@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use ka_core::types::Prim;
 
-use crate::{DeviceType, device, f16};
+use crate::{DeviceType, bf16, device, f16};
 
 /// The low and the high word. Sorting 64-bit keys needs no 64-bit type.
 pub type Key = [u32; 2];
@@ -23,7 +23,9 @@ impl KeyFormat {
     pub fn of<K: 'static>(descending: bool) -> Option<Self> {
         let (bits, is_float, is_signed) = match Prim::of(TypeId::of::<K>()).filter(|prim| prim.bytes() <= 8) {
             Some(prim) => (8 * prim.bytes(), prim.is_float(), prim.is_float() || prim.is_signed()),
-            None => (TypeId::of::<K>() == TypeId::of::<f16>()).then_some((16, true, true))?,
+            None => {
+                [TypeId::of::<f16>(), TypeId::of::<bf16>()].contains(&TypeId::of::<K>()).then_some((16, true, true))?
+            }
         };
         Some(Self { bits, is_float, is_signed, descending })
     }

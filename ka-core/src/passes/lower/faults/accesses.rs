@@ -1,7 +1,8 @@
 //! Keeps the accesses that follow a failed check inside their memories, and skips its writes.
 
+use super::loops::subgroup_is_ok;
 use super::state::{Faults, OK};
-use crate::ir::{Address, Atomic, AtomicOp, BinaryOp, Kind, Space, Store, Term};
+use crate::ir::{Address, Atomic, AtomicOp, BinaryOp, Builder, Id, Kind, Matrix, MatrixOp, Space, Store, Term};
 use crate::passes::rebuild::Rebuilder;
 
 impl Faults<'_> {
@@ -55,4 +56,45 @@ impl Faults<'_> {
             copy.builder.when(runs, |builder| vec![builder.atomic(ty, atomic.op, operands, address, atomic.order)]);
         copy.define(&[atomic.result], &new);
     }
+
+    /// A clamp keeps only the start of a matrix inside, and it needs every lane. So all skip it if any
+    /// is a ghost, or would leave the memory.
+    pub(super) fn matrix(&self, copy: &mut Rebuilder<'_>, matrix: &Matrix, old: &Address) {
+        let operands = copy.all(&matrix.operands);
+        let unclamped = copy.address(old);
+        let address = self.address(copy, old, true);
+        let mut runs = copy.state[OK];
+        let builder = &mut copy.builder;
+        if let (MatrixOp::Load(lines) | MatrixOp::Store(lines), Some(ty)) = (matrix.op, copy.old.matrix_ty(matrix))
+            && self.is_spoilt
+        {
+            let inside = is_inside(builder, &unclamped, ty.lines(lines), operands[0]);
+            runs = builder.and(runs, inside);
+        }
+        if builder.known(runs).is_none() {
+            runs = subgroup_is_ok(builder, runs);
+        }
+        let new = builder.when(runs, |builder| {
+            let result = matrix.result.map(|id| builder.result(copy.old.ty(id)));
+            builder.push(Kind::Matrix(Matrix { result, operands, address: Some(address), ..*matrix }));
+            Vec::from_iter(result)
+        });
+        copy.define(matrix.result.as_slice(), &new);
+    }
+}
+
+/// Whether so many lines of so many elements, from this address on, are inside its memory.
+fn is_inside(builder: &mut Builder, address: &Address, [lines, len]: [u32; 2], stride: Id) -> Id {
+    let mut inside = builder.boolean(true);
+    for term in &address.terms {
+        let starts_inside = builder.binary(BinaryOp::ULt, term.index, term.len);
+        inside = builder.and(inside, starts_inside);
+    }
+    let Some(last) = address.terms.last() else { return inside };
+    let before_last_line = builder.binary_with(BinaryOp::Mul, stride, (lines - 1).into());
+    let span = builder.binary_with(BinaryOp::Add, before_last_line, len.into());
+    let span = builder.resize(span, builder.ty(last.index));
+    let room = builder.binary(BinaryOp::Sub, last.len, last.index);
+    let ends_inside = builder.at_most(span, room);
+    builder.and(inside, ends_inside)
 }

@@ -32,7 +32,7 @@ fn group_is_ok(builder: &mut Builder, ok: Id, flag: MemoryId) -> Id {
 }
 
 /// The same for the subgroup.
-fn subgroup_is_ok(builder: &mut Builder, ok: Id) -> Id {
+pub(super) fn subgroup_is_ok(builder: &mut Builder, ok: Id) -> Id {
     let is_ghost = builder.not(ok);
     let ballot = builder.subgroup(SubgroupOp::Ballot, vec![is_ghost]);
     let ghosts = ballot[1..].iter().fold(ballot[0], |all, &word| builder.or(all, word));

@@ -1,7 +1,7 @@
 //! Walks the module, and decides where each batch of checks ends.
 
 use super::state::{Faults, OK, is_meeting};
-use crate::ir::{Block, Jump, Kind, Loop, Module, Space, Statement};
+use crate::ir::{Block, Jump, Kind, Loop, Matrix, Module, Space, Statement};
 use crate::passes::analysis::uniformity::Uniformity;
 use crate::passes::rebuild::{Rebuilder, Rewrite};
 use crate::signature::{FAULT_CLAIM, FAULT_RECORD};
@@ -104,6 +104,10 @@ impl Rewrite for Faults<'_> {
                     return self.repeat(copy, statement, repeat);
                 }
                 self.meetings_ahead -= usize::from(is_meeting(kind));
+                if let Kind::Matrix(matrix @ Matrix { address: Some(address), .. }) = kind {
+                    self.matrix(copy, matrix, address);
+                    return None;
+                }
                 return copy.statement(self, statement);
             }
         }

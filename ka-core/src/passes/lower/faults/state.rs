@@ -50,7 +50,7 @@ pub struct PendingCheck {
 pub fn is_meeting(kind: &Kind) -> bool {
     match kind {
         Kind::Barrier(barrier) => barrier.scope != BarrierScope::Fence,
-        _ => matches!(kind, Kind::Subgroup(_)),
+        _ => kind.exchanges(),
     }
 }
 

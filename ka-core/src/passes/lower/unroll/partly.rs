@@ -57,7 +57,7 @@ struct Plan<'a> {
 impl Partly {
     fn plan<'a>(&self, copy: &mut Rebuilder<'_>, repeat: &'a Loop) -> Option<Plan<'a>> {
         let is_unsuitable = |kind: &Kind| match kind {
-            Kind::Loop(_) | Kind::Barrier(_) | Kind::Subgroup(_) | Kind::Atomic(_) => true,
+            Kind::Loop(_) | Kind::Barrier(_) | Kind::Subgroup(_) | Kind::Matrix(_) | Kind::Atomic(_) => true,
             // On an H100, unrolling such a loop in an edit distance nearly doubled its time.
             Kind::Store(store) => *copy.old.space(store.address.memory) == Space::Private,
             _ => false,
