@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times this library beside CUDA, CUB and PyTorch, prints the tables of docs/performance.md and draws its chart.
 
-The part `kernels` needs nvcc, `keyed` also PyTorch, and `speed` also matplotlib. With --pack it only builds our side,
+The part `kernels` needs nvcc, `matmul` PyTorch, `keyed` both, and `speed` also matplotlib.
+With --pack it only builds our side,
 into a folder that needs no Rust; run that folder's compare.py on the GPU machine.
 """
 
@@ -21,7 +22,7 @@ HERE = Path(__file__).resolve().parent
 # A packed folder keeps its programs here, and none of them is built twice.
 PACKED = HERE / "bin"
 # Each part, and the benchmark that has our side of it.
-PARTS = {"kernels": "kernels", "speed": "speed", "keyed": "speed"}
+PARTS = {"kernels": "kernels", "speed": "speed", "keyed": "speed", "matmul": "speed"}
 SIZES = range(16, 29, 2)
 CHARTED = ["sum", "cumsum", "sort"]
 # These are also given as wall time, for each of the small sizes.
@@ -103,6 +104,10 @@ KEYED_ROWS = [
 ]
 SPREADS = {str(length): f"{length:,}" for length in [1, 2, 4, 8, 16, 32, 100, 256, 1000, 4096, 2**16, 2**20, 2**25]}
 SPREADS |= {"random": "0 to 2,000", "sparse": "63 empty, then one of 128", "power": "A power law", "half": "Half in one, the rest 8"}
+
+# The order of the factors, and the rows, depth and columns. Each is timed in `f16` and in `f32`.
+LARGE_PRODUCTS = [f"{order}-4096x4096x4096" for order in ["nn", "nt", "tn", "tt"]] + ["nn-4093x4099x4097", "tt-4093x4099x4097"]
+THIN_PRODUCTS = ["nn-16384x16384x1", "tn-16384x16384x1", "nn-16384x16384x8", "nn-4194304x32x32", "nn-4194304x64x8", "tn-32x4194304x32"]
 
 
 def lines_of(command, **variables):
@@ -253,6 +258,25 @@ def compare_keyed(folder):
         print(f"| {words} | {summed:.3f} | {summed / copied:.2f} | {time:.3f} |", " | ".join(ratios), "|")
 
 
+def compare_matmul():
+    cases = [f"{name}-{product}" for name in ["f16", "f32"] for product in LARGE_PRODUCTS + THIN_PRODUCTS]
+    cases += [f"{name}-{LARGE_PRODUCTS[0]}" for name in ["bf16", "f64"]]
+    rows = [f"matmul/{case}" for case in cases]
+    ours, peers = run([build_ours("speed")], ["copy", *rows]), run([sys.executable, HERE / "pytorch.py"], rows)
+    limit = ours["copy"][0] / (8 * 2**28)
+    print("| Type | Order | Rows × depth × columns | Ours, ms | TFLOPS | cuBLAS, TFLOPS | Of our square | Of the memory limit |")
+    print("|---" * 8 + "|")
+    for case, row in zip(cases, rows):
+        name, order, sizes = case.split("-")
+        m, k, n = map(int, sizes.split("x"))
+        time, size = ours[row][0], int(name[-2:]) // 8
+        rate, peer_rate = (2 * m * k * n / times[row][0] / 1e9 for times in (ours, peers))
+        square = 2 * 4096**3 / ours[f"matmul/{name}-{LARGE_PRODUCTS[0]}"][0] / 1e9
+        moved = size * k * (m + n) + max(size, 4) * m * n
+        shares = f"| {moved * limit / time:.0%}" if f"{order}-{sizes}" in THIN_PRODUCTS else f"{rate / square:.2f} |"
+        print(f"| `{name}` | {order} | {m} × {k} × {n} | {time:.3f} | {rate:.1f} | {peer_rate:.1f} | {shares} |")
+
+
 def pack(folder, parts):
     (folder / PACKED.name).mkdir(parents=True, exist_ok=True)
     for part in {PARTS[part] for part in parts}:
@@ -262,7 +286,7 @@ def pack(folder, parts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=PARTS, help="only users' kernels, the basic algorithms, or those on keys and segments")
+    parser.add_argument("part", nargs="?", choices=PARTS, help="only users' kernels, the basic algorithms, those on keys and segments, or matrix products")
     parser.add_argument("names", nargs="*", help="only these kernels and variants")
     parser.add_argument("--quick", action="store_true", help="fewer runs of the kernels, and only the checked variant")
     parser.add_argument("--pack", type=Path, metavar="FOLDER")
@@ -279,6 +303,8 @@ def main():
             compare_speed(folder, options.chart)
         if "keyed" in parts:
             compare_keyed(folder)
+        if "matmul" in parts:
+            compare_matmul()
     sys.exit("\n".join(FAILURES) or None)
 
 

@@ -130,6 +130,29 @@ def time_page_rank(edges=2**26, vertices=2**22):
     return median(lambda: wall(lambda: rank_pages(links, degrees)))
 
 
+def time_matmul(case):
+    """A case as in matmul.rs. cuBLAS does the work."""
+    name, order, sizes = case.split("-")
+    rows, depth, columns = map(int, sizes.split("x"))
+    dtype = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32, "f64": torch.float64}[name]
+
+    def factor(shape, letter):
+        stored = torch.randint(-8, 8, shape[::-1] if letter == "t" else shape, device="cuda").to(dtype)
+        return stored.T if letter == "t" else stored
+
+    a, b = factor((rows, depth), order[0]), factor((depth, columns), order[1])
+    torch.set_float32_matmul_precision("highest")
+    output = {"out_dtype": torch.float32} if dtype.itemsize == 2 else {}
+    assert torch.equal(torch.mm(a, b, **output).double(), a.double() @ b.double()), f"{case} differs from its value in f64"
+    return median(lambda: on_device(lambda: torch.mm(a, b, **output)))
+
+
+def time_row(row):
+    if row.startswith("matmul/"):
+        return time_matmul(row.removeprefix("matmul/"))
+    return JOBS[row]() if row in JOBS else time_axes(row)
+
+
 JOBS = {
     "solver": time_solver,
     "top-k@26": time_top_k,
@@ -144,4 +167,4 @@ print("# PyTorch", torch.__version__)
 probe()
 FULL_CLOCK = min(repeat(probe, PROBING))
 for row in (word for word in sys.argv[1:] if not word.startswith("-")):
-    print(f"{row:<28} {JOBS[row]() if row in JOBS else time_axes(row):9.4f}")
+    print(f"{row:<28} {time_row(row):9.4f}")

@@ -1,4 +1,4 @@
-//! A matrix product, first naively and then in tiles whose size the launch chooses.
+//! A matrix product, first naively and then in tiles whose size the launch chooses. `Array::matmul` is far faster.
 
 use ka::prelude::*;
 

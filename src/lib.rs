@@ -278,6 +278,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/arrays.md")]
 #[doc = include_str!("../docs/devices.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/matrices.md")]
 #[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/tutorial.md")]
 struct Manual;

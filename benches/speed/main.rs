@@ -13,6 +13,7 @@ mod kernels;
 #[path = "../common/keys.rs"]
 mod keys;
 mod latency;
+mod matmul;
 mod runs;
 mod segments;
 mod solver;
@@ -63,6 +64,7 @@ const ROWS: &[Row] = &[
     ("median", statistics::median),
     ("uniform", statistics::uniform),
     ("normal", statistics::normal),
+    ("matmul/f16-nn-1024x1024x1024", matmul::product),
     ("softmax", jobs::softmax),
     ("page-rank", jobs::page_rank),
     ("sum-square-0", |bench| axes::sum(bench, axes::square(bench), &[0])),

@@ -30,6 +30,15 @@ const SEARCHES: &[(&str, &[Candidates])] = &[
     ("sum-segments/8", &[("segment_group", &[128, 256]), ("segment_items", &[8, 12, 16])]),
     ("histogram/256", &[("count_group", &[256, 512, 1024]), ("count_words", &[2048, 4096, 8192])]),
     ("median", &[("select_samples", &[4096, 16384, 65536])]),
+    (
+        "matmul/f16-nn-4096x4096x4096",
+        &[("matmul_unit_group", &[128, 256]), ("matmul_unit_items", &[64, 128]), ("matmul_shared_kib", &[23, 47])],
+    ),
+    (
+        "matmul/f32-nn-4096x4096x4096",
+        &[("matmul_group", &[128, 256]), ("matmul_items", &[64, 128]), ("matmul_stages", &[1, 2])],
+    ),
+    ("matmul/f16-nn-16384x16384x1", &[("matmul_groups", &[264, 528, 2112])]),
     ("transpose", &[("transpose_side", &[32, 64])]),
 ];
 

@@ -290,6 +290,26 @@ fn loads_go_before_stores() {
 }
 
 #[test]
+fn halves_merge_into_words() {
+    let mut kernel = Kernel::new();
+    kernel.sketch.module.memories[kernel.input].space =
+        Space::Buffer(BufferSpace { index: 3, aligned: true, ..BufferSpace::default() });
+    let array = kernel.sketch.memory(Space::Shared { zeroed: false }, 512);
+    let len = kernel.sketch.word(256);
+    let pair = kernel.sketch.binary_with(Mul, kernel.local, 2);
+    let indices = [0, 1].map(|step| kernel.sketch.binary_with(Add, pair, step));
+    let halves = indices.map(|index| kernel.sketch.load(element(kernel.input, index, 2, kernel.len), 2));
+    // The first word is the one that was loaded, and the second has its halves swapped.
+    for (start, values) in [(0, halves), (128, [halves[1], halves[0]])] {
+        for (index, value) in indices.into_iter().zip(values) {
+            let index = kernel.sketch.binary_with(Add, index, start);
+            kernel.sketch.store(value, element(array, index, 2, len), 2);
+        }
+    }
+    kernel.expect_pass(Pass::Pack, "pack");
+}
+
+#[test]
 fn neighbouring_accesses_merge() {
     copy_of_four().expect_pass(Pass::Vectorize, "vectorize");
 }

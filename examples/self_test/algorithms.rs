@@ -1,9 +1,10 @@
 //! Every algorithm, against plain Rust.
 
 use std::cmp::Reverse;
+use std::fmt::Debug;
 
 use ka::prelude::*;
-use ka::{DeviceKind, Lazy};
+use ka::{DeviceKind, Lazy, MatmulOutput, MatrixElement, bf16, f16};
 
 use super::check::{Check, PASSED, Result, Verdict, holds, same};
 
@@ -20,6 +21,7 @@ pub const CHECKS: &[Check] = &[
     ("counts", counts),
     ("selection", selection),
     ("random numbers", random_numbers),
+    ("matrix products", matrix_products),
 ];
 
 /// Uneven numbers on the host and on the device. A GPU gets enough to fill it several times.
@@ -200,4 +202,32 @@ fn random_numbers(device: &Device) -> Result<Verdict> {
     let are_close: Vec<_> = normal(device)?.iter().zip(normal(&cpu)?).map(|(a, b)| (a - b).abs() < 1e-4).collect();
     same("normal", &are_close, &[true; 100_003])?;
     PASSED
+}
+
+/// The elements are small whole numbers, so every order of summing gives the same.
+fn product_of<T>(device: &Device, [rows, depth, columns]: [usize; 3]) -> Result<()>
+where
+    T: MatrixElement<Sum: PartialEq + Debug> + MatmulOutput<T::Sum> + From<i8>,
+{
+    let mut rng = fastrand::Rng::with_seed(4);
+    let [x, y] = [rows, columns].map(|side| (0..side * depth).map(|_| rng.i8(-9..9).into()).collect::<Vec<T>>());
+    let sum = |index: usize| {
+        let terms =
+            (0..depth).map(|k| x[index / columns * depth + k].to_sum() * y[k * columns + index % columns].to_sum());
+        terms.fold(Default::default(), |sum: T::Sum, term| sum + term)
+    };
+    let left = Array::from_slice(device, &x)?.into_shape([rows, depth])?;
+    let mut out = Array::zeros(device, [rows, columns])?;
+    left.matmul_into(&Array::from_slice(device, &y)?.into_shape([depth, columns])?, &mut out)?;
+    holds(std::any::type_name::<T>(), &out, &(0..rows * columns).map(sum).collect::<Vec<_>>())
+}
+
+fn matrix_products(device: &Device) -> Result<Verdict> {
+    let sizes = [131, 208, 112];
+    product_of::<f16>(device, sizes)?;
+    product_of::<bf16>(device, sizes)?;
+    product_of::<i8>(device, sizes)?;
+    product_of::<f32>(device, sizes)?;
+    let has_units = !device.info().matrix_shapes::<f16>().is_empty();
+    Ok(Verdict::Passed(if has_units { "with matrix units" } else { "in ordinary code" }.into()))
 }

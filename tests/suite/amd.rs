@@ -40,7 +40,7 @@ pub fn serve() -> Result<bool, Box<dyn Error>> {
         let instance =
             entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
         let physical = instance.enumerate_physical_devices()?[0];
-        let adapter = Adapter::borrowed(&instance, application.api_version, physical)?;
+        let adapter = Adapter::borrowed(entry, &instance, application.api_version, physical)?;
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
         let device = adapter.features.enable(info, |info| instance.create_device(physical, info, None))?;
         (instance, device, adapter.description.target)

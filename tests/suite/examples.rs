@@ -19,6 +19,8 @@ pub mod missing_barrier;
 mod n_body;
 #[path = "../../examples/neighbours.rs"]
 mod neighbours;
+#[path = "../../examples/network.rs"]
+mod network;
 #[cfg(feature = "ash")]
 #[path = "../../examples/particles/main.rs"]
 pub mod particles;
@@ -44,7 +46,7 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use crate::common::{devices, in_child, offers, scratch_folder};
+use crate::common::{devices, fast_devices, in_child, offers, scratch_folder};
 
 /// Runs the examples that take a device. Their pictures go to `folder`.
 pub fn run_all(device: &ka::Device, folder: &Path) -> Result<(), Box<dyn Error>> {
@@ -58,6 +60,7 @@ pub fn run_all(device: &ka::Device, folder: &Path) -> Result<(), Box<dyn Error>>
     matmul::run(device, [50, 37, 19])?;
     n_body::run(device, 300)?;
     neighbours::run(device, 300, 0.2)?;
+    network::run(device, 30, 2, &folder.join("loss.svg"))?;
     ray_tracer::run(device, [90, 120], &folder.join("rays.png"))?;
     sensitivity::run(device, 70)?;
     transpose::run(device, [70, 33])?;
@@ -72,6 +75,17 @@ fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
         run_all(&device, &folder)?;
     }
     assert!(fs::read(folder.join("heat.png"))?.starts_with(b"\x89PNG"));
+    Ok(fs::remove_dir_all(folder)?)
+}
+
+#[test]
+fn the_network_learns_its_spirals() -> Result<(), Box<dyn Error>> {
+    let folder = scratch_folder("network");
+    for device in fast_devices() {
+        let [first, last] = network::run(&device, 150, 100, &folder.join("loss.svg"))?;
+        assert!((first - 3f32.ln()).abs() < 0.2 && last < 0.05, "{device}: from {first} to {last}");
+    }
+    assert!(fs::read_to_string(folder.join("loss.svg"))?.contains("<polyline"));
     Ok(fs::remove_dir_all(folder)?)
 }
 

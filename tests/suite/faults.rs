@@ -305,6 +305,7 @@ fn chatter(#[constant] values: &[Option<f32>]) {
     if i == 1 {
         dbg!(i + 41);
         println!("half {0} {0:?} {0:e}", ka::f16::from_f32(i as f32 * 20.0));
+        println!("brain {}", ka::bf16::from_f32(i as f32 * 3e20));
     }
 }
 
@@ -325,6 +326,7 @@ fn kernels_print_and_say_when_that_was_cut() -> Result<()> {
         "{err}"
     );
     assert!(out.contains(&format!("half {0} {0:?} {0:e}\n", ka::f16::from_f32(20.0))));
+    assert!(out.contains(&format!("brain {}\n", ka::bf16::from_f32(3e20))));
     assert_eq!(err.matches("was cut").count(), devices().len());
     Ok(())
 }

@@ -14,6 +14,11 @@ fn at(mark: &str) -> String {
     marked(file!(), include_str!("matrix_tiles.rs"), mark)
 }
 
+/// Without subgroups each invocation holds whole tiles, which are slow to compile at the sizes of these tests.
+fn with_subgroups() -> Vec<Device> {
+    devices_with("subgroups", |device| device.info().subgroup_size() > 1)
+}
+
 fn one_subgroup(device: &Device, launch: Launch) -> Result<()> {
     launch.workgroup(device.info().subgroup_size()).launch_groups(1).and_then(|()| device.synchronize())
 }
@@ -65,7 +70,6 @@ macro_rules! check_blocks {
 #[test]
 fn tiles_multiply_on_every_kind_of_device() -> Result<()> {
     for device in all_poses() {
-        // Without subgroups, each invocation holds whole tiles.
         let shape =
             if device.info().subgroup_size() < 8 { MatrixShape::new(4, 4, 2) } else { MatrixShape::new(16, 8, 8) };
         check_blocks!(&device, f16, f32, shape, [35, 40, 24]);
@@ -75,19 +79,21 @@ fn tiles_multiply_on_every_kind_of_device() -> Result<()> {
 
 #[test]
 fn tiles_take_each_type_and_any_shape() -> Result<()> {
-    for device in devices_with("subgroups", |device| device.info().subgroup_size() > 1) {
-        let unit = |shapes: Vec<MatrixShape>| shapes.first().copied().unwrap_or(MatrixShape::new(4, 8, 2));
-        let info = device.info();
-        let MatrixShape { rows, columns, depth } = unit(info.matrix_shapes::<f16>());
-        // Several fragments in each direction, with rows that are aligned and then with rows that are not.
-        for sizes in [[70, 80, 72], [37, 35, 33]] {
-            check_blocks!(&device, f16, f32, MatrixShape::new(2 * rows, 2 * columns, 2 * depth), sizes);
-        }
-        check_blocks!(&device, bf16, f32, unit(info.matrix_shapes::<bf16>()), [35, 40, 24]);
-        check_blocks!(&device, i8, i32, unit(info.matrix_shapes::<i8>()), [35, 80, 48]);
-        check_blocks!(&device, u8, u32, unit(info.matrix_shapes::<u8>()), [35, 80, 48]);
-        check_blocks!(&device, f32, f32, MatrixShape::new(3, 6, 5), [10, 11, 13]);
+    with_subgroups().iter().try_for_each(check_each_type)
+}
+
+pub fn check_each_type(device: &Device) -> Result<()> {
+    let unit = |shapes: Vec<MatrixShape>| shapes.first().copied().unwrap_or(MatrixShape::new(4, 8, 2));
+    let info = device.info();
+    let MatrixShape { rows, columns, depth } = unit(info.matrix_shapes::<f16>());
+    // Several fragments in each direction, with rows that are aligned and then with rows that are not.
+    for sizes in [[70, 80, 72], [37, 35, 33]] {
+        check_blocks!(device, f16, f32, MatrixShape::new(2 * rows, 2 * columns, 2 * depth), sizes);
     }
+    check_blocks!(device, bf16, f32, unit(info.matrix_shapes::<bf16>()), [35, 40, 24]);
+    check_blocks!(device, i8, i32, unit(info.matrix_shapes::<i8>()), [35, 80, 48]);
+    check_blocks!(device, u8, u32, unit(info.matrix_shapes::<u8>()), [35, 80, 48]);
+    check_blocks!(device, f32, f32, MatrixShape::new(3, 6, 5), [10, 11, 13]);
     Ok(())
 }
 
@@ -121,7 +127,7 @@ fn through_shared_on_host(x: &[f16], start: usize, stride: usize) -> Vec<f32> {
 fn tiles_go_through_slices_and_are_checked() -> Result<()> {
     let mut rng = fastrand::Rng::with_seed(2);
     let halves: Vec<f16> = (0..600).map(|_| rng.i8(-3..=3).into()).collect();
-    for device in devices_with("subgroups", |device| device.info().subgroup_size() > 1) {
+    for device in with_subgroups() {
         let x = Array::from_slice(&device, &halves)?;
         let mut out = Array::zeros(&device, 330)?;
         // Aligned, unaligned, with rows that overlap, and up to the last element.
@@ -180,7 +186,7 @@ fn mistakes_with_tiles_are_named() -> Result<()> {
         (Fault, &[&at("shapes"), "[16, 16, 16]", "[16, 32, 16]"]),
         (Fault, &[&at("closure"), "the index is 16"]),
     ];
-    for device in devices_with("subgroups", |device| device.info().subgroup_size() > 1) {
+    for device in with_subgroups() {
         let x = Array::zeros(&device, 600)?;
         let mut out = Array::zeros(&device, 256)?;
         for (mistake, (kind, parts)) in (0..).zip(cases) {

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::process::Command;
 
 use ka::prelude::*;
-use ka::{ScanAlgorithm, SortOptions};
+use ka::{ScanAlgorithm, SortOptions, f16};
 
 use crate::common::{devices, in_child, offers, scratch_folder};
-use crate::{amd, examples, metal};
+use crate::{amd, examples, matrix_tiles, metal};
 
 /// The tests run the modules for the other drivers, with validation on.
 const POSES: [&str; 6] = ["nvidia", "amd", "intel", "apple", "lavapipe", "minimal"];
@@ -51,6 +51,12 @@ fn run_algorithms(device: &Device) -> ka::Result<()> {
     ka::foreachitem!(&offsets, |item| values[item.index] ^= 1)?;
     values.map_in_place(op!(|key| key / 2))?;
     ka::foreachindex!(keys.len(), |index| values[index] += 1)?;
+    let floats = table.map(op!(|key| key as f32));
+    floats.slice((..9, ..9))?.matmul(&floats.slice((..9, ..))?)?;
+    floats.slice((..3, ..3))?.matmul(&floats.slice((..3, ..))?)?;
+    // So many rows have the right factor copied first.
+    let halves = Array::full(device, [512, 20], f16::ONE)?;
+    halves.matmul(&halves.slice((..20, ..9))?)?;
     let mut grid = table.collect()?;
     ka::foreachindex!([100, 200], |[row, column]| grid[[row, column]] = 0)?;
     device.synchronize()
@@ -72,6 +78,16 @@ fn kernels_in(folder: &Path, names: &mut BTreeSet<String>) -> std::io::Result<()
         let definitions = source.split("\n#[kernel").skip(1).filter_map(|rest| rest.split_once("fn "));
         names.extend(definitions.filter_map(|(_, rest)| rest.split(['(', '<']).next()).map(String::from));
     }
+    Ok(())
+}
+
+fn has_matrices(module: &Path) -> std::io::Result<bool> {
+    Ok(fs::read_to_string(module.with_extension("spvasm"))?.contains("CooperativeMatrixKHR"))
+}
+
+fn validate(path: &Path) -> std::io::Result<()> {
+    let output = Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(path).output()?;
+    assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
     Ok(())
 }
 
@@ -107,8 +123,10 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
             if path.extension().is_none_or(|extension| extension != "spv") {
                 continue;
             }
-            let output = Command::new("spirv-val").args(["--target-env", "vulkan1.2"]).arg(&path).output()?;
-            assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
+            // Debian's validator is older than cooperative matrices. scripts/test-matrix-units has a newer one.
+            if !has_matrices(&path)? {
+                validate(&path)?;
+            }
             if pose == "apple" {
                 metal::translate(&path)?;
             }
@@ -117,6 +135,30 @@ fn every_module_is_valid_for_each_driver() -> Result<(), Box<dyn Error>> {
     }
     amd::compile_all(&folder.join("amd"));
     assert!(unseen.is_empty(), "this test does not reach the kernels {unseen:?}");
+    Ok(fs::remove_dir_all(folder)?)
+}
+
+/// Lavapipe's modules are validated as they run, and this has those for NVIDIA's shapes and for `bf16`.
+#[test]
+#[ignore = "needs a spirv-val that knows bfloat16 matrices"]
+fn modules_for_matrix_units_are_valid() -> Result<(), Box<dyn Error>> {
+    let folder = scratch_folder("matrices");
+    if in_child(&[("KA_DUMP", &folder.to_string_lossy())]).is_none() {
+        let device = Device::select("sanitize:nvidia")?;
+        matrix_tiles::check_each_type(&device)?;
+        let halves = Array::full(&device, [32, 32], f16::ONE)?;
+        halves.matmul_into(&halves.transpose(), &mut Array::<f32, 2>::zeros(&device, [32, 32])?)?;
+        return Ok(fs::remove_dir_all(folder)?);
+    }
+    let mut count = 0;
+    for entry in fs::read_dir(&folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "spv") && has_matrices(&path)? {
+            validate(&path)?;
+            count += 1;
+        }
+    }
+    assert!(count >= 5, "only {count} modules have matrices");
     Ok(fs::remove_dir_all(folder)?)
 }
 

@@ -331,3 +331,44 @@ fn a_float_atomic_takes_any_update() -> Result<()> {
     }
     Ok(())
 }
+
+/// Accesses of 8 and 16 bits that fill words, which are merged: whole, moved within a word, and computed.
+#[kernel(workgroup = 32)]
+fn narrow_runs(bytes: &[i8], halves: &[[u16; 6]], out: &mut [i8], wide: &mut [u16]) {
+    let own = local_index();
+    let staged = shared::<i8, 256>();
+    let mut local = [0u16; 12];
+    #[unroll]
+    for item in 0..8 {
+        staged[8 * own + item] = bytes[8 * own + if item < 4 { item } else { 11 - item }];
+    }
+    #[unroll]
+    for item in 0..6 {
+        local[own % 2 * 6 + item] = halves[own][item].rotate_left(item as u32);
+    }
+    barrier();
+    #[unroll]
+    for item in 0..4 {
+        out[4 * own + item] = staged[4 * (63 - own) + item] >> 1;
+        wide[4 * own + item] = local[own % 2 * 8 + item];
+    }
+}
+
+#[test]
+fn narrow_elements_that_fill_words_keep_their_places() -> ka::Result<()> {
+    let mut rng = fastrand::Rng::with_seed(9);
+    let bytes: Vec<i8> = (0..256).map(|_| rng.i8(..)).collect();
+    let halves: Vec<[u16; 6]> = (0..32).map(|_| [(); 6].map(|()| rng.u16(..))).collect();
+    let staged = |at: usize| bytes[if at % 8 < 4 { at } else { at / 8 * 8 + 11 - at % 8 }];
+    let expected: Vec<i8> = (0..128).map(|at| staged(4 * (63 - at / 4) + at % 4) >> 1).collect();
+    let rotated = |own: usize, item: usize| halves[own][item].rotate_left(item as u32);
+    let expected_wide: Vec<u16> = (0..128).map(|at| rotated(at / 4, at / 4 % 2 * 2 + at % 4)).collect();
+    for device in devices() {
+        let (mut out, mut wide) = (Array::zeros(&device, 128)?, Array::zeros(&device, 128)?);
+        narrow_runs(&Array::from_slice(&device, &bytes)?, &Array::from_slice(&device, &halves)?, &mut out, &mut wide)
+            .launch(32)?;
+        assert_same(&out.to_vec()?, &expected, &device);
+        assert_same(&wide.to_vec()?, &expected_wide, &device);
+    }
+    Ok(())
+}

@@ -52,6 +52,7 @@ fn uniform_values_are_the_hosts_on_every_device() -> Result<()> {
         check_uniform::<u128>(&device)?;
         check_uniform::<bool>(&device)?;
         check_uniform::<f16>(&device)?;
+        check_uniform::<ka::bf16>(&device)?;
         if offers(&device, "f64", device.info().has_float64()) {
             check_uniform::<f64>(&device)?;
         }

@@ -1,7 +1,7 @@
 //! Floats: the exact operations bit for bit, and the others within their stated bounds.
 
-use ka::f16;
 use ka::prelude::*;
+use ka::{bf16, f16};
 
 use crate::common::{devices_and, offers};
 use crate::examples::self_test::check::Verdict;
@@ -108,4 +108,59 @@ fn every_f16_converts_as_on_the_host() {
             .collect();
         crate::common::assert_same(&actual, &expected, device);
     }
+}
+
+/// A module may have the type's name, and functions with the names of the type's.
+mod own {
+    pub mod bf16 {
+        #[ka::device]
+        pub fn to_f32(bits: u16) -> f32 {
+            f32::from_bits(u32::from(bits) << 16)
+        }
+    }
+}
+
+#[device]
+fn with_bf16(bits: u16, noise: u64) -> [u32; 7] {
+    let x = bf16::from_bits(bits);
+    let y = bf16::from_bits(noise as u16 & 0xbfff);
+    let wide = u32::from(bits) << 16;
+    // These have every kind of tie, and numbers on both sides of each.
+    let single = f32::from_bits(wide | (noise as u32 & 0xc001));
+    let double = f64::from_bits(f64::from(x.to_f32()).to_bits() ^ (noise & 0x3801_8000_0001));
+    let number = |x: bf16| if x.is_nan() { 1 << 16 } else { u32::from(x.to_bits()) };
+    let flags = [x.is_nan(), x.is_finite(), x.is_normal(), x.is_infinite(), x < y, x.total_cmp(&y).is_lt()];
+    [
+        x.to_f32().to_bits(),
+        bf16::from_f32(single).to_bits().into(),
+        number(bf16::from_f64(double)),
+        number(x * y + bf16::ONE),
+        number(bf16::from(bits as i8) - x.max(y)),
+        flags.into_iter().fold(0, |all, flag| 2 * all + u32::from(flag)),
+        own::bf16::to_f32(bits).to_bits(),
+    ]
+}
+
+#[test]
+fn every_bf16_behaves_as_on_the_host() -> ka::Result<()> {
+    let mut rng = fastrand::Rng::with_seed(8);
+    let is_subnormal = |bits: u16| bits & 0x7f80 == 0 && bits & 0x7f > 0;
+    for device in crate::common::devices_with("f64", |device| device.info().has_float64()) {
+        // A driver may take a subnormal `f32` for zero.
+        let is_tested = |&bits: &u16| !is_subnormal(bits) || device.info().memory_bytes().is_none();
+        let inputs: Vec<(u16, u64)> =
+            (0..=u16::MAX).filter(is_tested).map(|bits| (bits, rng.u64(..) | 0x2000)).collect();
+        let actual = Array::from_slice(&device, &inputs)?.map(op!(|(bits, noise)| with_bf16(bits, noise))).to_vec()?;
+        let expected: Vec<_> = inputs.iter().map(|&(bits, noise)| with_bf16(bits, noise)).collect();
+        crate::common::assert_same(&actual, &expected, &device);
+
+        let mut keys: Vec<bf16> =
+            inputs.iter().step_by(13).map(|&(_, noise)| bf16::from_bits((noise >> 16) as u16)).collect();
+        let mut array = Array::from_slice(&device, &keys)?;
+        array.sort()?;
+        keys.sort_by(bf16::total_cmp);
+        let bits = |keys: Vec<bf16>| keys.into_iter().map(bf16::to_bits).collect::<Vec<_>>();
+        crate::common::assert_same(&bits(array.to_vec()?), &bits(keys), &device);
+    }
+    Ok(())
 }
