@@ -48,8 +48,8 @@ pub mod __private {
 }
 
 pub use algorithms::{
-    HistogramElement, IndexType, Integer, Normal, Philox, ReduceShape, ScanAlgorithm, ScanOptions, SortAlgorithm,
-    SortOptions, Uniform,
+    HistogramElement, IndexType, Integer, MatmulOutput, Normal, Philox, ReduceShape, ScanAlgorithm, ScanOptions,
+    SortAlgorithm, SortOptions, Uniform,
 };
 pub use array::{Array, Axes, Lazy, Ranges, Shape, View, ViewMut};
 pub use device::{Compiled, Device, DeviceInfo, Pending};
@@ -62,7 +62,7 @@ pub use ka_core::backend::{DeviceKind, MemoryUsage};
 pub use ka_core::{Error, ErrorKind, Result};
 pub use lang::{MatrixElement, NdSlice};
 pub use launch::{Bound, Launch, Op, SortKey};
-pub use methods::{MatmulOutput, Readable, Writable};
+pub use methods::{Readable, Writable};
 
 /// Turns a function into a kernel. Calling it on arrays gives a [`Launch`].
 ///

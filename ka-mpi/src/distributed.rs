@@ -187,6 +187,12 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
         lazy(&self.local)
     }
 
+    /// The piece in row-major order.
+    pub(crate) fn flat_piece(&self) -> Result<Lazy<'_, T, 1>> {
+        let piece = self.piece();
+        piece.clone().reshape(piece.len())
+    }
+
     /// Its identity and type, for the description of a call.
     pub(crate) fn describe(&self) -> String {
         format!("array {} of {}", self.split.identity, describe::<T>())

@@ -16,8 +16,7 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
         whole: impl FnOnce(&Lazy<'_, T, 1>) -> Result<R>,
     ) -> Result<R> {
         self.call(what, |call| {
-            let piece = self.piece();
-            let piece = piece.clone().reshape(piece.len())?;
+            let piece = self.flat_piece()?;
             if self.is_alone() {
                 return whole(&piece);
             }
@@ -86,8 +85,7 @@ impl<T: DeviceType, const N: usize, A: Readable<T, N>> Distributed<T, N, A> {
 
     fn position(&self, what: &str, find: impl Fn(&Lazy<'_, T, 1>) -> Result<Option<usize>>) -> Result<Option<usize>> {
         self.call(what, |call| {
-            let piece = self.piece();
-            let piece = piece.clone().reshape(piece.len())?;
+            let piece = self.flat_piece()?;
             let found = find(&piece)?;
             if self.is_alone() {
                 return Ok(found);

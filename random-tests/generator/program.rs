@@ -47,8 +47,12 @@ fn body(generator: &mut Generator) -> String {
         lines += &if index < declarations { generator.declaration() } else { generator.statement() };
         lines += "\n";
     }
+    let observations = generator.observations(mark);
+    // With a quotient in a kernel, NVIDIA's driver optimises its integers in other ways. This one is exact.
+    let quotient = "x ^= ((x % 7 * (y as u32 % 5 + 1)) as f32 / (y as u32 % 5 + 1) as f32) as u32;\n";
+    let quotient = if generator.one_in(3) { quotient } else { "" };
     // The block ends the shadowing of `x`.
-    format!("{{\n{lines}{}}}\nSome(x)\n", generator.observations(mark))
+    format!("{{\n{lines}{observations}}}\n{quotient}Some(x)\n")
 }
 
 /// Indents each line by the number of braces that are open at its start.

@@ -32,6 +32,7 @@ pub(crate) mod transfer;
 pub use count::HistogramElement;
 pub(crate) use index::index_fits;
 pub use index::{IndexType, Integer};
+pub use matmul::MatmulOutput;
 pub(crate) use operand::{Operand, mapped, scratch};
 pub use random::{Normal, Philox, Uniform};
 pub use reduce::ReduceShape;

@@ -150,6 +150,7 @@ intrinsics! {
     /// The shape of the matrix unit for this type of factor and this shape of tile, or zeros. It is a constant.
     fn matrix_unit[](usize, [usize; 3]) -> [usize; 3] = I::Matrix(M::Unit);
     /// Whether the elements of a slice or an `NdSlice` follow each other where a unit can reach them. It is a constant.
+    /// A local array is refused.
     fn is_dense[S: ?Sized](&S) -> bool = I::Matrix(M::IsDense);
     /// Whether a unit can load and store a tile of such memory, given its first element and its strides.
     fn matrix_reaches[T](FragmentKind, &T, [usize; 2]) -> bool = I::Matrix(M::Reaches);

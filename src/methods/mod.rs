@@ -79,4 +79,3 @@ mod sort;
 mod access;
 
 pub use access::{Readable, Writable};
-pub use matmul::MatmulOutput;

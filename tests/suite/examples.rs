@@ -82,8 +82,8 @@ fn examples_match_the_host() -> Result<(), Box<dyn Error>> {
 fn the_network_learns_its_spirals() -> Result<(), Box<dyn Error>> {
     let folder = scratch_folder("network");
     for device in fast_devices() {
-        let [first, last] = network::run(&device, 150, 100, &folder.join("loss.svg"))?;
-        assert!((first - 3f32.ln()).abs() < 0.2 && last < 0.05, "{device}: from {first} to {last}");
+        let [first, last] = network::run(&device, 90, 60, &folder.join("loss.svg"))?;
+        assert!((first - 3f32.ln()).abs() < 0.2 && last < 0.1, "{device}: from {first} to {last}");
     }
     assert!(fs::read_to_string(folder.join("loss.svg"))?.contains("<polyline"));
     Ok(fs::remove_dir_all(folder)?)

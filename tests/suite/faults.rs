@@ -260,6 +260,27 @@ fn a_long_loop_gives_the_hosts_answer_or_a_fault() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn add_up(values: &[u32], sums: &mut [u32]) {
+    sums[global_index()] = values.iter().fold(0u32, |sum, &value| sum.wrapping_add(value));
+}
+
+/// The check for a cut loop depends on a launch's serial number.
+#[test]
+fn a_cut_loop_is_noticed_in_each_launch() -> Result<()> {
+    for device in devices() {
+        let values = Array::full(&device, 70_000, 1)?;
+        let mut sums = Array::zeros(&device, 1)?;
+        for _ in 0..4 {
+            match add_up(&values, &mut sums).launch(1).and_then(|()| sums.get(0)) {
+                Ok(sum) => assert_eq!(sum, 70_000, "{device}"),
+                error => assert_error(error, Fault, &["ended a loop early"]),
+            }
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_fault_reaches_its_own_thread_whoever_waits_first() -> Result<()> {
     for device in devices() {

@@ -108,7 +108,6 @@ fn through_shared(x: &[f16], start: usize, stride: usize, turns: usize, out: &mu
         sums.add_product(&left, &rights[turn % 2]);
     }
     sums.store(halves, 8, [1, 24]);
-    subgroup_barrier();
     sums.add_product(&LeftMatrix::load(SQUARE, &halves[8..], 0, [24, 1]), &rights[1]);
     sums.store(out, start % 7, [20, 1]); // stores
 }
@@ -167,6 +166,12 @@ fn misused(x: &[f16], out: &mut [f32], side: usize, #[specialize] mistake: u32) 
         6 if side > 0 => sums = SumMatrix::filled(MatrixShape::new(16, 16, 32), 0.0),
         7 => sums.add_product(&left, &RightMatrix::filled(MatrixShape::new(16, 32, 16), f16::ONE)), // shapes
         8 => sums = sums.map(|sum| [1.0][sum as usize + side]),                                     // closure
+        9 => sums.store(&mut [0.0f32; 256], 0, [16, 1]),                                            // local
+        10 => {
+            let own = [lane_index() as f32; 256];
+            sums = SumMatrix::load(SQUARE, &own[..], 0, [16, 1]); // own
+        }
+        11 => sums = SumMatrix::filled(MatrixShape::new(256, 256, 256), 0.0),
         _ => {}
     }
     sums.store(out, 0, [16, 1]); // last
@@ -175,7 +180,7 @@ fn misused(x: &[f16], out: &mut [f32], side: usize, #[specialize] mistake: u32) 
 #[test]
 fn mistakes_with_tiles_are_named() -> Result<()> {
     use ErrorKind::{Fault, InvalidKernel};
-    let cases: [(ErrorKind, &[&str]); 9] = [
+    let cases: [(ErrorKind, &[&str]); 12] = [
         (InvalidKernel, &[&at("start"), "different arguments"]),
         (InvalidKernel, &[&at("slice"), "different arguments"]),
         (InvalidKernel, &[&at("branch"), "only part of a subgroup"]),
@@ -185,6 +190,9 @@ fn mistakes_with_tiles_are_named() -> Result<()> {
         (InvalidKernel, &["shape of a matrix tile cannot depend"]),
         (Fault, &[&at("shapes"), "[16, 16, 16]", "[16, 32, 16]"]),
         (Fault, &[&at("closure"), "the index is 16"]),
+        (InvalidKernel, &[&at("local"), "local array"]),
+        (InvalidKernel, &[&at("own"), "local array"]),
+        (InvalidKernel, &["too large for a subgroup", "[256, 256, 256]"]),
     ];
     for device in with_subgroups() {
         let x = Array::zeros(&device, 600)?;
@@ -200,20 +208,39 @@ fn mistakes_with_tiles_are_named() -> Result<()> {
 fn unordered(out: &mut [f32], #[specialize] writes: bool) {
     // SAFETY: it is not, unless it `writes`, and only the sanitizer runs it.
     let memory = unsafe { shared_uninit::<f32, 256>() };
-    if writes {
+    if writes && subgroup_index() == 0 {
         SumMatrix::<f16>::filled(SQUARE, 1.0).store(memory, 0, [16, 1]);
     }
-    SumMatrix::<f16>::load(SQUARE, memory, 0, [1, 16]).store(out, 0, [16, 1]); // reads
+    SumMatrix::<f16>::load(SQUARE, memory, 0, [1, 16]).store(out, 256 * subgroup_index(), [16, 1]); // reads
 }
 
 #[test]
 fn the_sanitizer_checks_tiles() -> Result<()> {
     for device in devices_with("the sanitizer", is_sanitizer) {
-        let mut out = Array::zeros(&device, 256)?;
+        let mut out = Array::zeros(&device, 512)?;
         for (writes, finding) in [(true, "race"), (false, "uninitialised")] {
-            let error = one_subgroup(&device, unordered(&mut out, writes)).unwrap_err().to_string();
+            unordered(&mut out, writes).workgroup(2 * device.info().subgroup_size()).launch_groups(1)?;
+            let error = device.synchronize().unwrap_err().to_string();
             assert!(error.contains(finding) && error.contains(&at("reads")), "{error}");
         }
+    }
+    Ok(())
+}
+
+/// Several lanes load each element of so odd a tile, and one of them stores it.
+#[kernel]
+fn in_place(matrix: &mut NdSlice<f32, 2>) {
+    SumMatrix::<f32>::load_block(MatrixShape::new(3, 3, 1), matrix, [0, 1])
+        .map(|x| x + 1.0)
+        .store_block(matrix, [0, 1]);
+}
+
+#[test]
+fn a_tile_can_change_in_place() -> Result<()> {
+    for device in devices() {
+        let mut matrix = Array::from_slice(&device, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?.into_shape([2, 3])?;
+        one_subgroup(&device, in_place(&mut matrix))?;
+        assert_eq!(matrix.to_vec()?, [1.0, 3.0, 4.0, 4.0, 6.0, 7.0], "{device}");
     }
     Ok(())
 }

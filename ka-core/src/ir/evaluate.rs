@@ -113,16 +113,9 @@ pub fn evaluate_atomic(op: AtomicOp, ty: Ty, old: u64, [value, expected]: [u64; 
     Some(match op {
         AtomicOp::Load => return None,
         AtomicOp::CompareExchange => (old == expected).then_some(value)?,
-        AtomicOp::Store | AtomicOp::Swap => value,
-        AtomicOp::Add => with(BinaryOp::Add),
-        AtomicOp::FAdd => with(BinaryOp::FAdd),
-        AtomicOp::And => with(BinaryOp::And),
-        AtomicOp::Or => with(BinaryOp::Or),
-        AtomicOp::Xor => with(BinaryOp::Xor),
-        AtomicOp::UMin => with(BinaryOp::UMin),
-        AtomicOp::UMax => with(BinaryOp::UMax),
         AtomicOp::SMin => (with(BinaryOp::SLt) == 0).then_some(value)?,
         AtomicOp::SMax => (with(BinaryOp::SLt) != 0).then_some(value)?,
+        _ => op.as_binary().map_or(value, with),
     })
 }
 

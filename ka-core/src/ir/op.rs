@@ -148,6 +148,23 @@ pub enum Builtin {
 #[rustfmt::skip]
 pub enum AtomicOp { Load, Store, Swap, CompareExchange, Add, And, Or, Xor, UMin, UMax, SMin, SMax, FAdd }
 
+impl AtomicOp {
+    /// The operation that gives the new value from the old one and the operand, if there is such a one.
+    #[inline]
+    pub fn as_binary(self) -> Option<BinaryOp> {
+        Some(match self {
+            Self::Add => BinaryOp::Add,
+            Self::FAdd => BinaryOp::FAdd,
+            Self::And => BinaryOp::And,
+            Self::Or => BinaryOp::Or,
+            Self::Xor => BinaryOp::Xor,
+            Self::UMin => BinaryOp::UMin,
+            Self::UMax => BinaryOp::UMax,
+            Self::Load | Self::Store | Self::Swap | Self::CompareExchange | Self::SMin | Self::SMax => return None,
+        })
+    }
+}
+
 /// What an atomic operation or a fence orders.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MemoryOrder {

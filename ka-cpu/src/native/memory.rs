@@ -76,22 +76,14 @@ impl Translator<'_> {
     fn update_alone(&mut self, op: AtomicOp, ty: Ty, address: Value, operands: &[Value]) -> Value {
         let old = self.out.ins().load(type_of(ty), PLAIN, address, 0);
         let Some(&operand) = operands.first() else { return old };
-        let mut with = |op| self.binary(op, ty, old, operand);
         let new = match op {
-            AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap => operand,
-            AtomicOp::Add => with(BinaryOp::Add),
-            AtomicOp::FAdd => with(BinaryOp::FAdd),
-            AtomicOp::And => with(BinaryOp::And),
-            AtomicOp::Or => with(BinaryOp::Or),
-            AtomicOp::Xor => with(BinaryOp::Xor),
-            AtomicOp::UMin => with(BinaryOp::UMin),
-            AtomicOp::UMax => with(BinaryOp::UMax),
             AtomicOp::SMin => self.out.ins().smin(old, operand),
             AtomicOp::SMax => self.out.ins().smax(old, operand),
             AtomicOp::CompareExchange => {
                 let is_expected = self.binary(BinaryOp::Eq, ty, old, operands[1]);
                 self.out.ins().select(is_expected, operand, old)
             }
+            _ => op.as_binary().map_or(operand, |op| self.binary(op, ty, old, operand)),
         };
         self.out.ins().store(PLAIN, new, address, 0);
         old

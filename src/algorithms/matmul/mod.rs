@@ -2,6 +2,7 @@
 
 mod direct;
 mod lines;
+mod output;
 mod plan;
 mod tiled;
 
@@ -9,6 +10,7 @@ use std::any::TypeId;
 
 use ka_core::ensure;
 use lines::{Lines, run_of};
+pub use output::MatmulOutput;
 use plan::{Plan, Sizes};
 
 use super::arithmetic::multiply;

@@ -2,6 +2,7 @@
 
 use super::lines::run_of;
 use crate::algorithms::tile::words;
+use crate::device::MAX_ITEMS;
 use crate::lang::{MatrixElement, MatrixShape};
 use crate::{Device, device};
 
@@ -102,7 +103,8 @@ impl Plan {
             group: area(block) / area(tile) * lanes,
         };
         let room = (tuning.matmul_shared_kib << 10).min(capabilities.max_shared_bytes as usize);
-        let fits = |plan: Self| plan.shared_len() * size_of::<T>() <= room && plan.runs() <= MAX_RUNS;
+        let fits =
+            |plan: Self| plan.shared_len() * size_of::<T>() <= room && plan.runs() <= MAX_RUNS.min(MAX_ITEMS / run);
         while plan.slab < sizes.depth && fits(Self { slab: 2 * plan.slab, ..plan }) {
             plan.slab *= 2;
         }

@@ -10,7 +10,8 @@ use super::element::MatrixElement;
 use crate::lang::intrinsics::{self as op, Fragment, FragmentKind};
 use crate::lang::subgroup::{lane_index, subgroup_size};
 
-/// The sizes of a product of matrix tiles. Each is at most 256, and must be known when the kernel is compiled: computed
+/// The sizes of a product of matrix tiles. Each is at most 256, and their product at most 32,768 for each lane.
+/// They must be known when the kernel is compiled: computed
 /// from constants, [`subgroup_size`](crate::lang::subgroup_size) and `#[specialize]` parameters.
 ///
 /// A device uses its matrix units if each size is a multiple of one of its

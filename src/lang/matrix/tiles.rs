@@ -9,6 +9,7 @@ use super::share::{Share, together};
 use super::spread::{LEFT, MatrixShape, RIGHT, SUMS, Spread};
 use crate::lang::intrinsics as op;
 use crate::lang::nd_slice::NdSlice;
+use crate::lang::subgroup::subgroup_barrier;
 
 /// The left factor of a [`SumMatrix`]: a tile of `rows` by `depth`.
 #[library]
@@ -31,7 +32,7 @@ pub struct RightMatrix<T: MatrixElement> {
 ///
 /// The whole subgroup must call each function of a tile, with the same arguments, or the kernel is refused. Any lane may
 /// run a closure for an element, and several may for the same one. So a closure should depend only on its argument, and
-/// on values that the subgroup agrees on.
+/// on values that the subgroup agrees on, and must have no barrier or subgroup operation.
 ///
 /// ```
 /// use ka::lang::{LeftMatrix, MatrixShape, RightMatrix, SumMatrix};
@@ -80,7 +81,7 @@ macro_rules! tiles {
             }
 
             /// The tile whose element `[i, j]` is `elements[start + i * strides[0] + j * strides[1]]`. An index out of bounds
-            /// is a fault.
+            /// is a fault, and a local array is refused.
             ///
             /// This is fastest from an array or shared memory, with one stride that is the constant 1, and with the first
             /// element and the other stride at multiples of 16 bytes.
@@ -130,13 +131,15 @@ impl<T: MatrixElement> SumMatrix<T> {
         self.share.for_each(visit);
     }
 
-    /// The reverse of [`load`](Self::load), which can also round the sums to a narrower type. Other lanes see the elements
-    /// after a [`subgroup_barrier`](crate::lang::subgroup_barrier).
+    /// The reverse of [`load`](Self::load), which can also round the sums to a narrower type. It has a
+    /// [`subgroup_barrier`] on both sides, so only other subgroups need a barrier of yours.
     pub fn store<U: MatrixElement<Sum = T::Sum>>(&self, elements: &mut [U], start: usize, strides: [usize; 2]) {
         let elements = &*elements;
         check_slice(self.share.spread, elements, start, strides);
         let at = |position| op::index_unchecked::<_, _, &mut U>(elements, index_of(position, start, strides));
+        subgroup_barrier();
         self.share.store(op::is_dense(elements), strides, at);
+        subgroup_barrier();
     }
 
     /// The reverse of [`load_block`](Self::load_block). It leaves out what goes past the edges.
@@ -144,6 +147,7 @@ impl<T: MatrixElement> SumMatrix<T> {
         let matrix = &*matrix;
         let room = room(matrix, corner);
         let at = |position| op::index_unchecked::<_, _, &mut U>(matrix, moved(position, corner));
+        subgroup_barrier();
         if covers(room, self.share.spread) {
             self.share.store(op::is_dense(matrix), [matrix.shape()[1], 1], at);
         } else {
@@ -153,6 +157,7 @@ impl<T: MatrixElement> SumMatrix<T> {
                 }
             });
         }
+        subgroup_barrier();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns a driver's silent limit on loops into a fault.
 //!
 //! Such a driver has one budget of passes for all the loops of a kernel. Once that is spent, every
-//! loop ends after one pass. So a loop of at least two passes, at the kernel's end, shows whether it was.
+//! loop ends after one pass. So a loop of several passes, at the kernel's end, shows whether it was.
 
 use crate::ir::{BinaryOp, Block, Builder, Id, Join, Jump, Kind, Loop, Module, Ty};
 use crate::message::{Message, Text};
@@ -32,7 +32,8 @@ pub fn run(module: &mut Module) {
 fn probe(builder: &mut Builder) -> Id {
     let serial = builder.param(Ty::I32, SERIAL, u64::MAX);
     let passes = builder.binary_with(BinaryOp::And, serial, 1);
-    let passes = builder.binary_with(BinaryOp::Add, passes, 2);
+    // A loop that is cut after one pass can still count to two, since the driver computes `next` again afterwards.
+    let passes = builder.binary_with(BinaryOp::Add, passes, 4);
     let [head, exit] = [(); 2].map(|()| Join { label: builder.label(), params: vec![builder.result(Ty::I32)] });
     let counted = exit.params[0];
 

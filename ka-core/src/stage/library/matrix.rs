@@ -15,6 +15,8 @@ use crate::types::{Layout, intern};
 
 /// The longest side of a tile.
 const MAX_SIDE: u64 = 256;
+/// The most multiplications of one lane in a product of tiles. Without a unit, each is an operation of the kernel.
+const MAX_LANE_WORK: u64 = 1 << 15;
 /// The alignment in bytes that a matrix unit needs of an address and a stride.
 const ALIGN: u64 = 16;
 /// With a longer stride, a driver's 32-bit offsets could overflow.
@@ -42,6 +44,12 @@ pub fn run(cx: &mut impl Caller, intrinsic: MatrixIntrinsic, args: &[Value]) -> 
         }
         (I::IsDense, [elements]) => {
             let place = machine.peel(Place::Temp(elements.clone()))?;
+            if is_local(machine.builder(), &place) {
+                return machine.emitter.refuse(
+                    "a matrix tile cannot be loaded from or stored in a local array, since each lane has its own; use \
+                     shared memory, `from_fn` or `for_each`",
+                );
+            }
             let holds = is_dense(machine.builder(), &place);
             Ok(machine.emitter.bool(holds))
         }
@@ -123,10 +131,16 @@ fn find_unit(machine: &mut Machine, factor: &Value, shape: &Value) -> Flow<Optio
             .emitter
             .refuse(format!("each side of a matrix tile must be in 1..={MAX_SIDE}, and they are {shape:?}"));
     }
-    let has_subgroups = Launch::subgroup_size(&mut machine.emitter) > 1;
+    let lanes = Launch::subgroup_size(&mut machine.emitter);
+    if shape.iter().product::<u64>() > MAX_LANE_WORK * u64::from(lanes) {
+        return machine.emitter.refuse(format!(
+            "a matrix tile of {shape:?} is too large for a subgroup of {lanes}, where each lane can do {MAX_LANE_WORK} \
+             multiplications; loop over smaller tiles"
+        ));
+    }
     let target = &machine.emitter.target;
     let divides = |unit: &MatrixUnit| shape.iter().zip(unit.shape).all(|(side, part)| side.is_multiple_of(part.into()));
-    let factor = factor.filter(|_| has_subgroups && target.engine == Engine::Vulkan);
+    let factor = factor.filter(|_| lanes > 1 && target.engine == Engine::Vulkan);
     Ok(factor.and_then(|factor| target.capabilities.matrix_units.of(factor).find(divides)))
 }
 
@@ -167,6 +181,16 @@ fn gather_place(place: &Place, ids: &mut Vec<Id>) {
             gather_place(&choice.place, ids);
         }),
         _ => {}
+    }
+}
+
+fn is_local(builder: &Builder, elements: &Place) -> bool {
+    match elements {
+        Place::Cell(..) => true,
+        Place::Memory(address, _) => *builder.module.space(address.memory) == Space::Private,
+        Place::Slice { sequence: Sequence::Array { place, .. }, .. } => is_local(builder, place),
+        Place::Either(choices) => choices.iter().any(|choice| is_local(builder, &choice.place)),
+        _ => false,
     }
 }
 
