@@ -24,6 +24,6 @@ fi
 
 # Builds the test binary as scripts/test does, and prints its path.
 suite() {
-    cargo test "${members[@]}" --all-features --no-run --message-format json-render-diagnostics |
+    cargo test "${members[@]}" --all-features --test suite --no-run --message-format json-render-diagnostics |
         sed -n 's/.*"executable":"\([^"]*\/suite-[^"]*\)".*/\1/p'
 }

@@ -17,23 +17,28 @@ const REBIAS: u32 = (127 - 15) << 23;
 
 #[library]
 fn f16_to_f32(bits: u32) -> f32 {
-    let magnitude = match bits & 0x7fff {
-        subnormal @ ..0x400 => (subnormal as f32 / 16_777_216.0).to_bits(),
+    // Each case is computed ahead, so that a long chain of sums has selects and no branches.
+    let rest = bits & 0x7fff;
+    let subnormal = (rest as f32 / 16_777_216.0).to_bits();
+    let nan = rest << 13 | 0x7fc0_0000;
+    let normal = (rest << 13) + REBIAS;
+    let magnitude = match rest {
+        0x7c01.. => nan,
         0x7c00 => 0x7f80_0000,
-        nan @ 0x7c01.. => nan << 13 | 0x7fc0_0000,
-        normal => (normal << 13) + REBIAS,
+        ..0x400 => subnormal,
+        _ => normal,
     };
     f32::from_bits((bits & 0x8000) << 16 | magnitude)
 }
 
 #[library]
 fn f16_from_f32(value: f32) -> f16 {
-    // Each case is computed ahead, so that a long chain of sums has selects and no branches.
+    // These cases are computed ahead too.
     let bits = value.abs().to_bits();
     let nan = bits >> 13 & 0x3ff | 0x7e00;
     // Next to one half, an `f32` has the spacing of the subnormals, so the sum rounds it.
     let subnormal = (value.abs() + 0.5).to_bits() & 0x7ff;
-    let normal = (bits + 0xfff + (bits >> 13 & 1)).wrapping_sub(REBIAS) >> 13;
+    let normal = bits.wrapping_add(0xfff + (bits >> 13 & 1)).wrapping_sub(REBIAS) >> 13;
     let magnitude = match bits {
         0x7f80_0001.. => nan,
         0x477f_f000.. => 0x7c00,

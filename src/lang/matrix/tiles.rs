@@ -152,7 +152,7 @@ impl<T: MatrixElement> SumMatrix<T> {
             self.share.store(op::is_dense(matrix), [matrix.shape()[1], 1], at);
         } else {
             self.share.for_each(|position, sum| {
-                if position[0] < room[0] && position[1] < room[1] {
+                if is_within(position, room) {
                     *at(position) = U::from_sum(sum);
                 }
             });
@@ -194,9 +194,13 @@ fn load_block<E: MatrixElement>(spread: Spread, matrix: &NdSlice<E, 2>, corner: 
     let at = |position| op::index_unchecked::<_, _, &E>(matrix, moved(position, corner));
     if covers(room, spread) {
         Share::load(spread, op::is_dense(matrix), [matrix.shape()[1], 1], at)
+    } else if room[0] == 0 || room[1] == 0 {
+        Share::filled(spread, E::default())
     } else {
+        // With a branch around each, the loads could not all be in flight together.
         Share::from_fn(spread, |position| {
-            if position[0] < room[0] && position[1] < room[1] { *at(position) } else { E::default() }
+            let nearest = *at(core::array::from_fn(|axis| position[axis].min(op::exact_sub(room[axis], 1))));
+            if is_within(position, room) { nearest } else { E::default() }
         })
     }
 }
@@ -213,6 +217,11 @@ fn room<E>(matrix: &NdSlice<E, 2>, corner: [usize; 2]) -> [usize; 2] {
 fn covers(room: [usize; 2], spread: Spread) -> bool {
     let [rows, columns] = spread.sides();
     rows <= room[0] && columns <= room[1]
+}
+
+#[library]
+fn is_within(position: [usize; 2], room: [usize; 2]) -> bool {
+    (position[0] < room[0]) & (position[1] < room[1])
 }
 
 #[library]
