@@ -43,12 +43,12 @@ fn open() -> Result<Instance> {
     // SAFETY: this only queries the loader.
     let available = unsafe { entry.enumerate_instance_extension_properties(None) }
         .map_err(|result| failure("list Vulkan's extensions", result))?;
-    let has_labels = has_extension(&available, ext::debug_utils::NAME);
+    let has_debug_utils = has_extension(&available, ext::debug_utils::NAME);
     // Without the portability extension and flag, the loader hides MoltenVK.
     let is_portable = has_extension(&available, khr::portability_enumeration::NAME);
     let wanted = [
         is_portable.then_some(khr::portability_enumeration::NAME),
-        has_labels.then_some(ext::debug_utils::NAME),
+        has_debug_utils.then_some(ext::debug_utils::NAME),
         validation::enabled().then_some(ext::validation_features::NAME),
     ];
     let extensions: Vec<_> = wanted.into_iter().flatten().map(CStr::as_ptr).collect();
@@ -76,8 +76,10 @@ fn open() -> Result<Instance> {
         }
         other => failure("start Vulkan", other),
     })?;
-    if validation::enabled() && has_labels {
+    if validation::enabled() && has_debug_utils {
         validation::listen(&entry, &raw)?;
     }
+    // The layer 1.3.239 keeps the labels of all devices in one table, and crashes if several threads' devices use it.
+    let has_labels = has_debug_utils && !validation::enabled();
     Ok(Instance { raw, api_version: API_VERSION, has_labels, entry })
 }
