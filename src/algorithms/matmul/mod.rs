@@ -18,7 +18,7 @@ use super::operand::{mapped, scratch};
 use super::reduce::Reduction;
 use super::tile::words;
 use super::{copy, elementwise};
-use crate::lang::MatrixElement;
+use crate::lang::{MatrixElement, MatrixShape};
 use crate::storage::Input;
 use crate::{Result, op};
 
@@ -104,7 +104,7 @@ impl Product {
     fn compute<T: MatrixElement, U: MatrixElement<Sum = T::Sum>>(&self, out: &Input) -> Result<()> {
         let device = out.device();
         let Sizes { batch, rows, columns, depth } = self.sizes;
-        let has_unit = !device.info().matrix_shapes::<T>().is_empty();
+        let unit = device.info().matrix_shapes::<T>().first().copied();
         let is_tiled = device.tuning().matmul_group > 0
             && words::<T>() <= 2
             && (rows * columns).saturating_mul(depth) >= LEAST_TILED_VOLUME
@@ -112,9 +112,9 @@ impl Product {
         let is_vector = rows.min(columns) == 1 && device.tuning().matmul_vector_sums == 1;
         let is_few = batch * rows * columns < LEAST_DIRECT_SUMS && depth >= LEAST_TILED_VOLUME;
         device.together(|| match () {
-            () if is_tiled && has_unit => self.by_tiles::<T, T, U>(out),
+            () if is_tiled && unit.is_some() => self.by_tiles::<T, T, U>(unit, out),
             () if is_vector || (is_few && !is_tiled) => self.by_reduction::<T, U>(out),
-            () if is_tiled => self.by_tiles::<T, T::Sum, U>(out),
+            () if is_tiled => self.by_tiles::<T, T::Sum, U>(None, out),
             () => self.directly::<T, U>(out),
         })
     }
@@ -150,8 +150,8 @@ impl Product {
         sum_into::<U>(&products, 2, &out.reshaped(&[batch, rows, 1, columns])?)
     }
 
-    /// The tiles are of `W`, which is `T` or its sum.
-    fn by_tiles<T, W, U>(&self, out: &Input) -> Result<()>
+    /// The tiles are of `W`, which is `T` on a matrix unit and otherwise its sum.
+    fn by_tiles<T, W, U>(&self, unit: Option<MatrixShape>, out: &Input) -> Result<()>
     where
         T: MatrixElement,
         W: MatrixElement<Sum = T::Sum>,
@@ -159,12 +159,11 @@ impl Product {
     {
         let device = out.device();
         let sizes = self.sizes;
-        let has_unit = !device.info().matrix_shapes::<W>().is_empty();
         // A copy costs little beside a product that reads each element many times.
         let factor = |input: &Input, reuse: usize| {
             let is_reused = reuse >= device.tuning().matmul_copy_reuse;
             let mut lines = Lines::of(input)?;
-            if is_reused && lines.are_columns && !has_unit {
+            if is_reused && lines.are_columns && unit.is_none() {
                 lines = Lines::of(&copy::collect::<T>(input)?)?;
             }
             lines.elements = widened::<T, W>(&lines.elements);
@@ -172,7 +171,7 @@ impl Product {
         };
         let left = factor(&self.left, sizes.columns)?;
         let right = factor(&self.right, sizes.rows)?;
-        let plan = Plan::new::<W>(device, sizes);
+        let plan = Plan::new::<W>(device, unit, sizes);
         let slabs = plan.slabs_per_group(device, sizes);
         let splits = sizes.depth.div_ceil(slabs * plan.slab);
         if splits == 1 {

@@ -73,13 +73,13 @@ fn area(sides: [usize; 2]) -> usize {
 }
 
 impl Plan {
-    pub fn new<T: MatrixElement>(device: &Device, sizes: Sizes) -> Self {
+    pub fn new<T: MatrixElement>(device: &Device, unit: Option<MatrixShape>, sizes: Sizes) -> Self {
         let tuning = device.tuning();
         let capabilities = &device.description().target.capabilities;
         let lanes = capabilities.subgroup_size as usize;
         let run = run_of::<T>();
-        let (unit, group, items) = match device.info().matrix_shapes::<T>().first() {
-            Some(&unit) => (unit, tuning.matmul_unit_group, tuning.matmul_unit_items),
+        let (unit, group, items) = match unit {
+            Some(unit) => (unit, tuning.matmul_unit_group, tuning.matmul_unit_items),
             None => {
                 (MatrixShape::new(1, 1, tuning.matmul_step), tuning.matmul_group, tuning.matmul_items / words::<T>())
             }
