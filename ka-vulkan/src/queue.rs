@@ -33,6 +33,8 @@ struct State {
     batches: Batches,
     /// How many [`Hold`]s there are.
     holds: u32,
+    /// Whether the [`Feeder`] needs waking, which is a system call.
+    is_feeder_idle: bool,
     /// Tells the [`Feeder`] to end.
     is_closing: bool,
 }
@@ -53,7 +55,7 @@ impl Queue {
         let batches = unsafe { Batches::new(driver.clone(), raw, family) };
         Ok(Self {
             recording: AtomicU64::new(batches.ticket()),
-            state: Mutex::new(State { batches, holds: 0, is_closing: false }),
+            state: Mutex::new(State { batches, holds: 0, is_feeder_idle: false, is_closing: false }),
             has_batch: Condvar::new(),
             timeline,
             leftovers: Mutex::default(),
@@ -118,7 +120,7 @@ impl Queue {
         if is_due || state.batches.load() >= FULL_LOAD {
             // The next call tries again, or finds the device lost.
             let _ = self.advance(state, Batches::submit);
-        } else if state.is_ready() {
+        } else if state.is_ready() && std::mem::take(&mut state.is_feeder_idle) {
             self.has_batch.notify_one();
         }
     }
@@ -177,7 +179,10 @@ impl Queue {
     /// Sleeps until a batch is ready, and returns whether to go on feeding.
     fn wait_for_batch(&self) -> bool {
         let has_work = |state: &State| state.is_ready() && self.driver.ensure_alive().is_ok();
-        let state = self.has_batch.wait_while(lock(&self.state), |state| !state.is_closing && !has_work(state));
+        let state = self.has_batch.wait_while(lock(&self.state), |state| {
+            state.is_feeder_idle = !state.is_closing && !has_work(state);
+            state.is_feeder_idle
+        });
         !state.unwrap_or_else(PoisonError::into_inner).is_closing
     }
 
