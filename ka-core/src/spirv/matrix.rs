@@ -6,7 +6,7 @@ use rspirv::spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands, Op, Stor
 use super::emitter::Emitter;
 use super::model::Direction;
 use super::writer::Shape;
-use crate::ir::{Address, Component, Lines, Matrix, MatrixOp, MatrixTy, Ty};
+use crate::ir::{Address, Component, Def, Lines, Matrix, MatrixOp, MatrixTy, Ty};
 
 impl Emitter<'_> {
     pub(super) fn matrix(&mut self, matrix: &Matrix) {
@@ -32,15 +32,25 @@ impl Emitter<'_> {
             }
             (MatrixOp::MulAdd, Some(ty), ..) => self.multiply_add(ty, &operands),
             (MatrixOp::Get, Some(ty), &[value, index], _) => {
-                let (_, pointer) = self.element_of(ty, value, index);
-                let element = self.out.op(Op::Load, ty.component, &[pointer]);
+                let element = if let Def::Const(index) = self.module.def(matrix.operands[1]) {
+                    self.out.extract(ty.component, value, index as u32)
+                } else {
+                    let (_, pointer) = self.element_of(ty, value, index);
+                    self.out.op(Op::Load, ty.component, &[pointer])
+                };
                 self.component_to_bits(ty.component, element)
             }
             (MatrixOp::Set, Some(ty), &[value, index, bits], _) => {
-                let (variable, pointer) = self.element_of(ty, value, index);
                 let element = self.bits_to_component(ty.component, bits);
-                self.out.effect(Op::Store, &[pointer, element], &[]);
-                self.out.op(Op::Load, Ty::Matrix(ty), &[variable])
+                if let Def::Const(index) = self.module.def(matrix.operands[1]) {
+                    let operands =
+                        vec![Operand::IdRef(element), Operand::IdRef(value), Operand::LiteralBit32(index as u32)];
+                    self.out.instruction(Op::CompositeInsert, Ty::Matrix(ty), operands)
+                } else {
+                    let (variable, pointer) = self.element_of(ty, value, index);
+                    self.out.effect(Op::Store, &[pointer, element], &[]);
+                    self.out.op(Op::Load, Ty::Matrix(ty), &[variable])
+                }
             }
             _ => unreachable!("the module is valid, and a lowered one has no agreements"),
         };

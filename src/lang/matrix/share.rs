@@ -50,9 +50,9 @@ impl<E: MatrixElement> Share<E> {
     fn assemble(spread: Spread, witness: u32, element: impl Fn(usize, u32) -> E) -> Self {
         Self::new(spread, witness, |part| {
             let mut fragment = op::matrix_fill(spread.kind(), 0);
-            for index in 0..op::matrix_len(spread.kind()) {
+            spread.for_each_index(|index| {
                 fragment = op::matrix_set(fragment, index, op::word_of(element(part, index), 0));
-            }
+            });
             fragment
         })
     }
@@ -70,7 +70,8 @@ impl<E: MatrixElement> Share<E> {
     pub fn from_fn(spread: Spread, element: impl Fn([usize; 2]) -> E) -> Self {
         let witness = together(());
         if spread.has_unit() {
-            Self::assemble(spread, witness, |part, index| element(spread.position_in(part, index)))
+            let positions = spread.positions();
+            Self::assemble(spread, witness, |part, index| element(spread.position_in(positions, part, index)))
         } else {
             Self::new(spread, witness, |part| element(spread.position(part)))
         }
@@ -89,11 +90,12 @@ impl<E: MatrixElement> Share<E> {
         let spread = self.spread;
         together(self.witness);
         if spread.has_unit() {
+            let positions = spread.positions();
             #[unroll]
             for part in 0..spread.len() {
-                for index in 0..op::matrix_len(spread.kind()) {
-                    visit(spread.position_in(part, index), Self::element_of(self.fragment(part), index));
-                }
+                spread.for_each_index(|index| {
+                    visit(spread.position_in(positions, part, index), Self::element_of(self.fragment(part), index));
+                });
             }
         } else if !spread.is_repeated() {
             #[unroll]

@@ -109,14 +109,30 @@ impl Spread {
         [if self.role == RIGHT { row } else { own_row }, if self.role == LEFT { column } else { own_column }]
     }
 
-    /// The position in the tile of the element that this lane has at some index of a fragment.
-    pub fn position_in(self, part: usize, index: u32) -> [usize; 2] {
+    /// With a unit: calls `visit` with each index of this lane's elements in a fragment. Only the driver knows how many
+    /// those are, but it is at least an equal share. Constant indices keep the fragment in registers.
+    pub fn for_each_index(self, mut visit: impl FnMut(u32)) {
+        let [rows, columns] = self.own(self.unit);
+        let least = (rows * columns / subgroup_size()) as u32;
+        #[unroll]
+        for index in 0..least {
+            visit(index);
+        }
+        for index in least..op::matrix_len(self.kind()) {
+            visit(index);
+        }
+    }
+
+    /// With a unit: two fragments, whose elements hold their own row and their own column.
+    pub fn positions(self) -> [Fragment; 2] {
+        core::array::from_fn(|axis| op::matrix_positions(self.kind(), axis))
+    }
+
+    /// The position in the tile of the element that this lane has at some index of a part.
+    pub fn position_in(self, positions: [Fragment; 2], part: usize, index: u32) -> [usize; 2] {
         let corner = self.position(part);
         let sides = self.own(self.unit);
-        core::array::from_fn(|axis| {
-            let positions: Fragment = op::matrix_positions(self.kind(), axis);
-            corner[axis] + op::matrix_get(positions, index) as usize % sides[axis]
-        })
+        core::array::from_fn(|axis| corner[axis] + op::matrix_get(positions[axis], index) as usize % sides[axis])
     }
 
     /// Without a unit: how many lanes share the rows, and how many the columns.
