@@ -108,6 +108,7 @@ SPREADS |= {"random": "0 to 2,000", "sparse": "63 empty, then one of 128", "powe
 # The order of the factors, and the rows, depth and columns. Each is timed in `f16` and in `f32`.
 LARGE_PRODUCTS = [f"{order}-4096x4096x4096" for order in ["nn", "nt", "tn", "tt"]] + ["nn-4093x4099x4097", "tt-4093x4099x4097"]
 THIN_PRODUCTS = ["nn-16384x16384x1", "tn-16384x16384x1", "nn-16384x16384x8", "nn-4194304x32x32", "nn-4194304x64x8", "tn-32x4194304x32"]
+THIN_PRODUCTS += ["nn-2097152x64x64", "nn-1048576x128x128", "nn-16777216x3x3", "nn-16383x16381x1"]
 
 
 def lines_of(command, **variables):

@@ -32,13 +32,17 @@ const SEARCHES: &[(&str, &[Candidates])] = &[
     ("median", &[("select_samples", &[4096, 16384, 65536])]),
     (
         "matmul/f16-nn-4096x4096x4096",
-        &[("matmul_unit_group", &[128, 256]), ("matmul_unit_items", &[64, 128]), ("matmul_shared_kib", &[23, 47])],
+        &[("matmul_unit_group", &[128, 256]), ("matmul_unit_items", &[64, 128]), ("matmul_unit_shared_kib", &[20, 40])],
     ),
+    ("matmul/f16-nn-8192x8192x8192", &[("matmul_band", &[1, 8, 16])]),
     (
         "matmul/f32-nn-4096x4096x4096",
         &[("matmul_group", &[128, 256]), ("matmul_items", &[64, 128]), ("matmul_stages", &[1, 2])],
     ),
-    ("matmul/f16-nn-16384x16384x1", &[("matmul_groups", &[264, 528, 2112])]),
+    ("matmul/f16-nn-4194304x32x32", &[("matmul_unit_thin_side", &[32, 64, 128])]),
+    ("matmul/f32-nn-4194304x32x32", &[("matmul_thin_side", &[64, 128, 256])]),
+    ("matmul/f16-nn-16384x16384x1", &[("matmul_unit_invocations", &[1 << 14, 1 << 15, 1 << 16])]),
+    ("matmul/f32-tn-32x4194304x32", &[("matmul_invocations", &[1 << 15, 1 << 16, 1 << 17])]),
     ("transpose", &[("transpose_side", &[32, 64])]),
 ];
 

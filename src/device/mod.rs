@@ -20,4 +20,4 @@ pub use handle::Device;
 pub use info::DeviceInfo;
 pub use pending::Pending;
 pub(crate) use queue::Call;
-pub(crate) use tuning::MAX_ITEMS;
+pub(crate) use tuning::{MAX_ITEMS, Tuning};

@@ -190,24 +190,33 @@ tuning! {
     /// With fewer elements than this for each of those, they sort them all.
     select_stride = [16, 16, 16, 16], in 1..=1 << 20;
 
-    // From here to `matmul_vector_sums`, the values are estimates that no GPU has timed yet.
     /// The invocations of a workgroup that multiplies matrix tiles, or 0 for no tiles, and the sums of each.
-    matmul_group = [256, 256, 128, 0], in [0, 64, 128, 256, 512];
-    matmul_items = [64, 32, 16, 16], in [8, 16, 32, 64, 128];
-    /// The same with matrix units.
+    matmul_group = [128, 256, 128, 0], in [0, 64, 128, 256, 512];
+    matmul_items = [128, 32, 16, 16], in [8, 16, 32, 64, 128];
+    /// Its shared memory.
+    matmul_shared_kib = [23, 16, 8, 8], in 1..=64;
+    /// The longest side of its block in a thin product, where smaller workgroups keep more loads in flight.
+    matmul_thin_side = [128, 128, 64, 64], in [32, 64, 128, 256];
+    /// A product with few blocks is split along its depth, for up to so many invocations.
+    matmul_invocations = [132 * 512, 1 << 15, 4096, 4096], in 1..=1 << 24;
+    /// The same five with matrix units.
     matmul_unit_group = [128, 128, 128, 128], in [64, 128, 256, 512];
     matmul_unit_items = [128, 64, 32, 32], in [16, 32, 64, 128];
+    matmul_unit_shared_kib = [40, 16, 8, 8], in 1..=64;
+    matmul_unit_thin_side = [64, 64, 64, 64], in [32, 64, 128, 256];
+    matmul_unit_invocations = [132 * 256, 1 << 14, 4096, 4096], in 1..=1 << 24;
     /// Without them, the depth of one product of tiles: one access of 16 bytes.
     matmul_step = [4, 4, 4, 4], in [1, 2, 4];
-    /// The shared memory of such a workgroup, and how many slabs of each factor that holds.
-    matmul_shared_kib = [23, 16, 8, 8], in 1..=64;
+    /// How many slabs of each factor are in shared memory.
     matmul_stages = [1, 1, 1, 1], in 1..=2;
-    /// The workgroups that keep the device busy.
-    matmul_groups = [528, 128, 32, 32], in 1..=65536;
+    /// So many rows of blocks are computed together, which lets them share their slabs in the cache.
+    matmul_band = [16, 8, 8, 1], in [1, 2, 4, 8, 16, 32];
+    /// The device's processors. Blocks are made smaller until each has one.
+    matmul_groups = [132, 32, 8, 8], in 1..=65536;
     /// A factor is first copied to a better layout if each of its elements is in so many sums.
     matmul_copy_reuse = [512, 256, 128, 16], in 1..=1 << 30;
     /// The rows and columns of an invocation's sums, in a product without tiles.
-    matmul_direct_rows = [1, 1, 1, 8], in 1..=8;
+    matmul_direct_rows = [4, 4, 1, 8], in 1..=8;
     matmul_direct_columns = [1, 1, 1, 1], in 1..=8;
     /// 1 to multiply a vector by a reduction, unless there are matrix units for it.
     matmul_vector_sums = [1, 1, 1, 1], in 0..=1;

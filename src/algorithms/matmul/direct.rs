@@ -57,8 +57,7 @@ unsafe fn multiply_blocks<U: MatrixElement>(
 pub fn multiply<U: MatrixElement>(left: &Input, right: &Input, out: &Input) -> Result<()> {
     let tuning = out.device().tuning();
     let [batch, rows, columns] = [0, 1, 2].map(|axis| out.shape()[axis]);
-    let fitting = |side: usize, extent: usize| if extent < side { 1 } else { side };
-    let block = [fitting(tuning.matmul_direct_rows, rows), fitting(tuning.matmul_direct_columns, columns)];
+    let block = [tuning.matmul_direct_rows.min(rows), tuning.matmul_direct_columns.min(columns)];
     let out = &mut writing_nd::<U, 3>(out);
     // SAFETY: the caller has checked the shapes, and the range covers the result.
     unsafe { multiply_blocks(&reading_nd(left), &reading_nd(right), out, times(), add(), block) }.launch([

@@ -9,6 +9,8 @@ use crate::{DeviceType, Result, device, kernel};
 
 /// The most elements of a run, which is one access of 16 bytes.
 pub const MAX_RUN: usize = 16;
+/// The runs in 128 bytes.
+const CACHE_LINE_RUNS: usize = 8;
 
 pub fn run_of<T: DeviceType>() -> usize {
     MAX_RUN / T::__ty().size as usize
@@ -29,7 +31,7 @@ pub struct Lines {
 #[derive(Clone, Copy)]
 pub struct Form {
     pub are_columns: bool,
-    /// The strides are multiples of this, and so is the length of a line with its padding: a run, or 1.
+    /// The strides are multiples of this, and so is the length of a line with its padding. It divides a run.
     pub align: usize,
 }
 
@@ -50,7 +52,17 @@ pub unsafe fn line_start(strides: Strides, form: Form, matrix: usize, line: usiz
     (matrix * strides.matrix + line * strides.line) * form.align
 }
 
-/// Each invocation copies a run. The padding of a line repeats its last element.
+/// The place in a line of `len` for one element of a run. Past the line's padding, it repeats the last access.
+///
+/// # Safety
+/// The line must have an element.
+#[device(unchecked)]
+pub unsafe fn clamped_place(form: Form, len: usize, run: usize, number: usize, item: usize) -> usize {
+    let access = number * (run / form.align) + item / form.align;
+    access.min((len - 1) / form.align) * form.align + item % form.align
+}
+
+/// Each invocation copies a run.
 ///
 /// # Safety
 /// The range must be the shape of `padded` in runs, and `elements` must have such lines of `len`.
@@ -63,12 +75,11 @@ unsafe fn pad_lines<T: DeviceType>(
     #[specialize] form: Form,
     #[specialize] run: usize,
 ) {
-    let [matrix, line, place] = global_position();
+    let [matrix, line, number] = global_position();
     let start = line_start(strides, form, matrix, line);
     #[unroll]
     for item in 0..run {
-        let own = place * run + item;
-        padded[global_index() * run + item] = elements[start + if form.align > 1 { own } else { own.min(len - 1) }];
+        padded[global_index() * run + item] = elements[start + clamped_place(form, len, run, number, item)];
     }
 }
 
@@ -95,10 +106,14 @@ impl Lines {
 
     pub fn form(&self, run: usize) -> Form {
         let [matrices, lines, len] = self.shape;
-        let end = (matrices - 1) * self.strides[0] + (lines - 1) * self.strides[1] + len.next_multiple_of(run);
-        // Only `padded` gives room after the last line, so no run reaches what another view may write.
-        let is_aligned = self.strides.iter().all(|stride| stride.is_multiple_of(run)) && end <= self.elements.len();
-        Form { are_columns: self.are_columns, align: if is_aligned { run } else { 1 } }
+        let last = (matrices - 1) * self.strides[0] + (lines - 1) * self.strides[1];
+        // Only `padded` gives room after the last line, so no access reaches what another view may write.
+        let suits = |&align: &usize| {
+            self.strides.iter().all(|stride| stride.is_multiple_of(align))
+                && last + len.next_multiple_of(align) <= self.elements.len()
+        };
+        let align = (1..=run.ilog2()).map(|bits| 1 << bits).rfind(suits).unwrap_or(1);
+        Form { are_columns: self.are_columns, align }
     }
 
     pub fn strides(&self, form: Form) -> Strides {
@@ -111,19 +126,18 @@ impl Lines {
         offset.is_some_and(|offset| offset.is_multiple_of(BUFFER_ALIGN)) && self.form(run).align == run
     }
 
-    /// A plain copy, whose lines are padded to whole runs.
+    /// A plain copy, whose lines are padded to whole runs, and long ones to whole lines of the cache.
     pub fn padded<T: DeviceType>(&self) -> Result<Self> {
         let run = run_of::<T>();
         let [matrices, lines, len] = self.shape;
         let form = self.form(run);
-        let padded = scratch::<T>(self.elements.device(), &[matrices, lines, len.next_multiple_of(run)])?;
+        let runs = len.div_ceil(run);
+        let runs = if runs > 8 * CACHE_LINE_RUNS { runs.next_multiple_of(CACHE_LINE_RUNS) } else { runs };
+        let padded = scratch::<T>(self.elements.device(), &[matrices, lines, runs * run])?;
         let elements = &reading::<T>(&self.elements);
         // SAFETY: the copy was made for this range.
-        unsafe { pad_lines(elements, self.strides(form), len, &mut writing(&padded), form, run) }.launch([
-            matrices,
-            lines,
-            len.div_ceil(run),
-        ])?;
+        unsafe { pad_lines(elements, self.strides(form), len, &mut writing(&padded), form, run) }
+            .launch([matrices, lines, runs])?;
         Ok(Self { shape: self.shape, are_columns: self.are_columns, ..Self::rows(&padded)? })
     }
 }

@@ -24,7 +24,7 @@ use crate::{Result, op};
 
 /// Tiles would be mostly padding for a product with fewer multiplications...
 const LEAST_TILED_VOLUME: usize = 16 * 16 * 16;
-/// ...or if its smaller factor has fewer elements.
+/// ...or if its smaller factor has fewer elements, unless it has the depth of a matrix unit.
 const LEAST_TILED_FACTOR: usize = 64;
 /// With fewer sums than this, one invocation for each would leave even a CPU idle.
 const LEAST_DIRECT_SUMS: usize = 64;
@@ -108,7 +108,7 @@ impl Product {
         let is_tiled = device.tuning().matmul_group > 0
             && words::<T>() <= 2
             && (rows * columns).saturating_mul(depth) >= LEAST_TILED_VOLUME
-            && rows.min(columns) * depth >= LEAST_TILED_FACTOR;
+            && (rows.min(columns) * depth >= LEAST_TILED_FACTOR || unit.is_some_and(|unit| depth >= unit.depth));
         let is_vector = rows.min(columns) == 1 && device.tuning().matmul_vector_sums == 1;
         let is_few = batch * rows * columns < LEAST_DIRECT_SUMS && depth >= LEAST_TILED_VOLUME;
         device.together(|| match () {
@@ -171,8 +171,7 @@ impl Product {
         };
         let left = factor(&self.left, sizes.columns)?;
         let right = factor(&self.right, sizes.rows)?;
-        let plan = Plan::new::<W>(device, unit, sizes);
-        let slabs = plan.slabs_per_group(device, sizes);
+        let (plan, slabs) = Plan::new::<W>(device, unit, sizes);
         let splits = sizes.depth.div_ceil(slabs * plan.slab);
         if splits == 1 {
             return tiled::multiply::<W, U>([&left, &right, &Lines::rows(out)?], sizes, plan, slabs);

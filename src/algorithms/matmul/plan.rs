@@ -2,12 +2,14 @@
 
 use super::lines::run_of;
 use crate::algorithms::tile::words;
-use crate::device::MAX_ITEMS;
+use crate::device::{MAX_ITEMS, Tuning};
 use crate::lang::{MatrixElement, MatrixShape};
 use crate::{Device, device};
 
 /// The most runs of one factor that an invocation has in flight.
 pub const MAX_RUNS: usize = 8;
+/// The longest side of a block.
+const MAX_SIDE: usize = 256;
 /// A block is made no thinner, and no smaller to give more workgroups something to do, than these sides.
 const LEAST_SIDE: usize = 8;
 const LEAST_SHARED_SIDE: usize = 32;
@@ -39,9 +41,16 @@ pub struct Plan {
     /// The elements of one access.
     pub run: usize,
     pub group: usize,
+    /// The rows of blocks that are computed together.
+    pub band: usize,
 }
 
 impl Sizes {
+    /// Whether it has so little to compute for each element that it waits for memory.
+    fn is_thin(self) -> bool {
+        self.rows.min(self.columns) <= 32 || self.depth <= 128
+    }
+
     /// The most parts that the depth can be split into, before their sums take a share of the time.
     fn most_splits(self) -> usize {
         let by_traffic = (self.depth / self.rows + self.depth / self.columns) / 16;
@@ -72,27 +81,72 @@ fn area(sides: [usize; 2]) -> usize {
     sides[0] * sides[1]
 }
 
+/// The tuning values for one kind of tile.
+#[derive(Clone, Copy)]
+struct Limits {
+    unit: MatrixShape,
+    group: usize,
+    items: usize,
+    thin_side: usize,
+    shared_kib: usize,
+    invocations: usize,
+    /// The time for each sum in a block of half the largest size, which loads more for it.
+    halved_percent: usize,
+}
+
+impl Limits {
+    fn new<T: MatrixElement>(tuning: &Tuning, unit: Option<MatrixShape>) -> Self {
+        match unit {
+            Some(unit) => Self {
+                unit,
+                group: tuning.matmul_unit_group,
+                items: tuning.matmul_unit_items,
+                thin_side: tuning.matmul_unit_thin_side,
+                shared_kib: tuning.matmul_unit_shared_kib,
+                invocations: tuning.matmul_unit_invocations,
+                halved_percent: 130,
+            },
+            None => Self {
+                unit: MatrixShape::new(1, 1, tuning.matmul_step),
+                group: tuning.matmul_group,
+                items: tuning.matmul_items / words::<T>(),
+                thin_side: tuning.matmul_thin_side,
+                shared_kib: tuning.matmul_shared_kib,
+                invocations: tuning.matmul_invocations,
+                halved_percent: 104,
+            },
+        }
+    }
+
+    /// The largest block that suits the product, and still gives so many `groups` something to do.
+    fn block(self, sizes: Sizes, floor: [usize; 2], groups: usize) -> [usize; 2] {
+        let longest = if sizes.is_thin() { self.thin_side } else { MAX_SIDE };
+        let largest = shrink([longest; 2], floor, |block| area(block) > self.group * self.items);
+        let extents = [sizes.rows, sizes.columns];
+        let fitted = [0, 1].map(|axis| extents[axis].min(largest[axis]).next_power_of_two().max(floor[axis]));
+        let is_idle = |block| sizes.block_count(block) * sizes.most_splits() < groups;
+        let block = shrink(fitted, floor.map(|side| side.max(LEAST_SHARED_SIDE)), is_idle);
+        let halved = shrink(block, floor, |sides| sides == largest && sizes.block_count(sides) >= groups);
+        // The last round of workgroups takes as long as a full one.
+        let time = |block| (sizes.block_count(block) / groups + 1) * area(block);
+        if time(halved) * self.halved_percent < time(block) * 100 { halved } else { block }
+    }
+}
+
 impl Plan {
-    pub fn new<T: MatrixElement>(device: &Device, unit: Option<MatrixShape>, sizes: Sizes) -> Self {
+    /// The plan, and how many slabs each workgroup takes. It takes them all unless there are too few blocks.
+    pub fn new<T: MatrixElement>(device: &Device, unit: Option<MatrixShape>, sizes: Sizes) -> (Self, usize) {
         let tuning = device.tuning();
         let capabilities = &device.description().target.capabilities;
         let lanes = capabilities.subgroup_size as usize;
         let run = run_of::<T>();
-        let (unit, group, items) = match unit {
-            Some(unit) => (unit, tuning.matmul_unit_group, tuning.matmul_unit_items),
-            None => {
-                (MatrixShape::new(1, 1, tuning.matmul_step), tuning.matmul_group, tuning.matmul_items / words::<T>())
-            }
-        };
+        let limits = Limits::new::<T>(tuning, unit);
+        let Limits { unit, group, items, shared_kib, invocations, .. } = limits;
         let unit_sides = [unit.rows, unit.columns];
-        let floor = unit_sides.map(|side| side.max(run).max(LEAST_SIDE));
-
-        let largest = shrink([256; 2], floor, |block| area(block) > group * items);
-        let extents = [sizes.rows, sizes.columns];
-        let fitted = [0, 1].map(|axis| extents[axis].min(largest[axis]).next_power_of_two().max(floor[axis]));
-        let is_idle = |block| 4 * sizes.block_count(block) * sizes.most_splits() < tuning.matmul_groups;
-        let block = shrink(fitted, floor.map(|side| side.max(LEAST_SHARED_SIDE)), is_idle);
-        let tile = shrink(block, unit_sides, |tile| area(tile) > lanes && area(block) / area(tile) * lanes < group);
+        let block = limits.block(sizes, unit_sides.map(|side| side.max(run).max(LEAST_SIDE)), tuning.matmul_groups);
+        // With more invocations than rows and columns, each would load too much for its few sums.
+        let wanted = group.min(1 << (block[0] + block[1]).ilog2()).max(area(block) / items);
+        let tile = shrink(block, unit_sides, |tile| area(tile) > lanes && area(block) / area(tile) * lanes < wanted);
 
         let mut plan = Self {
             block,
@@ -101,14 +155,16 @@ impl Plan {
             stages: tuning.matmul_stages,
             run,
             group: area(block) / area(tile) * lanes,
+            band: tuning.matmul_band,
         };
-        let room = (tuning.matmul_shared_kib << 10).min(capabilities.max_shared_bytes as usize);
+        let room = ((shared_kib << 10) * plan.group.min(group) / group).min(capabilities.max_shared_bytes as usize);
         let fits =
             |plan: Self| plan.shared_len() * size_of::<T>() <= room && plan.runs() <= MAX_RUNS.min(MAX_ITEMS / run);
         while plan.slab < sizes.depth && fits(Self { slab: 2 * plan.slab, ..plan }) {
             plan.slab *= 2;
         }
-        plan
+        let splits = (invocations / plan.group / sizes.block_count(block)).clamp(1, sizes.most_splits());
+        (plan, sizes.depth.div_ceil(plan.slab).div_ceil(splits))
     }
 
     /// The most elements of shared memory, whichever way the factors lie.
@@ -118,11 +174,5 @@ impl Plan {
 
     fn runs(self) -> usize {
         (self.block[0].max(self.block[1]) * self.slab / self.run).div_ceil(self.group)
-    }
-
-    /// How many slabs each workgroup takes. It takes them all unless there are too few blocks.
-    pub fn slabs_per_group(self, device: &Device, sizes: Sizes) -> usize {
-        let splits = (device.tuning().matmul_groups / sizes.block_count(self.block)).clamp(1, sizes.most_splits());
-        sizes.depth.div_ceil(self.slab).div_ceil(splits)
     }
 }

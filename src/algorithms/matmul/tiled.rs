@@ -1,7 +1,7 @@
 //! The product on a GPU. A workgroup takes a block of the result, and brings slabs of both factors to shared memory. Its
 //! subgroups multiply tiles of those, while the next slabs are on their way.
 
-use super::lines::{Form, Lines, MAX_RUN, Strides, line_start, run_of};
+use super::lines::{Form, Lines, MAX_RUN, Strides, clamped_place, line_start, run_of};
 use super::plan::{MAX_RUNS, Plan, Sizes};
 use crate::algorithms::operand::{reading, writing};
 use crate::lang::*;
@@ -85,8 +85,7 @@ unsafe fn fetch<T: MatrixElement>(panel: &Panel<'_, T>, slab: usize, is_last: bo
         #[unroll]
         for item in 0..run {
             let place = number * run + item;
-            let clamped =
-                if panel.form.align > 1 { number.min((len - 1) / run) * run + item } else { place.min(len - 1) };
+            let clamped = clamped_place(panel.form, len, run, number, item);
             let element = panel.elements[start + if clamps_place { clamped } else { place }];
             let is_past = is_last && panel.oriented([line, place])[1] >= panel.depth;
             runs[pass][item] = if is_past { T::default() } else { element };
@@ -139,6 +138,16 @@ unsafe fn multiply_slabs<T: MatrixElement>(
     }
 }
 
+/// The first row and column of a block. Their numbers go down each band of rows and then across it, so that the
+/// workgroups that run together need few slabs, and find them in the cache.
+#[device]
+fn block_origin(block: usize, sizes: Sizes, plan: Plan) -> [usize; 2] {
+    let in_band = plan.band * sizes.columns.div_ceil(plan.block[1]);
+    let top = block / in_band * plan.band;
+    let height = plan.band.min(sizes.rows.div_ceil(plan.block[0]) - top);
+    [(top + block % in_band % height) * plan.block[0], block % in_band / height * plan.block[1]]
+}
+
 /// The arrays are those of the left factor, the right one and the result.
 ///
 /// # Safety
@@ -156,8 +165,8 @@ unsafe fn multiply_tiles<T: MatrixElement, U: MatrixElement<Sum = T::Sum>>(
     #[specialize] forms: [Form; 3],
     #[specialize] plan: Plan,
 ) {
-    let [split, matrix, down, across] = group_position();
-    let origin = [down * plan.block[0], across * plan.block[1]];
+    let [split, matrix, block] = group_position();
+    let origin = block_origin(block, sizes, plan);
     let panel = |side: usize, elements| Panel {
         elements,
         strides: strides[side],
@@ -200,7 +209,8 @@ unsafe fn multiply_tiles<T: MatrixElement, U: MatrixElement<Sum = T::Sum>>(
     let [top, left] = [origin[0] + corner[0], origin[1] + corner[1]];
     let start = line_start(strides[2], forms[2], split * sizes.batch + matrix, top.min(sizes.rows - 1)) + left;
     let pitch = strides[2].line * forms[2].align;
-    if forms[2].align > 1 && top + plan.tile.rows <= sizes.rows && left + plan.tile.columns <= sizes.columns {
+    let is_inside = top + plan.tile.rows <= sizes.rows && left + plan.tile.columns <= sizes.columns;
+    if forms[2].align * size_of::<U>() == MAX_RUN && is_inside {
         sums.store(out, start, [pitch, 1]);
     } else {
         sums.for_each(|[row, column], sum| {
@@ -225,6 +235,6 @@ pub fn multiply<T: MatrixElement, U: MatrixElement<Sum = T::Sum>>(
     let sums = &mut writing::<U>(&out.elements);
     // SAFETY: the lines have these sizes, and the launch is the plan's.
     unsafe { multiply_tiles(&left, &right, sums, sizes, strides, slabs_per_group, forms, plan) }
-        .workgroup([1, 1, 1, plan.group])
-        .launch_groups([out.shape[0] / sizes.batch, sizes.batch, down, across])
+        .workgroup([1, 1, plan.group])
+        .launch_groups([out.shape[0] / sizes.batch, sizes.batch, down * across])
 }

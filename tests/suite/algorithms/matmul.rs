@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use ka::prelude::*;
 use ka::{ErrorKind, Lazy, MatmulOutput, MatrixElement, Readable, Result, bf16, f16};
+use rayon::prelude::*;
 
 use super::{bits, random};
 use crate::common::{all_poses, assert_error, assert_same, devices, fast_devices, is_gpu, offers};
@@ -12,15 +13,22 @@ use crate::common::{all_poses, assert_error, assert_same, devices, fast_devices,
 type Sizes = [usize; 4];
 
 /// The product of batches of row-major matrices. A batch of one serves for any.
-fn on_host<T: Copy, S: Default>(a: &[T], b: &[T], [batch, m, k, n]: Sizes, add: impl Fn(S, T, T) -> S) -> Vec<S> {
+fn on_host<T, S>(a: &[T], b: &[T], [batch, m, k, n]: Sizes, add: impl Fn(S, T, T) -> S + Sync) -> Vec<S>
+where
+    T: Copy + Sync,
+    S: Default + Send,
+{
     let sum = |index: usize| {
         let [matrix, row, column] = [index / (m * n), index / n % m, index % n];
-        let terms = (0..k).map(|step| {
-            (a[((matrix * m + row) * k + step) % a.len()], b[((matrix * k + step) * n + column) % b.len()])
-        });
-        terms.fold(S::default(), |sum, (x, y)| add(sum, x, y))
+        let left = (matrix * m + row) * k % a.len().max(1);
+        let right = (matrix * k * n + column) % b.len().max(1);
+        let mut sum = S::default();
+        for step in 0..k {
+            sum = add(sum, a[left + step], b[right + step * n]);
+        }
+        sum
     };
-    (0..batch * m * n).map(sum).collect()
+    (0..batch * m * n).into_par_iter().map(sum).collect()
 }
 
 /// Floats that are small whole numbers, so that any order of summing is exact, and integers of any size.
@@ -132,12 +140,14 @@ fn products_of_each_shape_match_the_host() -> Result<()> {
         // Whole tiles, and both sides of their edges.
         [1, 64, 64, 64],
         [2, 33, 31, 65],
-        // Tall and thin, then so deep that the depth is split.
+        // Tall and thin, with rows that suit only shorter accesses, then so deep that the depth is split.
         [1, 300, 24, 9],
+        [1, 130, 20, 6],
         [2, 5, 4100, 3],
         // Vectors.
         [1, 70, 600, 1],
         [2, 1, 130, 77],
+        [1, 300, 32, 1],
     ];
     for device in devices() {
         for sizes in shapes {
@@ -187,16 +197,16 @@ fn each_kind_of_device_has_a_plan() -> Result<()> {
     Ok(())
 }
 
-/// These sizes take the largest blocks, and factors that are copied first.
+/// These sizes take the largest blocks, more than one band of them, and factors that are copied first.
 #[test]
 fn large_products_match_the_host() -> Result<()> {
     for device in fast_devices() {
-        let [m, k, n] = if is_gpu(&device) { [1541, 203, 1537] } else { [131, 19, 133] };
+        let [m, k, n] = if is_gpu(&device) { [2309, 139, 1025] } else { [1061, 19, 133] };
         check::<f16, f32>(&device, [1, m, k, n], [Order::Rows, Order::Lazy, Order::Rows])?;
         check::<f32, f32>(&device, [1, m, k, n], [Order::Columns; 3])?;
         if is_gpu(&device) {
-            check::<f16, f32>(&device, [1, 1536, 256, 1536], [Order::Rows; 3])?;
-            check::<f32, f32>(&device, [1, 1536, 256, 1536], [Order::Rows; 3])?;
+            check::<f16, f32>(&device, [1, 2304, 192, 1024], [Order::Rows; 3])?;
+            check::<f32, f32>(&device, [1, 2304, 192, 1024], [Order::Rows; 3])?;
         }
     }
     Ok(())
