@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use ash::vk;
 use ka_core::backend::Ticket;
@@ -16,6 +17,11 @@ use crate::timeline::Timeline;
 
 /// A batch goes out as soon as the device has fewer than this many to work on.
 const BATCHES_AHEAD: u64 = 2;
+/// A submission costs as much as several launches. So while a program does not wait, such a device gets ever larger
+/// batches, up to this load.
+const LEAST_STEADY_LOAD: u32 = 32;
+/// The [`Feeder`] gives a program this long to add to a smaller one.
+const GRACE: Duration = Duration::from_micros(50);
 
 pub struct Queue {
     state: Mutex<State>,
@@ -33,6 +39,8 @@ struct State {
     batches: Batches,
     /// How many [`Hold`]s there are.
     holds: u32,
+    /// How many batches have gone to a hungry device since the last flush.
+    streak: u32,
     /// Whether the [`Feeder`] needs waking, which is a system call.
     is_feeder_idle: bool,
     /// Tells the [`Feeder`] to end.
@@ -43,6 +51,11 @@ impl State {
     /// Whether the batch has operations that wait only for the device to have room.
     fn is_ready(&self) -> bool {
         self.holds == 0 && self.batches.load() > 0
+    }
+
+    /// Whether the batch is worth a submission, though more may follow.
+    fn is_worthwhile(&self) -> bool {
+        self.batches.load() >= 1 << (self.streak / 2).min(LEAST_STEADY_LOAD.ilog2())
     }
 }
 
@@ -55,7 +68,7 @@ impl Queue {
         let batches = unsafe { Batches::new(driver.clone(), raw, family) };
         Ok(Self {
             recording: AtomicU64::new(batches.ticket()),
-            state: Mutex::new(State { batches, holds: 0, is_feeder_idle: false, is_closing: false }),
+            state: Mutex::new(State { batches, holds: 0, streak: 0, is_feeder_idle: false, is_closing: false }),
             has_batch: Condvar::new(),
             timeline,
             leftovers: Mutex::default(),
@@ -109,15 +122,18 @@ impl Queue {
         self.driver.ensure_alive()?;
         let mut state = lock(&self.state);
         let ticket = self.advance(&mut state, |batches, timeline| batches.record(timeline, operation))?;
-        self.offer(&mut state);
+        self.offer(&mut state, State::is_worthwhile);
         Ok(ticket)
     }
 
-    /// Submits the batch if it is full, or if the device would soon have nothing to do.
-    fn offer(&self, state: &mut State) {
+    /// Submits the batch if it is full, or if it is enough and the device would soon have nothing to do.
+    fn offer(&self, state: &mut State, is_enough: fn(&State) -> bool) {
         let is_hungry = |completed: Ticket| state.batches.ticket() <= completed + BATCHES_AHEAD;
-        let is_due = state.is_ready() && (is_hungry(self.completed()) || self.timeline.poll().is_ok_and(is_hungry));
+        let is_due = state.is_ready()
+            && is_enough(state)
+            && (is_hungry(self.completed()) || self.timeline.poll().is_ok_and(is_hungry));
         if is_due || state.batches.load() >= FULL_LOAD {
+            state.streak = state.streak.saturating_add(1);
             // The next call tries again, or finds the device lost.
             let _ = self.advance(state, Batches::submit);
         } else if state.is_ready() && std::mem::take(&mut state.is_feeder_idle) {
@@ -129,6 +145,7 @@ impl Queue {
     pub fn flush(&self, ticket: Ticket) -> Result<Ticket> {
         self.driver.ensure_alive()?;
         let mut state = lock(&self.state);
+        state.streak = 0;
         if ticket >= state.batches.ticket() {
             self.advance(&mut state, Batches::submit)?;
         }
@@ -189,7 +206,10 @@ impl Queue {
     fn feed(&self) {
         while self.wait_for_batch() {
             if self.timeline.sleep_until(self.recording().saturating_sub(BATCHES_AHEAD)).is_ok() {
-                self.offer(&mut lock(&self.state));
+                if !lock(&self.state).is_worthwhile() {
+                    std::thread::sleep(GRACE);
+                }
+                self.offer(&mut lock(&self.state), |_| true);
             }
         }
     }
@@ -210,7 +230,7 @@ impl Drop for Hold<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
         state.holds -= 1;
-        self.0.offer(&mut state);
+        self.0.offer(&mut state, State::is_worthwhile);
     }
 }
 
