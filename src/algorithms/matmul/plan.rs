@@ -8,6 +8,8 @@ use crate::{Device, device};
 
 /// The most runs of one factor that an invocation has in flight.
 pub const MAX_RUNS: usize = 8;
+/// What follows each row of sums in shared memory, and puts the next in other banks.
+pub const REGROUP_PADDING: usize = 8;
 /// The longest side of a block.
 const MAX_SIDE: usize = 256;
 /// A block is made no thinner, and no smaller to give more workgroups something to do, than these sides.
@@ -43,12 +45,19 @@ pub struct Plan {
     pub group: usize,
     /// The rows of blocks that are computed together.
     pub band: usize,
+    /// Whether the sums leave through shared memory, which gives neighbouring lanes neighbouring ones.
+    pub regroups: bool,
 }
 
 impl Sizes {
     /// Whether it has so little to compute for each element that it waits for memory.
     fn is_thin(self) -> bool {
-        self.rows.min(self.columns) <= 32 || self.depth <= 128
+        self.rows.min(self.columns) <= 32 || self.is_shallow()
+    }
+
+    /// Whether storing the sums takes much of the time.
+    fn is_shallow(self) -> bool {
+        self.depth <= 128
     }
 
     /// The most parts that the depth can be split into, before their sums take a share of the time.
@@ -84,7 +93,8 @@ fn area(sides: [usize; 2]) -> usize {
 /// The tuning values for one kind of tile.
 #[derive(Clone, Copy)]
 struct Limits {
-    unit: MatrixShape,
+    /// The least product of tiles.
+    step: MatrixShape,
     group: usize,
     items: usize,
     thin_side: usize,
@@ -98,7 +108,7 @@ impl Limits {
     fn new<T: MatrixElement>(tuning: &Tuning, unit: Option<MatrixShape>) -> Self {
         match unit {
             Some(unit) => Self {
-                unit,
+                step: unit,
                 group: tuning.matmul_unit_group,
                 items: tuning.matmul_unit_items,
                 thin_side: tuning.matmul_unit_thin_side,
@@ -107,7 +117,7 @@ impl Limits {
                 halved_percent: 130,
             },
             None => Self {
-                unit: MatrixShape::new(1, 1, tuning.matmul_step),
+                step: MatrixShape::new(1, 1, tuning.matmul_step),
                 group: tuning.matmul_group,
                 items: tuning.matmul_items / words::<T>(),
                 thin_side: tuning.matmul_thin_side,
@@ -141,8 +151,8 @@ impl Plan {
         let lanes = capabilities.subgroup_size as usize;
         let run = run_of::<T>();
         let limits = Limits::new::<T>(tuning, unit);
-        let Limits { unit, group, items, shared_kib, invocations, .. } = limits;
-        let unit_sides = [unit.rows, unit.columns];
+        let Limits { step, group, items, shared_kib, invocations, .. } = limits;
+        let unit_sides = [step.rows, step.columns];
         let block = limits.block(sizes, unit_sides.map(|side| side.max(run).max(LEAST_SIDE)), tuning.matmul_groups);
         // With more invocations than rows and columns, each would load too much for its few sums.
         let wanted = group.min(1 << (block[0] + block[1]).ilog2()).max(area(block) / items);
@@ -150,19 +160,27 @@ impl Plan {
 
         let mut plan = Self {
             block,
-            tile: MatrixShape::new(tile[0], tile[1], unit.depth),
-            slab: unit.depth.max(run),
+            tile: MatrixShape::new(tile[0], tile[1], step.depth),
+            slab: step.depth.max(run),
             stages: tuning.matmul_stages,
             run,
             group: area(block) / area(tile) * lanes,
             band: tuning.matmul_band,
+            regroups: false,
         };
-        let room = ((shared_kib << 10) * plan.group.min(group) / group).min(capabilities.max_shared_bytes as usize);
+        let most_bytes = capabilities.max_shared_bytes as usize;
+        let room = ((shared_kib << 10) * plan.group.min(group) / group).min(most_bytes);
         let fits =
             |plan: Self| plan.shared_len() * size_of::<T>() <= room && plan.runs() <= MAX_RUNS.min(MAX_ITEMS / run);
         while plan.slab < sizes.depth && fits(Self { slab: 2 * plan.slab, ..plan }) {
             plan.slab *= 2;
         }
+        // Without a unit a lane has runs of sums, which are slow to store one by one.
+        plan.regroups = unit.is_none()
+            && sizes.is_shallow()
+            && !sizes.columns.is_multiple_of(run)
+            && (plan.shared_len() + plan.group / lanes * tile[0] * (tile[1] + REGROUP_PADDING)) * size_of::<T>()
+                <= most_bytes;
         let splits = (invocations / plan.group / sizes.block_count(block)).clamp(1, sizes.most_splits());
         (plan, sizes.depth.div_ceil(plan.slab).div_ceil(splits))
     }

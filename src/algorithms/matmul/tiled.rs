@@ -2,7 +2,7 @@
 //! subgroups multiply tiles of those, while the next slabs are on their way.
 
 use super::lines::{Form, Lines, MAX_RUN, Strides, clamped_place, line_start, run_of};
-use super::plan::{MAX_RUNS, Plan, Sizes};
+use super::plan::{MAX_RUNS, Plan, REGROUP_PADDING, Sizes};
 use crate::algorithms::operand::{reading, writing};
 use crate::lang::*;
 use crate::{Result, device, kernel};
@@ -138,6 +138,36 @@ unsafe fn multiply_slabs<T: MatrixElement>(
     }
 }
 
+/// Visits the sums of a subgroup's tile that are wanted, in the order of its rows: `align` of them for each lane in turn.
+///
+/// # Safety
+/// The whole workgroup must call it, and `align` must divide the tile's columns. The first of so many sums speaks for all.
+#[device(unchecked)]
+unsafe fn for_each_regrouped<T: MatrixElement>(
+    sums: &SumMatrix<T>,
+    MatrixShape { rows, columns, .. }: MatrixShape,
+    align: usize,
+    is_wanted: impl Fn([usize; 2]) -> bool,
+    mut visit: impl FnMut([usize; 2], T::Sum),
+) {
+    let pitch = columns + REGROUP_PADDING;
+    let memory = shared_uninit_slice::<T::Sum>(group_size() / subgroup_size() * rows * pitch);
+    let start = subgroup_index() * rows * pitch;
+    sums.store(memory, start, [pitch, 1]);
+    let in_row = columns / align;
+    #[unroll]
+    for pass in 0..(rows * in_row).div_ceil(subgroup_size()) {
+        let number = pass * subgroup_size() + lane_index();
+        let [row, first] = [number / in_row, number % in_row * align];
+        if row < rows && is_wanted([row, first]) {
+            #[unroll]
+            for item in 0..align {
+                visit([row, first + item], memory[start + row * pitch + first + item]);
+            }
+        }
+    }
+}
+
 /// The first row and column of a block. Their numbers go down each band of rows and then across it, so that the
 /// workgroups that run together need few slabs, and find them in the cache.
 #[device]
@@ -209,12 +239,17 @@ unsafe fn multiply_tiles<T: MatrixElement, U: MatrixElement<Sum = T::Sum>>(
     let [top, left] = [origin[0] + corner[0], origin[1] + corner[1]];
     let start = line_start(strides[2], forms[2], split * sizes.batch + matrix, top.min(sizes.rows - 1)) + left;
     let pitch = strides[2].line * forms[2].align;
-    let is_inside = top + plan.tile.rows <= sizes.rows && left + plan.tile.columns <= sizes.columns;
-    if forms[2].align * size_of::<U>() == MAX_RUN && is_inside {
+    let is_inside = |[row, column]: [usize; 2]| top + row < sizes.rows && left + column < sizes.columns;
+    if plan.regroups {
+        let align = forms[2].align.min(plan.tile.columns);
+        for_each_regrouped(&sums, plan.tile, align, is_inside, |[row, column], sum| {
+            out[start + row * pitch + column] = U::from_sum(sum);
+        });
+    } else if forms[2].align * size_of::<U>() == MAX_RUN && is_inside([plan.tile.rows - 1, plan.tile.columns - 1]) {
         sums.store(out, start, [pitch, 1]);
     } else {
         sums.for_each(|[row, column], sum| {
-            if top + row < sizes.rows && left + column < sizes.columns {
+            if is_inside([row, column]) {
                 out[start + row * pitch + column] = U::from_sum(sum);
             }
         });
